@@ -1,0 +1,40 @@
+# The test programs, and the targets that run them.
+
+TESTS = $(BUILD)/tests
+SUPPORT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard tests/support/*.c)))
+UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test test-programs test-unit test-lua test-cli test-gpu test-sanitize
+
+test:
+	@.make/packages $(PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) -s -j$$(nproc) test-programs
+	@$(MAKE) -s test-unit test-lua test-cli test-gpu
+
+test-sanitize:
+	@$(MAKE) -s test BUILD=$(BUILD)-sanitize CFLAGS='-O1 -g $(SANITIZE)'
+
+# The Lua tests are copied beside the programs, so that a copy of the build folder can run them.
+test-programs: $(BUILD)/gpubench $(TESTS)/unit $(TESTS)/gpubench-sim
+	@rm -rf $(TESTS)/src && mkdir -p $(TESTS)/src
+	@cp -r $(filter-out tests/unit tests/cli,$(wildcard tests/*)) $(TESTS)/src
+	@cp tests/support/run $(TESTS)/run
+
+$(TESTS)/unit: $(UNIT_OBJECTS) $(SUPPORT_OBJECTS) $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -l:libcunit.a $(LIBS)
+
+$(TESTS)/gpubench-sim: $(BUILD)/obj/tests/support/main.o $(SUPPORT_OBJECTS) $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+test-unit: test-programs
+	$(TESTS)/unit
+
+# ONLY=word runs the test files whose name has that word.
+test-lua test-gpu: test-%: test-programs
+	GPUBENCH_TREE='$(CURDIR)' $(TESTS)/run $* $(ONLY)
+
+test-cli: test-programs
+	PATH='$(abspath $(BUILD)):$(abspath $(TESTS))':"$$PATH" cram3 --shell=bash tests/cli/*$(ONLY)*.t

@@ -1,0 +1,243 @@
+/* Element types and their arithmetic. The host and the CUDA fill and compare kernels both compile
+ * this text, which is why a fill or a check gives the same answer wherever it runs. */
+#ifndef GPUBENCH_ELEMENT_MATH_H
+#define GPUBENCH_ELEMENT_MATH_H
+
+#ifdef __CUDACC_RTC__
+#define ELEMENT_FUNCTION static __device__ inline
+#else
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+#define ELEMENT_FUNCTION static inline
+#endif
+
+/* An element's bytes, in the low end. */
+typedef unsigned long long Bits;
+
+typedef enum {
+    ELEMENT_I8,
+    ELEMENT_U8,
+    ELEMENT_I16,
+    ELEMENT_U16,
+    ELEMENT_I32,
+    ELEMENT_U32,
+    ELEMENT_I64,
+    ELEMENT_U64,
+    ELEMENT_F8E4M3,
+    ELEMENT_F8E5M2,
+    ELEMENT_F16,
+    ELEMENT_BF16,
+    ELEMENT_F32,
+    ELEMENT_F64,
+    ELEMENT_ANY /* not a type: what a `void *` parameter takes */
+} Element;
+
+/* Element i of a fill that is computed from i. */
+typedef struct {
+    Element element;
+    enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM } kind;
+    Bits seed;
+    Bits base;              /* the constant, or the least random integer */
+    Bits span;              /* how many random integers there are; 0 for all 2^64 */
+    double min, width;      /* random floats are drawn from [min, min + width) ... */
+    double lowest, highest; /* ... and kept to these, so that rounding cannot leave that range */
+} Pattern;
+
+/* What `expect` allows. Integers must be equal when both tolerances are zero. */
+typedef struct {
+    Element element, wanted_element;
+    double rtol, atol;
+    double number; /* what is wanted of floats, when there is no second buffer */
+    Bits bits;     /* likewise of integers */
+} Comparison;
+
+typedef struct {
+    Bits count, first;
+} Mismatches;
+
+ELEMENT_FUNCTION bool element_is_float(Element element) {
+    return element >= ELEMENT_F8E4M3;
+}
+
+ELEMENT_FUNCTION bool element_is_signed(Element element) {
+    return element_is_float(element) || element % 2 == 0;
+}
+
+ELEMENT_FUNCTION unsigned element_size(Element element) {
+    if (!element_is_float(element))
+        return 1U << (element / 2);
+    return element <= ELEMENT_F8E5M2 ? 1
+           : element <= ELEMENT_BF16 ? 2
+           : element == ELEMENT_F32  ? 4
+                                     : 8;
+}
+
+ELEMENT_FUNCTION Bits element_load(Element element, const void *array, Bits i) {
+    switch (element_size(element)) {
+    case 1: return ((const unsigned char *)array)[i];
+    case 2: return ((const unsigned short *)array)[i];
+    case 4: return ((const unsigned *)array)[i];
+    default: return ((const Bits *)array)[i];
+    }
+}
+
+ELEMENT_FUNCTION void element_store(Element element, void *array, Bits i, Bits bits) {
+    switch (element_size(element)) {
+    case 1: ((unsigned char *)array)[i] = (unsigned char)bits; break;
+    case 2: ((unsigned short *)array)[i] = (unsigned short)bits; break;
+    case 4: ((unsigned *)array)[i] = (unsigned)bits; break;
+    default: ((Bits *)array)[i] = bits;
+    }
+}
+
+ELEMENT_FUNCTION double double_from_bits(Bits bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+ELEMENT_FUNCTION Bits double_to_bits(double value) {
+    Bits bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+ELEMENT_FUNCTION double power_of_two(int exponent) {
+    return double_from_bits((Bits)(exponent + 1023) << 52);
+}
+
+/* The layout of the floats of 8 and 16 bits. */
+typedef struct {
+    int fraction_bits, bias;
+    unsigned sign;     /* the sign bit; all bits below it set is a NaN */
+    unsigned overflow; /* the first code past the finite ones: infinity, or NaN for e4m3 */
+} SmallFloat;
+
+ELEMENT_FUNCTION SmallFloat small_float(Element element) {
+    SmallFloat e4m3 = {3, 7, 0x80, 0x7F}, e5m2 = {2, 15, 0x80, 0x7C};
+    SmallFloat half = {10, 15, 0x8000, 0x7C00}, brain = {7, 127, 0x8000, 0x7F80};
+    return element == ELEMENT_F8E4M3   ? e4m3
+           : element == ELEMENT_F8E5M2 ? e5m2
+           : element == ELEMENT_F16    ? half
+                                       : brain;
+}
+
+ELEMENT_FUNCTION double small_float_decode(SmallFloat format, unsigned bits) {
+    unsigned code = bits & (format.sign - 1), one = 1U << format.fraction_bits;
+    int exponent = (int)(code >> format.fraction_bits);
+    double magnitude;
+    if (code > format.overflow || code == format.sign - 1)
+        magnitude = double_from_bits(0x7FF8ULL << 48);
+    else if (code == format.overflow)
+        magnitude = double_from_bits(0x7FF0ULL << 48);
+    else if (exponent == 0)
+        magnitude = code * power_of_two(1 - format.bias - format.fraction_bits);
+    else
+        magnitude =
+            (one + code % one) * power_of_two(exponent - format.bias - format.fraction_bits);
+    return bits & format.sign ? -magnitude : magnitude;
+}
+
+/* Rounds to nearest, ties to even. */
+ELEMENT_FUNCTION unsigned small_float_encode(SmallFloat format, double value) {
+    if (value != value)
+        return format.sign - 1;
+    Bits bits = double_to_bits(value);
+    unsigned sign = bits >> 63 ? format.sign : 0;
+    int exponent = (int)((bits >> 52) & 0x7FF) - 1023;
+    if (exponent > format.bias + 1)
+        return sign | format.overflow;
+    if (exponent < 1 - format.bias)
+        exponent = 1 - format.bias;
+    /* The leading one, and a carry out of the fraction, both add into the exponent's field. */
+    unsigned steps = (unsigned)rint(fabs(value) * power_of_two(format.fraction_bits - exponent));
+    unsigned code = ((unsigned)(exponent + format.bias - 1) << format.fraction_bits) + steps;
+    return sign | (code < format.overflow ? code : format.overflow);
+}
+
+/* An integer element's value; a u64 past 2^63 wraps, as Lua's integers do. */
+ELEMENT_FUNCTION long long element_to_integer(Element element, Bits bits) {
+    unsigned spare = 64 - 8 * element_size(element);
+    return element_is_signed(element) ? (long long)(bits << spare) >> spare
+                                      : (long long)(bits << spare >> spare);
+}
+
+ELEMENT_FUNCTION double element_to_double(Element element, Bits bits) {
+    if (element == ELEMENT_F32) {
+        unsigned word = (unsigned)bits;
+        float value;
+        memcpy(&value, &word, sizeof value);
+        return value;
+    }
+    if (element == ELEMENT_F64)
+        return double_from_bits(bits);
+    if (element_is_float(element))
+        return small_float_decode(small_float(element), (unsigned)bits);
+    return element == ELEMENT_U64 ? (double)bits : (double)element_to_integer(element, bits);
+}
+
+/* For float types only. */
+ELEMENT_FUNCTION Bits element_from_double(Element element, double value) {
+    if (element == ELEMENT_F32) {
+        float narrow = (float)value;
+        unsigned word;
+        memcpy(&word, &narrow, sizeof word);
+        return word;
+    }
+    return element == ELEMENT_F64 ? double_to_bits(value)
+                                  : small_float_encode(small_float(element), value);
+}
+
+/* Value i of the SplitMix64 sequence that starts at `seed`. */
+ELEMENT_FUNCTION Bits random_bits(Bits seed, Bits i) {
+    Bits x = seed + (i + 1) * 0x9E3779B97F4A7C15ULL;
+    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL;
+    x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL;
+    return x ^ (x >> 31);
+}
+
+ELEMENT_FUNCTION Bits pattern_at(const Pattern *pattern, Bits i) {
+    bool is_float = element_is_float(pattern->element);
+    if (pattern->kind == PATTERN_CONSTANT)
+        return pattern->base;
+    double value = (double)i;
+    if (pattern->kind == PATTERN_RANDOM) {
+        Bits bits = random_bits(pattern->seed, i);
+        if (!is_float)
+            return pattern->base + (pattern->span ? bits % pattern->span : bits);
+        /* An explicit fma, because a compiler may or may not fuse a multiply and an add. */
+        value = fma((double)(bits >> 11) * power_of_two(-53), pattern->width, pattern->min);
+        value = value < pattern->lowest    ? pattern->lowest
+                : value > pattern->highest ? pattern->highest
+                                           : value;
+    }
+    return is_float ? element_from_double(pattern->element, value) : i;
+}
+
+/* NaN is close to nothing, and an infinity only to itself. */
+ELEMENT_FUNCTION bool numbers_close(double got, double want, double rtol, double atol) {
+    double error = fabs(got - want);
+    return got == want || (error <= fma(rtol, fabs(want), atol) && error < power_of_two(1023));
+}
+
+ELEMENT_FUNCTION bool comparison_is_exact(const Comparison *how) {
+    return !element_is_float(how->element) && !element_is_float(how->wanted_element) &&
+           how->rtol == 0 && how->atol == 0;
+}
+
+/* Whether element i of `got` passes; `wanted` is NULL to compare with the comparison's number. */
+ELEMENT_FUNCTION bool comparison_passes(const Comparison *how, const void *got, const void *wanted,
+                                        Bits i) {
+    Bits have = element_load(how->element, got, i);
+    Bits want = wanted ? element_load(how->wanted_element, wanted, i) : how->bits;
+    if (comparison_is_exact(how)) {
+        long long value = element_to_integer(how->element, have);
+        bool same_sign = element_is_signed(how->element) == element_is_signed(how->wanted_element);
+        return value == element_to_integer(how->wanted_element, want) && (same_sign || value >= 0);
+    }
+    double number = wanted ? element_to_double(how->wanted_element, want) : how->number;
+    return numbers_close(element_to_double(how->element, have), number, how->rtol, how->atol);
+}
+
+#endif

@@ -1,0 +1,23 @@
+---@meta gpubench.json
+local json = {}
+
+---Strict JSON with sorted keys. NaN and infinities become null; in text that is not UTF-8 each
+---byte outside ASCII becomes "?". A table with an element 1 is an array, any other an object.
+---@param value any
+---@param indent? boolean
+---@return string
+function json.encode(value, indent) end
+
+---@param text string
+---@return any value nil when the text is not JSON
+---@return string? problem
+---@return boolean? cut_short
+function json.decode(text) end
+
+---Marks a list, so that it is an array even when it is empty.
+---@generic T: table
+---@param list? T
+---@return T
+function json.array(list) end
+
+return json

@@ -1,0 +1,106 @@
+#include "runner/runner.h"
+
+#include "bindings/embedded.h"
+#include "bindings/keys.h"
+#include "bindings/status.h"
+#include "runner/json.h"
+#include "runner/stats.h"
+
+#include <lauxlib.h>
+#include <lualib.h>
+#include <stdio.h>
+
+enum { EXIT_INTERNAL = 70 };
+
+static const luaL_Reg native_modules[] = {
+    {"gpubench.embedded", embedded_open},
+    {"gpubench.json", json_open},
+    {"gpubench.keys", keys_open},
+    {"gpubench.stats", stats_open},
+    {NULL, NULL},
+};
+
+typedef struct {
+    const char *entry;
+    int argc;
+    char **argv;
+    lua_CFunction prepare;
+} Start;
+
+static int search_embedded(lua_State *L) {
+    static const char *const forms[] = {"runner/lua/%s.lua", "runner/lua/%s/init.lua", "%s.lua",
+                                        "%s/init.lua"};
+    const char *path = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        const EmbeddedFile *file = embedded_find(lua_pushfstring(L, forms[i], path));
+        if (!file)
+            continue;
+        /* The "=" tells the runner's own frames from a script's, whose names begin with "@". */
+        const char *name = lua_pushfstring(L, "=%s", file->name);
+        if (luaL_loadbufferx(L, file->text, (size_t)(file->end - file->text), name, "t") != LUA_OK)
+            return lua_error(L);
+        return 1;
+    }
+    lua_pushliteral(L, "no embedded file");
+    return 1;
+}
+
+/* Embedded modules come second, after the native ones and before anything on disk. */
+static void install_modules(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    luaL_setfuncs(L, native_modules, 0);
+    lua_getglobal(L, "package");
+    lua_getfield(L, -1, "searchers");
+    for (lua_Integer i = luaL_len(L, -1); i >= 2; i--) {
+        lua_rawgeti(L, -1, i);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_pushcfunction(L, search_embedded);
+    lua_rawseti(L, -2, 2);
+    lua_pop(L, 3);
+}
+
+static int protected_main(lua_State *L) {
+    const Start *start = lua_touserdata(L, 1);
+    luaL_openlibs(L);
+    install_modules(L);
+    if (start->prepare) {
+        lua_pushcfunction(L, start->prepare);
+        lua_call(L, 0, 0);
+    }
+    lua_getglobal(L, "require");
+    lua_pushstring(L, start->entry);
+    lua_call(L, 1, 1);
+    lua_createtable(L, start->argc, 1);
+    for (int i = 0; i < start->argc; i++) {
+        lua_pushstring(L, start->argv[i]);
+        lua_rawseti(L, -2, i);
+    }
+    lua_call(L, 1, 1);
+    return 1;
+}
+
+static int add_traceback(lua_State *L) {
+    luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
+    return 1;
+}
+
+int runner_main(const char *entry, int argc, char **argv, lua_CFunction prepare) {
+    Start start = {entry, argc, argv, prepare};
+    lua_State *L = luaL_newstate();
+    if (!L) {
+        fputs("gpubench: out of host memory\n", stderr);
+        return EXIT_INTERNAL;
+    }
+    lua_pushcfunction(L, add_traceback);
+    lua_pushcfunction(L, protected_main);
+    lua_pushlightuserdata(L, &start);
+    int status = EXIT_INTERNAL;
+    if (lua_pcall(L, 1, 1, 1) == LUA_OK)
+        status = (int)lua_tointeger(L, -1);
+    else
+        fprintf(stderr, "gpubench: internal error: %s\n", lua_tostring(L, -1));
+    lua_close(L);
+    status_clear();
+    return status;
+}

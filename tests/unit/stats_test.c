@@ -1,0 +1,35 @@
+#include "runner/stats.h"
+#include "tests/unit/suite.h"
+
+#include <math.h>
+
+TEST(trimmed_mean_drops_a_tenth_at_each_end) {
+    double values[] = {1000, 2, 3, 4, 5, 6, 7, 8, 9, -1000};
+    stats_sort(values, 10);
+    CU_ASSERT_DOUBLE_EQUAL(stats_trimmed_mean(values, 10), 5.5, 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(stats_trimmed_mean(values + 1, 3), 3, 1e-12);
+}
+
+TEST(quantiles_interpolate) {
+    const double values[] = {10, 20, 40};
+    CU_ASSERT_DOUBLE_EQUAL(stats_quantile(values, 3, 0), 10, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_quantile(values, 3, 0.75), 30, 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(stats_quantile(values, 3, 1), 40, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_quantile(values, 1, 0.5), 10, 0);
+}
+
+TEST(stdev_is_the_sample_one) {
+    const double values[] = {1, 2, 3, 4};
+    CU_ASSERT_DOUBLE_EQUAL(stats_stdev(values, 4), sqrt(5.0 / 3), 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(stats_stdev(values, 1), 0, 0);
+}
+
+TEST(t_distribution_matches_the_tables) {
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_critical(0.025, 1), 12.7062, 1e-4);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_critical(0.025, 9), 2.2622, 1e-4);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_critical(0.0005, 4), 8.6103, 1e-4);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_critical(0.025, 1e6), 1.96, 1e-3);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(0, 5), 0.5, 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(-1, 1), 0.75, 1e-12);
+    CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(INFINITY, 3), 0, 0);
+}
