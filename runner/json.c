@@ -2,6 +2,7 @@
 
 #include "bindings/json_value.h"
 
+#include <float.h>
 #include <lauxlib.h>
 #include <math.h>
 #include <stdbool.h>
@@ -95,13 +96,34 @@ static int append(const char *text, size_t size, void *buffer) {
     return 0;
 }
 
+/* Whether every real in `value` reads back the same from DBL_DIG digits. Jansson has one precision
+ * for a whole document, and at the 17 digits that always suffice 0.1 is 0.10000000000000001. */
+static bool has_short_reals(json_t *value) {
+    if (json_is_real(value)) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*g", DBL_DIG, json_real_value(value));
+        return strtod(text, NULL) == json_real_value(value);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!has_short_reals(json_array_get(value, i)))
+            return false;
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (!has_short_reals(json_object_iter_value(at)))
+            return false;
+    return true;
+}
+
 static int encode(lua_State *L) {
     size_t flags =
         JSON_ENCODE_ANY | JSON_SORT_KEYS | (lua_toboolean(L, 2) ? JSON_INDENT(2) : JSON_COMPACT);
+    lua_Integer digits = luaL_optinteger(L, 3, 0);
     lua_settop(L, 1);
     json_t *root = json_value_anchor(L, create(L, 1));
     lua_pushvalue(L, 1);
     fill(L, root, 0);
+    if (digits == 0)
+        digits = has_short_reals(root) ? DBL_DIG : DBL_DECIMAL_DIG;
+    flags |= JSON_REAL_PRECISION(digits);
     luaL_Buffer buffer;
     luaL_buffinit(L, &buffer);
     if (json_dump_callback(root, append, &buffer, flags) != 0)

@@ -5,6 +5,7 @@
 #include "bindings/status.h"
 #include "runner/json.h"
 #include "runner/stats.h"
+#include "runner/width.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -17,6 +18,7 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.json", json_open},
     {"gpubench.keys", keys_open},
     {"gpubench.stats", stats_open},
+    {"gpubench.width", width_open},
     {NULL, NULL},
 };
 

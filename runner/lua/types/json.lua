@@ -5,8 +5,9 @@ local json = {}
 ---byte outside ASCII becomes "?". A table with an element 1 is an array, any other an object.
 ---@param value any
 ---@param indent? boolean
+---@param digits? integer rounds floats to so many significant digits; by default they are exact
 ---@return string
-function json.encode(value, indent) end
+function json.encode(value, indent, digits) end
 
 ---@param text string
 ---@return any value nil when the text is not JSON

@@ -1,0 +1,101 @@
+-- Speed-ups over a benchmark's baseline. A case's reference is the case that has the baseline's
+-- values and agrees on the other parameters that both have; the cases of one reference are a group.
+local sorted_keys = require("report.text").sorted_keys
+local units = require "report.units"
+
+local baseline = {}
+
+---@class Standing
+---@field speedup? number
+---@field is_baseline boolean
+---@field fastest? boolean
+
+local NONE = {}
+
+local function has_values(case, values)
+  for name, value in pairs(values) do
+    if (case.params or NONE)[name] ~= value then return false end
+  end
+  return true
+end
+
+local function seconds(case)
+  return case.time and case.time.estimate_s or math.huge
+end
+
+---Of several references the fastest counts, so that a speed-up never flatters.
+local function faster(a, b)
+  return (not a or b and seconds(b) < seconds(a)) and b or a
+end
+
+local function key_of(case, names)
+  local parts = { case.device or 0, case.variant or 0 }
+  for i, name in ipairs(names) do
+    parts[i + 2] = units.exact(case.params[name])
+  end
+  return table.concat(parts, "\0")
+end
+
+---Sorts the baseline cases by which other parameters they have; linked axes make these differ.
+local function shapes_of(cases, values)
+  local shapes = {}
+  for _, case in ipairs(cases) do
+    if has_values(case, values) then
+      local names = {}
+      for _, name in ipairs(sorted_keys(case.params)) do
+        if values[name] == nil then names[#names + 1] = name end
+      end
+      local key = table.concat(names, "\0")
+      if not shapes[key] then
+        shapes[key] = { names = names, cases = {}, indexes = {} }
+        shapes[#shapes + 1] = shapes[key]
+      end
+      table.insert(shapes[key].cases, case)
+    end
+  end
+  return shapes
+end
+
+---Looks up by an index on the shared parameters, as a search of all cases would be quadratic.
+local function reference_in(shape, case)
+  local shared = {}
+  for _, name in ipairs(shape.names) do
+    if (case.params or NONE)[name] ~= nil then shared[#shared + 1] = name end
+  end
+  local signature = table.concat(shared, "\0")
+  local index = shape.indexes[signature]
+  if not index then
+    index = {}
+    for _, candidate in ipairs(shape.cases) do
+      local key = key_of(candidate, shared)
+      index[key] = faster(index[key], candidate)
+    end
+    shape.indexes[signature] = index
+  end
+  return index[key_of(case, shared)]
+end
+
+---@param cases ResultCase[] of one benchmark
+---@param values? table<string, Scalar> its baseline
+---@return table<ResultCase, Standing>
+function baseline.standings(cases, values)
+  if not values or next(values) == nil then return {} end
+  local shapes, standings, best, sizes = shapes_of(cases, values), {}, {}, {}
+  for _, case in ipairs(cases) do
+    local reference = has_values(case, values) and case or nil
+    for _, shape in ipairs(reference and NONE or shapes) do
+      reference = faster(reference, reference_in(shape, case))
+    end
+    if reference and case.time then
+      local speedup = reference.time and seconds(reference) / seconds(case)
+      standings[case] = { speedup = speedup, is_baseline = reference == case }
+      best[reference], sizes[reference] = faster(best[reference], case), (sizes[reference] or 0) + 1
+    end
+  end
+  for reference, case in pairs(best) do
+    standings[case].fastest = sizes[reference] > 1 or nil
+  end
+  return standings
+end
+
+return baseline

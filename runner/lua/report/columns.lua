@@ -1,0 +1,174 @@
+-- The table of one benchmark, for the formats that people read. A column that no case fills is
+-- left out, and a setting that all cases share is said once, as a fact beside the title.
+local text = require "report.text"
+local units = require "report.units"
+
+local columns = {}
+
+---@class Column
+---@field title string
+---@field cells string[] safe single lines, one for each row; "" where a row has no value
+---@field values table<integer, Scalar> what the cells show, for sorting and charts
+---@field key? boolean whether it tells the rows apart
+---@field right? boolean whether it is aligned to the right
+---@field role? string "param", "time", "speedup", "notes" and so on
+
+local NONE = {}
+local CLOCKS = { gpu = "GPU clock", host = "host clock", manual = "manual clock" }
+local RATES = {
+  { key = "bytes_per_s", title = "bandwidth" },
+  { key = "flops_per_s", title = "compute" },
+  { key = "items_per_s", title = "items" },
+}
+
+---Fills `column` with the cell and value that `read` gives for each row, unless there is none.
+---@generic Row
+---@param list Column[]
+---@param rows Row[]
+---@param column table
+---@param read fun(row: Row): string?, Scalar?
+function columns.add(list, rows, column, read)
+  local cells, values, filled, numeric = {}, {}, false, true
+  for i, row in ipairs(rows) do
+    local cell, value = read(row)
+    cells[i], values[i], filled = cell or "", value, filled or cell ~= nil
+    numeric = numeric and (value == nil or type(value) == "number")
+  end
+  column.cells, column.values = cells, values
+  if column.right == nil then column.right = numeric end
+  if filled then list[#list + 1] = column end
+end
+
+---The names that any of the cases has in `field`, sorted.
+---@param cases ResultCase[]
+---@param field "params"|"metrics"
+---@return string[]
+function columns.names(cases, field)
+  local names = {}
+  for _, case in ipairs(cases) do
+    for name in pairs(case[field] or NONE) do
+      names[name] = true
+    end
+  end
+  return text.sorted_keys(names)
+end
+
+local function add_named(list, cases, field, show)
+  for _, name in ipairs(columns.names(cases, field)) do
+    local is_param = field == "params"
+    local column = { title = text.line(name), key = is_param, role = field:sub(1, -2) }
+    columns.add(list, cases, column, function(case)
+      local value = (case[field] or NONE)[name]
+      if value == nil then return nil end
+      return type(value) == "string" and text.line(value) or show(value), value
+    end)
+  end
+end
+
+local function add_keys(list, whole, cases)
+  add_named(list, cases, "params", units.exact)
+  columns.add(list, cases, { title = "device", key = true, role = "device" }, function(case)
+    return whole.several_devices and tostring(case.device or 0) or nil, case.device or 0
+  end)
+  columns.add(list, cases, { title = "kernels", key = true, role = "variant" }, function(case)
+    return case.variant and tostring(case.variant), case.variant
+  end)
+end
+
+local function add_measured(list, cases)
+  columns.add(list, cases, { title = "time", role = "time" }, function(case)
+    if case.time then return units.time(case.time.estimate_s), case.time.estimate_s end
+    return case.status ~= "ok" and case.status or nil
+  end)
+  columns.add(list, cases, { title = "±95%", role = "interval" }, function(case)
+    local time = case.time
+    if not time then return nil end
+    return units.interval(time), (time.ci95_s[2] - time.ci95_s[1]) / 2 / time.estimate_s
+  end)
+  for _, rate in ipairs(RATES) do
+    columns.add(list, cases, { title = rate.title, role = rate.key }, function(case)
+      local value = (case.rates or NONE)[rate.key]
+      return value and units[rate.key](value), value
+    end)
+    if rate.key == "bytes_per_s" then
+      columns.add(list, cases, { title = "of peak" }, function(case)
+        return case.peak_fraction and units.percent(case.peak_fraction), case.peak_fraction
+      end)
+    end
+  end
+end
+
+local function add_standing(list, section)
+  columns.add(list, section.shown, { title = "speed-up", role = "speedup" }, function(case)
+    local standing = section.standings[case] or NONE
+    if not standing.speedup then return nil end
+    return standing.is_baseline and "baseline" or units.ratio(standing.speedup), standing.speedup
+  end)
+end
+
+---Puts a setting among the facts if all cases share it, and else in a column, unless a parameter
+---of its name shows it already.
+local function add_setting(list, facts, cases, name, phrase)
+  local seen, count, is_param = {}, 0, true
+  for _, case in ipairs(cases) do
+    local value = case.time and case[name]
+    if value and not seen[value] then seen[value], count = true, count + 1 end
+    is_param = is_param and (not value or (case.params or NONE)[name] == value)
+  end
+  if count == 1 then
+    facts[#facts + 1] = text.line(phrase((next(seen))))
+  elseif not is_param then
+    columns.add(list, cases, { title = name }, function(case)
+      local value = case.time and case[name]
+      return value and text.line(value), value
+    end)
+  end
+end
+
+local function add_checked(list, facts, cases)
+  local checked, timed_only = false, false
+  for _, case in ipairs(cases) do
+    checked = checked or case.checked
+    timed_only = timed_only or case.time and not case.checked
+  end
+  if checked and timed_only then
+    columns.add(list, cases, { title = "checked", right = false }, function(case)
+      return case.status == "ok" and (case.checked and "yes" or "no") or nil
+    end)
+  elseif checked then
+    facts[#facts + 1] = "checked"
+  end
+end
+
+local function add_remarks(list, whole, section)
+  columns.add(list, section.shown, { title = "", role = "notes", right = false }, function(case)
+    local notes, fastest = whole.notes[case], (section.standings[case] or NONE).fastest
+    local marks = notes and "[" .. table.concat(notes, ",") .. "]"
+    return fastest and (marks and "fastest " .. marks or "fastest") or marks
+  end)
+end
+
+---@param whole Outline
+---@param section Section
+---@return Column[] columns with a row for each of `section.shown`
+---@return string[] facts
+function columns.of(whole, section)
+  local list, facts, cases = {}, {}, section.shown
+  add_keys(list, whole, cases)
+  local keys = #list
+  add_measured(list, cases)
+  add_standing(list, section)
+  add_named(list, cases, "metrics", units.metric)
+  if #list == keys then
+    columns.add(list, cases, { title = "status", right = false }, function(case)
+      return case.status
+    end)
+  end
+  add_setting(list, facts, cases, "clock", function(clock) return CLOCKS[clock] or clock end)
+  add_setting(list, facts, cases, "cache", function(cache) return cache .. " cache" end)
+  add_checked(list, facts, cases)
+  add_remarks(list, whole, section)
+  return list, facts
+end
+
+return columns

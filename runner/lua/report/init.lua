@@ -1,0 +1,38 @@
+-- Reports are functions of the result record alone. Each format is a module of this folder, loaded
+-- when it is first used, with `results(results, options)` and `comparison(comparison, options)`.
+local report = {}
+
+---@alias ReportFormat "terminal"|"json"|"csv"|"md"|"html"|"gbench"
+
+---@class ReportOptions
+---@field colour? boolean for the terminal
+
+local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html" }
+
+---The format that an output file's name asks for.
+---@param path string
+---@return ReportFormat? format
+---@return string? problem
+function report.format_of(path)
+  local format = BY_EXTENSION[(path:match "%.(%w+)$" or ""):lower()]
+  if format then return format end
+  return nil, ("%s: an output's name must end in .json, .csv, .md or .html"):format(path)
+end
+
+---@param results Results
+---@param format ReportFormat
+---@param options? ReportOptions
+---@return string
+function report.render(results, format, options)
+  return require("report." .. format).results(results, options or {})
+end
+
+---@param comparison Comparison
+---@param format ReportFormat any but "gbench"
+---@param options? ReportOptions
+---@return string
+function report.render_comparison(comparison, format, options)
+  return require("report." .. format).comparison(comparison, options or {})
+end
+
+return report

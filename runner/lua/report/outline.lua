@@ -1,0 +1,200 @@
+-- What every report says, in no format yet: the devices, a section for each benchmark, and the
+-- failures, skips and warnings, each cause once with the cases that share it.
+local baseline = require "report.baseline"
+local units = require "report.units"
+
+local outline = {}
+
+---@class Section
+---@field title string SCRIPT/BENCHMARK
+---@field description? string
+---@field baseline? table<string, Scalar>
+---@field cases ResultCase[]
+---@field shown ResultCase[] those that were not skipped
+---@field standings table<ResultCase, Standing>
+
+---@class Cause
+---@field number integer its place in its list
+---@field status string
+---@field message string
+---@field cases ResultCase[]
+
+---@class Outline
+---@field sections Section[]
+---@field failures Cause[]
+---@field skips Cause[]
+---@field warnings Cause[]
+---@field notes table<ResultCase, integer[]> the numbers of a case's warnings
+---@field counts table<string, integer> by status
+---@field several_devices boolean
+---@field results Results
+
+outline.STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
+
+local NONE = {}
+local API_NAMES = { cuda = "CUDA", vulkan = "Vulkan" }
+
+---The device that a case ran on; none for work on the host.
+---@param results Results
+---@param case ResultCase
+---@return ResultDevice?
+function outline.device_of(results, case)
+  for _, device in ipairs(results.devices or NONE) do
+    if device.index == case.device and device.backend == case.backend then return device end
+  end
+end
+
+---@param device ResultDevice
+---@return string
+function outline.device_name(device)
+  return device.name .. (device.software and " (software device)" or "")
+end
+
+---@param device ResultDevice
+---@return string
+function outline.describe_device(device)
+  local facts = { outline.device_name(device) }
+  local function add(value, format, show)
+    if value then facts[#facts + 1] = format:format(show and show(value) or value) end
+  end
+  add(device.cc, "sm_%s")
+  add(device.memory, "%s", units.memory)
+  add(device.peak_bytes_per_s, "peak %s", units.bytes_per_s)
+  add(device.driver, "driver %s")
+  local api = API_NAMES[device.backend] or device.backend
+  return ("%s device %d: %s"):format(api, device.index, table.concat(facts, ", "))
+end
+
+local function sections_of(results)
+  local declared, sections, by_title = {}, {}, {}
+  for _, script in ipairs(results.scripts or NONE) do
+    for _, benchmark in ipairs(script.benchmarks or NONE) do
+      declared[script.name .. "/" .. benchmark.name] = benchmark
+    end
+  end
+  for _, case in ipairs(results.cases) do
+    local title = case.script .. "/" .. case.benchmark
+    local section = by_title[title]
+    if not section then
+      local benchmark = declared[title] or NONE
+      section = { title = title, cases = {}, shown = {} }
+      section.description, section.baseline = benchmark.description, benchmark.baseline
+      sections[#sections + 1], by_title[title] = section, section
+    end
+    section.cases[#section.cases + 1] = case
+    if case.status ~= "skipped" then section.shown[#section.shown + 1] = case end
+  end
+  for _, section in ipairs(sections) do
+    section.standings = baseline.standings(section.cases, section.baseline)
+  end
+  return sections
+end
+
+---Gives a list of causes, and the function that files a case under one of them.
+local function cause_list()
+  local causes, known = {}, {}
+  return causes, function(case, status, message)
+    local key = status .. message
+    local cause = known[key]
+    if not cause then
+      cause = { number = #causes + 1, status = status, message = message, cases = {} }
+      causes[cause.number], known[key] = cause, cause
+    end
+    cause.cases[#cause.cases + 1] = case
+    return cause.number
+  end
+end
+
+local function warnings_of(results, case)
+  local device = case.time and outline.device_of(results, case)
+  if not (device and device.software) then return case.warnings or NONE end
+  local label = ("%s is a software device: this is a CPU's time, not a GPU's."):format(device.name)
+  return { label, table.unpack(case.warnings or NONE) }
+end
+
+---@param results Results
+---@return Outline
+function outline.of(results)
+  local failures, add_failure = cause_list()
+  local skips, add_skip = cause_list()
+  local warnings, add_warning = cause_list()
+  local notes, counts, several_devices = {}, {}, false
+  for _, case in ipairs(results.cases) do
+    counts[case.status] = (counts[case.status] or 0) + 1
+    several_devices = several_devices or (case.device or 0) ~= (results.cases[1].device or 0)
+    if case.status ~= "ok" then
+      local add = case.status == "skipped" and add_skip or add_failure
+      add(case, case.status, case.message or "no reason was recorded")
+    end
+    for i, warning in ipairs(warnings_of(results, case)) do
+      notes[case] = notes[case] or {}
+      notes[case][i] = add_warning(case, "warning", warning)
+    end
+  end
+  return {
+    results = results,
+    sections = sections_of(results),
+    failures = failures,
+    skips = skips,
+    warnings = warnings,
+    notes = notes,
+    counts = counts,
+    several_devices = several_devices,
+  }
+end
+
+---A case's id, with what else is needed to tell it from the others.
+---@param case { id: string, device?: integer, variant?: integer }
+---@param several_devices boolean
+---@return string
+function outline.case_name(case, several_devices)
+  local device = several_devices and (" on device %d"):format(case.device or 0) or ""
+  return case.id .. device .. (case.variant and (" (kernels %d)"):format(case.variant) or "")
+end
+
+---Names the cases of a cause in at most `most` entries: by id, or else by benchmark.
+---@param whole Outline
+---@param cause Cause
+---@param most integer
+---@return string[]
+function outline.who(whole, cause, most)
+  local names, counts = {}, {}
+  if #cause.cases <= most then
+    for i, case in ipairs(cause.cases) do
+      names[i] = outline.case_name(case, whole.several_devices)
+    end
+    return names
+  end
+  for _, field in ipairs { "benchmark", "script" } do
+    names, counts = {}, {}
+    for _, case in ipairs(cause.cases) do
+      local name = field == "script" and case.script or case.script .. "/" .. case.benchmark
+      if not counts[name] then names[#names + 1] = name end
+      counts[name] = (counts[name] or 0) + 1
+    end
+    if #names <= most then break end
+  end
+  local entries = {}
+  for i = 1, math.min(#names, most) do
+    entries[i] = ("%s (%s)"):format(names[i], units.count(counts[names[i]], "case"))
+  end
+  if #names > most then entries[most] = "and " .. units.count(#names - most + 1, "more script") end
+  return entries
+end
+
+---Such as "12 cases: 11 ok, 1 failed".
+---@param whole Outline
+---@return string
+function outline.tally(whole)
+  local parts = {}
+  for _, status in ipairs(outline.STATUSES) do
+    local word = status == "timeout" and "timed out" or status
+    if whole.counts[status] then parts[#parts + 1] = whole.counts[status] .. " " .. word end
+  end
+  local total = units.count(#whole.results.cases, "case")
+  return #parts == 0 and total or total .. ": " .. table.concat(parts, ", ")
+end
+
+outline.INCOMPLETE = "These results are incomplete: not every case of the run is here."
+
+return outline

@@ -1,0 +1,119 @@
+-- The report for a terminal, 100 columns wide. What needs attention comes last, where the eye is.
+local columns = require "report.columns"
+local grid = require "report.grid"
+local outline = require "report.outline"
+local text = require "report.text"
+local units = require "report.units"
+
+local terminal = {}
+
+local WIDTH, MOST_NAMES = 100, 6
+local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33 }
+
+---@class Screen
+---@field lines string[]
+---@field colour? boolean
+local Screen = {}
+Screen.__index = Screen
+
+---@param piece string
+---@param style? string
+---@return string
+function Screen:paint(piece, style)
+  return self.colour and style and ("\27[%dm%s\27[0m"):format(STYLES[style], piece) or piece
+end
+
+---Adds a wrapped line. `lead` begins it, and further lines are indented as far.
+---@param lead string
+---@param line string
+---@param style? string
+function Screen:say(lead, line, style)
+  for i, piece in ipairs(text.wrap(text.line(line), WIDTH - #lead)) do
+    local margin = i == 1 and lead or (" "):rep(#lead)
+    self.lines[#self.lines + 1] = piece == "" and "" or margin .. self:paint(piece, style)
+  end
+end
+
+function Screen:gap()
+  if #self.lines > 0 and self.lines[#self.lines] ~= "" then self.lines[#self.lines + 1] = "" end
+end
+
+---@param lead string
+---@param message string
+function Screen:message(lead, message)
+  for i, line in ipairs(text.lines(message)) do
+    self:say(i == 1 and lead or (" "):rep(#lead), line)
+  end
+end
+
+---@param list Column[]
+---@param style_of fun(column: Column, row: integer): string?
+function Screen:table(list, style_of)
+  grid.add(self.lines, list, WIDTH, self.colour and function(cell, column, row)
+    return self:paint(cell, row == 0 and "dim" or style_of(column, row))
+  end or nil)
+end
+
+function Screen:text()
+  return table.concat(self.lines, "\n") .. "\n"
+end
+
+---@param options ReportOptions
+---@return Screen
+local function new_screen(options)
+  return setmetatable({ lines = {}, colour = options.colour }, Screen)
+end
+
+local function add_section(screen, whole, section)
+  local list, facts = columns.of(whole, section)
+  local settings = #facts > 0 and " (" .. table.concat(facts, ", ") .. ")" or ""
+  screen:gap()
+  screen:say("", section.title .. settings, "bold")
+  if section.description then screen:message("", section.description) end
+  screen:table(list, function(column, row)
+    local case = section.shown[row]
+    if case.status ~= "ok" then return "red" end
+    if column.role == "notes" and whole.notes[case] then return "yellow" end
+    local fastest = (section.standings[case] or {}).fastest
+    return fastest and (column.role == "notes" or column.role == "speedup") and "green" or nil
+  end)
+end
+
+local function add_causes(screen, whole)
+  screen:gap()
+  for _, warning in ipairs(whole.warnings) do
+    screen:message(("[%d] "):format(warning.number), warning.message)
+  end
+  for _, skip in ipairs(whole.skips) do
+    screen:gap()
+    screen:message(("Skipped %s: "):format(units.count(#skip.cases, "case")), skip.message)
+    screen:say("  ", table.concat(outline.who(whole, skip, MOST_NAMES), ", "), "dim")
+  end
+  for _, failure in ipairs(whole.failures) do
+    screen:gap()
+    for _, name in ipairs(outline.who(whole, failure, MOST_NAMES)) do
+      screen:say("", failure.status:upper() .. " " .. name, "red")
+    end
+    screen:message("  ", failure.message)
+  end
+end
+
+---@param results Results
+---@param options ReportOptions
+---@return string
+function terminal.results(results, options)
+  local screen, whole = new_screen(options), outline.of(results)
+  for _, device in ipairs(results.devices or {}) do
+    screen:say("", outline.describe_device(device))
+  end
+  for _, section in ipairs(whole.sections) do
+    if #section.shown > 0 then add_section(screen, whole, section) end
+  end
+  add_causes(screen, whole)
+  screen:gap()
+  screen:say("", outline.tally(whole), #whole.failures > 0 and "red" or "bold")
+  if results.complete == false then screen:say("", outline.INCOMPLETE, "yellow") end
+  return screen:text()
+end
+
+return terminal

@@ -1,0 +1,93 @@
+-- Users' text made safe to show, measured in columns, and wrapped.
+local of_codepoint = require("gpubench.width").of_codepoint
+
+local text = {}
+
+local NOT_PLAIN = "[^ -~]"
+local NAMED = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
+
+local function spell_out(character)
+  return NAMED[character] or ("\\x%02x"):format(utf8.codepoint(character))
+end
+
+---Valid UTF-8, by the same rule as in the JSON file.
+---@param value string
+---@return string
+function text.utf8(value)
+  return utf8.len(value) and value or (value:gsub("[\128-\255]", "?"))
+end
+
+---One line of UTF-8. Control characters are spelled out: a shared script must not steer a terminal.
+---@param value string
+---@return string
+function text.line(value)
+  if not value:find(NOT_PLAIN) then return value end
+  return (text.utf8(value):gsub("[\0-\31\127]", spell_out):gsub("\xc2[\x80-\x9f]", spell_out))
+end
+
+---A message of several lines, each made safe.
+---@param message string
+---@return string[]
+function text.lines(message)
+  local lines = {}
+  for line in (message:match "^.*%S" or ""):gmatch "([^\n]*)\n?" do
+    lines[#lines + 1] = text.line((line:gsub("\r$", ""):gsub("\t", "    ")))
+  end
+  return lines
+end
+
+local widths = setmetatable({}, {
+  __index = function(known, codepoint)
+    known[codepoint] = of_codepoint(codepoint)
+    return known[codepoint]
+  end,
+})
+
+---@param line string from text.line
+---@return integer columns
+function text.width(line)
+  local first = line:find(NOT_PLAIN)
+  if not first then return #line end
+  local width = 0
+  for _, codepoint in utf8.codes(line) do
+    width = width + widths[codepoint]
+  end
+  return width
+end
+
+---Breaks a line into pieces of at most `most` columns, after a space or a slash where there is one.
+---@param line string from text.line
+---@param most integer
+---@return string[]
+function text.wrap(line, most)
+  if #line <= most then return { line } end
+  local pieces, start, width = {}, 1, 0
+  local gap, width_at_gap = nil, 0
+  for position, codepoint in utf8.codes(line) do
+    while width + widths[codepoint] > most and position > start do
+      local stop = gap or position
+      pieces[#pieces + 1] = line:sub(start, stop - 1):gsub(" $", "")
+      start, width, gap = stop, gap and width - width_at_gap or 0, nil
+    end
+    width = width + widths[codepoint]
+    if codepoint == 32 or codepoint == 47 then
+      gap, width_at_gap = position + 1, width
+    end
+  end
+  pieces[#pieces + 1] = line:sub(start)
+  return pieces
+end
+
+---@generic K
+---@param map table<K, any>
+---@return K[]
+function text.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+return text

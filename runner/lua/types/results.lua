@@ -1,0 +1,71 @@
+---@meta
+-- The result record, as docs/results.md describes it.
+
+---@alias Scalar number|string|boolean
+
+---@class Results
+---@field format string
+---@field version integer
+---@field complete boolean
+---@field machine table<string, any>
+---@field devices ResultDevice[]
+---@field options table<string, any>
+---@field scripts ResultScript[]
+---@field cases ResultCase[]
+---@field parts? { machine: table<string, any>, options: table<string, any> }[]
+
+---@class ResultDevice
+---@field index integer
+---@field backend string
+---@field name string
+---@field uuid? string
+---@field memory? number
+---@field driver? Scalar
+---@field software? boolean
+---@field cc? integer
+---@field sm_count? integer
+---@field l2_bytes? integer
+---@field toolkit? Scalar
+---@field peak_bytes_per_s? number
+---@field peak_flops_per_s? number
+
+---@class ResultScript
+---@field name string
+---@field path? string
+---@field source? string
+---@field benchmarks? { name: string, description?: string, baseline?: table<string, Scalar> }[]
+
+---@class ResultCase
+---@field id string
+---@field script string
+---@field benchmark string
+---@field params? table<string, Scalar>
+---@field device? integer
+---@field backend? string
+---@field variant? integer
+---@field status string
+---@field message? string
+---@field warnings? string[]
+---@field clock? string
+---@field cache? string
+---@field checked? boolean
+---@field time? ResultTime
+---@field work? table<string, number>
+---@field rates? table<string, number>
+---@field peak_fraction? number
+---@field metrics? table<string, Scalar>
+---@field telemetry? table<string, any>
+
+---@class ResultTime
+---@field estimate_s number
+---@field ci95_s number[]
+---@field median_s? number
+---@field min_s? number
+---@field p95_s? number
+---@field stdev_s? number
+---@field quantiles_s? number[]
+---@field offset_s? number
+---@field gated? boolean
+---@field samples? integer
+---@field stop? string
+---@field repeats_s? number[]

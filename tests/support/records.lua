@@ -1,0 +1,107 @@
+-- Made-up result records, for the tests and the benchmark of the reports.
+local json = require "gpubench.json"
+
+local records = {}
+
+function records.card(more)
+  local device = {
+    index = 0, backend = "cuda", name = "Test Card", uuid = "GPU-0", memory = 16 << 30, cc = 90,
+    driver = "580.1", peak_bytes_per_s = 1e12, peak_flops_per_s = 50e12,
+  }
+  for key, value in pairs(more or {}) do
+    device[key] = value
+  end
+  return device
+end
+
+-- A time with an interval of ±0.2%, or `spread`.
+function records.time(seconds, spread)
+  local half, quantiles = seconds * (spread or 0.002), {}
+  for i = 0, 20 do
+    quantiles[i + 1] = seconds * (1 + 0.00004 * (i - 10) ^ 3 + 0.001 * (i - 10))
+  end
+  return {
+    estimate_s = seconds, ci95_s = { seconds - half, seconds + half }, median_s = seconds,
+    min_s = quantiles[1], p95_s = quantiles[20], stdev_s = seconds * 0.0213,
+    quantiles_s = quantiles, offset_s = 2.871e-6, gated = true, samples = 400, stop = "precision",
+    repeats_s = json.array(),
+  }
+end
+
+-- A case of the script "s": ok with a time where `seconds` is given, and with the keys of `more`.
+function records.case(benchmark, params, seconds, more)
+  local parts = {}
+  for name, value in pairs(params) do
+    parts[#parts + 1] = "/" .. name .. "=" .. tostring(value)
+  end
+  table.sort(parts)
+  local case = {
+    id = "s/" .. benchmark .. table.concat(parts), script = "s", benchmark = benchmark,
+    params = params, device = 0, backend = "cuda", status = "ok", warnings = json.array(),
+  }
+  if seconds then
+    case.time, case.clock, case.cache, case.checked = records.time(seconds), "gpu", "cold", true
+  end
+  for key, value in pairs(more or {}) do
+    case[key] = value
+  end
+  for _, kind in ipairs(case.work and { "bytes", "flops", "items" } or {}) do
+    case.rates = case.rates or {}
+    case.rates[kind .. "_per_s"] = case.work[kind] and case.work[kind] / seconds
+  end
+  case.peak_fraction = case.work and case.work.bytes and case.rates.bytes_per_s / 1e12
+  return case
+end
+
+function records.failed(benchmark, params, status, message)
+  return records.case(benchmark, params, nil, { status = status, message = message })
+end
+
+-- `benchmarks` lists what the script declared; `more` replaces top-level keys.
+function records.results(cases, benchmarks, more)
+  local results = {
+    format = "gpubench-results", version = 1, complete = true,
+    machine = { host = "node1", os = "Linux", cpu = "Test CPU", cores = 8, gpubench = "1.0",
+      started = "2026-01-02T03:04:05Z", elapsed_s = 1.5 },
+    devices = { records.card() }, options = { seed = 1 }, cases = json.array(cases),
+    scripts = {
+      { name = "s", path = "s.lua", source = "-- s\n", benchmarks = json.array(benchmarks) },
+    },
+  }
+  for key, value in pairs(more or {}) do
+    results[key] = value
+  end
+  return results
+end
+
+-- One of everything that a report shows.
+function records.sample()
+  local cases = {}
+  for _, block in ipairs { 128, 256 } do
+    for _, n in ipairs { 100000, 1000000, 16000000 } do
+      local seconds = 1.5e-6 + n * 1e-11 * (1 + 16 / block)
+      local work = { work = { bytes = 8 * n, flops = n } }
+      cases[#cases + 1] = records.case("scale", { n = n, block = block }, seconds, work)
+    end
+  end
+  local gemm = { flops = 2 * 512 ^ 3, bytes = 12 * 512 ^ 2 }
+  for _, case in ipairs {
+    records.case("gemm", { api = "cublas" }, 20e-6, { work = gemm }),
+    records.case("gemm", { api = "tiled", tile = 64 }, 16e-6, { work = gemm }),
+    records.case("gemm", { api = "tiled", tile = 128 }, 50e-6,
+      { work = gemm, warnings = { "The clock sagged." } }),
+    records.failed("gemm", { api = "tiled", tile = 256 }, "failed", "s.lua:9: wrong\n  at [3]"),
+    records.case("attributes", { kernel = "add" }, nil,
+      { metrics = { registers = 16, occupancy = 0.75, card = "Test Card" } }),
+    records.failed("shader", { n = 1 }, "skipped", "no Vulkan driver"),
+    records.failed("shader", { n = 2 }, "skipped", "no Vulkan driver"),
+  } do
+    cases[#cases + 1] = case
+  end
+  return records.results(cases, {
+    { name = "scale", description = "y = 2x" },
+    { name = "gemm", baseline = { api = "cublas" } },
+  })
+end
+
+return records
