@@ -1,34 +1,121 @@
+/* The module gpubench.json, and its encoder. */
 #include "runner/json.h"
 
 #include "bindings/json_value.h"
 
 #include <float.h>
 #include <lauxlib.h>
+#include <locale.h>
+#include <lualib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
 
-enum { DEEPEST = 64 };
+#define ENCODER_TYPE "gpubench.json.encoder"
 
-/* Text that is not UTF-8 keeps its ASCII, and has a question mark for each other byte. */
-static json_t *from_string(lua_State *L, int index) {
-    size_t length = 0;
-    const char *text = lua_tolstring(L, index, &length);
-    json_t *valid = json_stringn(text, length);
-    char *plain = valid ? NULL : malloc(length + 1);
-    if (!plain)
-        return valid;
+typedef struct {
+    yajl_gen out;
+    int digits; /* 0 for as many as a float needs to read back the same */
+} Encoder;
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Key;
+
+static void put_value(lua_State *L, const Encoder *encoder, int depth);
+
+static void put_token(const Encoder *encoder, const char *text) {
+    yajl_gen_number(encoder->out, text, strlen(text));
+}
+
+/* Asks Lua's utf8.len, which is stricter than YAJL, about the string on top of the stack. */
+static bool is_utf8(lua_State *L, const unsigned char *text, size_t length) {
+    unsigned char bits = 0;
     for (size_t i = 0; i < length; i++)
-        plain[i] = (char)(text[i] & 0x80 ? '?' : text[i]);
-    valid = json_stringn(plain, length);
-    free(plain);
+        bits |= text[i];
+    if (bits < 0x80)
+        return true;
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, -2);
+    lua_call(L, 1, 1);
+    bool valid = lua_toboolean(L, -1);
+    lua_pop(L, 1);
     return valid;
 }
 
-static bool is_array(lua_State *L, int index) {
-    if (lua_rawlen(L, index) > 0)
-        return true;
-    if (!lua_getmetatable(L, index))
+/* Text that is not UTF-8 keeps its ASCII, and has a question mark for each other byte. */
+static void put_string(lua_State *L, const Encoder *encoder) {
+    size_t length = 0;
+    const unsigned char *text = (const unsigned char *)lua_tolstring(L, -1, &length);
+    if (is_utf8(L, text, length)) {
+        yajl_gen_string(encoder->out, text, length);
+        return;
+    }
+    unsigned char *plain = lua_newuserdatauv(L, length, 0);
+    for (size_t i = 0; i < length; i++)
+        plain[i] = text[i] & 0x80 ? '?' : text[i];
+    yajl_gen_string(encoder->out, plain, length);
+    lua_pop(L, 1);
+}
+
+/* A float always has a point or an exponent, so that it does not come back as an integer. */
+static void put_float(const Encoder *encoder, double value) {
+    if (!isfinite(value)) {
+        yajl_gen_null(encoder->out);
+        return;
+    }
+    char text[40];
+    int digits = encoder->digits ? encoder->digits : DBL_DIG, length = 0;
+    do
+        length = snprintf(text, sizeof text, "%.*g", digits, value);
+    while (!encoder->digits && digits++ < DBL_DECIMAL_DIG && strtod(text, NULL) != value);
+    char *point = strchr(text, lua_getlocaledecpoint());
+    if (point)
+        *point = '.';
+    else if (!strchr(text, 'e'))
+        memcpy(text + length, ".0", sizeof ".0");
+    put_token(encoder, text);
+}
+
+static void put_array(lua_State *L, const Encoder *encoder, int depth) {
+    lua_Integer count = (lua_Integer)lua_rawlen(L, -1);
+    yajl_gen_array_open(encoder->out);
+    for (lua_Integer i = 1; i <= count; i++) {
+        lua_rawgeti(L, -1, i);
+        put_value(L, encoder, depth + 1);
+    }
+    yajl_gen_array_close(encoder->out);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    return strcmp(((const Key *)left)->text, ((const Key *)right)->text);
+}
+
+static void put_object(lua_State *L, const Encoder *encoder, size_t count, int depth) {
+    Key *keys = lua_newuserdatauv(L, count * sizeof *keys, 0);
+    size_t found = 0;
+    for (lua_pushnil(L); lua_next(L, -3); lua_pop(L, 1), found++) {
+        if (lua_type(L, -2) != LUA_TSTRING)
+            luaL_error(L, "a JSON object cannot have a %s as a key", luaL_typename(L, -2));
+        keys[found].text = lua_tolstring(L, -2, &keys[found].length);
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    yajl_gen_map_open(encoder->out);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushlstring(L, keys[i].text, keys[i].length);
+        put_string(L, encoder);
+        lua_rawget(L, -3);
+        put_value(L, encoder, depth + 1);
+    }
+    yajl_gen_map_close(encoder->out);
+    lua_pop(L, 1);
+}
+
+static bool is_marked_as_array(lua_State *L) {
+    if (!lua_getmetatable(L, -1))
         return false;
     luaL_getmetatable(L, JSON_ARRAY_TYPE);
     bool marked = lua_rawequal(L, -1, -2);
@@ -36,117 +123,68 @@ static bool is_array(lua_State *L, int index) {
     return marked;
 }
 
-/* A table comes back empty; `fill` completes it once something owns it. */
-static json_t *create(lua_State *L, int index) {
-    switch (lua_type(L, index)) {
-    case LUA_TNIL: return json_null();
-    case LUA_TBOOLEAN: return json_boolean(lua_toboolean(L, index));
-    case LUA_TSTRING: return from_string(L, index);
-    case LUA_TTABLE: return is_array(L, index) ? json_array() : json_object();
-    case LUA_TNUMBER:
-        if (lua_isinteger(L, index))
-            return json_integer(lua_tointeger(L, index));
-        return isfinite(lua_tonumber(L, index)) ? json_real(lua_tonumber(L, index)) : json_null();
-    default: luaL_error(L, "JSON cannot hold a %s", luaL_typename(L, index)); return NULL;
-    }
-}
-
-static void fill(lua_State *L, json_t *container, int depth);
-
-static void fill_array(lua_State *L, json_t *array, int depth) {
-    lua_Integer count = (lua_Integer)lua_rawlen(L, -1);
-    for (lua_Integer i = 1; i <= count; i++) {
-        lua_rawgeti(L, -1, i);
-        json_t *item = create(L, -1);
-        if (json_array_append_new(array, item) != 0)
-            luaL_error(L, "out of host memory");
-        fill(L, item, depth + 1);
-        lua_pop(L, 1);
-    }
-}
-
-static void fill_object(lua_State *L, json_t *object, int depth) {
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        if (lua_type(L, -2) != LUA_TSTRING)
-            luaL_error(L, "a JSON object cannot have a %s as a key", luaL_typename(L, -2));
-        json_t *key = from_string(L, -2);
-        const char *name = lua_pushstring(L, json_string_value(key));
-        json_decref(key);
-        json_t *item = create(L, -2);
-        if (json_object_set_new(object, name, item) != 0)
-            luaL_error(L, "out of host memory");
-        lua_pop(L, 1);
-        fill(L, item, depth + 1);
-    }
-}
-
-/* Copies the contents of the table on top of the stack, if it is one. */
-static void fill(lua_State *L, json_t *container, int depth) {
-    if (depth > DEEPEST)
+static void put_table(lua_State *L, const Encoder *encoder, int depth) {
+    if (depth >= JSON_DEEPEST)
         luaL_error(L, "a table is nested too deeply for JSON, or holds itself");
-    luaL_checkstack(L, 5, NULL);
-    if (json_is_array(container))
-        fill_array(L, container, depth);
-    else if (json_is_object(container))
-        fill_object(L, container, depth);
+    luaL_checkstack(L, 6, NULL);
+    if (lua_rawlen(L, -1) > 0) {
+        put_array(L, encoder, depth);
+        return;
+    }
+    size_t count = 0;
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+        count++;
+    if (count > 0)
+        put_object(L, encoder, count, depth);
+    else /* as a token, since YAJL indents an empty one over three lines */
+        put_token(encoder, is_marked_as_array(L) ? "[]" : "{}");
 }
 
-static int append(const char *text, size_t size, void *buffer) {
-    luaL_addlstring(buffer, text, size);
+/* Writes the value on top of the stack, and pops it. */
+static void put_value(lua_State *L, const Encoder *encoder, int depth) {
+    switch (lua_type(L, -1)) {
+    case LUA_TNIL: yajl_gen_null(encoder->out); break;
+    case LUA_TBOOLEAN: yajl_gen_bool(encoder->out, lua_toboolean(L, -1)); break;
+    case LUA_TSTRING: put_string(L, encoder); break;
+    case LUA_TTABLE: put_table(L, encoder, depth); break;
+    case LUA_TNUMBER:
+        if (lua_isinteger(L, -1))
+            yajl_gen_integer(encoder->out, lua_tointeger(L, -1));
+        else
+            put_float(encoder, lua_tonumber(L, -1));
+        break;
+    default: luaL_error(L, "JSON cannot hold a %s", luaL_typename(L, -1));
+    }
+    lua_pop(L, 1);
+}
+
+static int close_encoder(lua_State *L) {
+    const Encoder *encoder = lua_touserdata(L, 1);
+    if (encoder->out)
+        yajl_gen_free(encoder->out);
     return 0;
 }
 
-/* Whether every real in `value` reads back the same from DBL_DIG digits. Jansson has one precision
- * for a whole document, and at the 17 digits that always suffice 0.1 is 0.10000000000000001. */
-static bool has_short_reals(json_t *value) {
-    if (json_is_real(value)) {
-        char text[32];
-        snprintf(text, sizeof text, "%.*g", DBL_DIG, json_real_value(value));
-        return strtod(text, NULL) == json_real_value(value);
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (!has_short_reals(json_array_get(value, i)))
-            return false;
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        if (!has_short_reals(json_object_iter_value(at)))
-            return false;
-    return true;
-}
-
 static int encode(lua_State *L) {
-    size_t flags =
-        JSON_ENCODE_ANY | JSON_SORT_KEYS | (lua_toboolean(L, 2) ? JSON_INDENT(2) : JSON_COMPACT);
+    int indent = lua_toboolean(L, 2);
     lua_Integer digits = luaL_optinteger(L, 3, 0);
+    luaL_argcheck(L, digits >= 0 && digits <= DBL_DECIMAL_DIG, 3, "too many digits");
     lua_settop(L, 1);
-    json_t *root = json_value_anchor(L, create(L, 1));
-    lua_pushvalue(L, 1);
-    fill(L, root, 0);
-    if (digits == 0)
-        digits = has_short_reals(root) ? DBL_DIG : DBL_DECIMAL_DIG;
-    flags |= JSON_REAL_PRECISION(digits);
-    luaL_Buffer buffer;
-    luaL_buffinit(L, &buffer);
-    if (json_dump_callback(root, append, &buffer, flags) != 0)
+    Encoder *encoder = lua_newuserdatauv(L, sizeof *encoder, 0);
+    *encoder = (Encoder){.digits = (int)digits};
+    luaL_setmetatable(L, ENCODER_TYPE);
+    lua_toclose(L, -1);
+    encoder->out = yajl_gen_alloc(NULL);
+    if (!encoder->out)
         return luaL_error(L, "out of host memory");
-    luaL_pushresult(&buffer);
-    json_value_drop(L, 2);
-    return 1;
-}
-
-static int decode(lua_State *L) {
+    yajl_gen_config(encoder->out, yajl_gen_beautify, indent);
+    yajl_gen_config(encoder->out, yajl_gen_indent_string, "  ");
+    lua_pushvalue(L, 1);
+    put_value(L, encoder, 0);
+    const unsigned char *text = NULL;
     size_t length = 0;
-    const char *text = luaL_checklstring(L, 1, &length);
-    lua_settop(L, 1);
-    json_error_t error;
-    json_t *root = json_loadb(text, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
-    if (!root) {
-        lua_pushnil(L);
-        lua_pushfstring(L, "line %d, column %d: %s", error.line, error.column, error.text);
-        lua_pushboolean(L, json_error_code(&error) == json_error_premature_end_of_input);
-        return 3;
-    }
-    json_value_push(L, json_value_anchor(L, root));
-    json_value_drop(L, 2);
+    yajl_gen_get_buf(encoder->out, &text, &length);
+    lua_pushlstring(L, (const char *)text, text[length - 1] == '\n' ? length - 1 : length);
     return 1;
 }
 
@@ -160,8 +198,14 @@ static int array(lua_State *L) {
 
 int json_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"encode", encode}, {"decode", decode}, {"array", array}, {NULL, NULL}};
+        {"encode", encode}, {"decode", json_decode}, {"array", array}, {NULL, NULL}};
     luaL_newmetatable(L, JSON_ARRAY_TYPE);
-    luaL_newlib(L, functions);
+    luaL_newmetatable(L, ENCODER_TYPE);
+    lua_pushcfunction(L, close_encoder);
+    lua_setfield(L, -2, "__close");
+    luaL_requiref(L, LUA_UTF8LIBNAME, luaopen_utf8, 0);
+    luaL_newlibtable(L, functions);
+    lua_getfield(L, -2, "len");
+    luaL_setfuncs(L, functions, 1);
     return 1;
 }

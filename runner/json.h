@@ -1,10 +1,13 @@
-/* Lua values to and from strict JSON, through Jansson. */
+/* Lua values to and from JSON text: the Lua module gpubench.json. It streams through YAJL, as a
+ * tree in between would take most of the time and memory that a file of 100,000 cases costs. */
 #ifndef GPUBENCH_JSON_H
 #define GPUBENCH_JSON_H
 
 #include <lua.h>
 
-/* The Lua module gpubench.json. */
+enum { JSON_DEEPEST = 64 };
+
 int json_open(lua_State *L);
+int json_decode(lua_State *L);
 
 #endif

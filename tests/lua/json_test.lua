@@ -25,3 +25,43 @@ t.test("text that is cut short is told from other damage", function()
   t.equal(select(3, json.decode '{"a": [1, '), true)
   t.equal(select(3, json.decode '{"a": ]'), false)
 end)
+
+t.test("every proper prefix of a document is cut short", function()
+  local text = '{"a": [1.5e-3, -2, true, null], "é\\u00e9\\n": {"b": false}}'
+  for length = 0, #text - 1 do
+    t.equal(select(3, json.decode(text:sub(1, length))), true, text:sub(1, length))
+  end
+end)
+
+t.test("damage is located", function()
+  t.contains(select(2, json.decode '{\n  "a": 1,\n  "b": nan\n}'), "line 3")
+  t.contains(select(2, json.decode "[1e999]"), "a number is too large")
+  t.contains(select(2, json.decode(("["):rep(100))), "nested too deeply")
+  t.equal(json.decode "{} {}", nil)
+end)
+
+t.test("floats are short, and exact unless digits are given", function()
+  t.equal(json.encode { 0.1, 1 / 3, 2e-6, 100.0 }, "[0.1,0.3333333333333333,2e-06,100.0]")
+  t.equal(json.encode({ 1 / 3, 123456789 }, false, 4), "[0.3333,123456789]")
+  t.equal(json.encode({ a = { 1 }, b = {} }, true), '{\n  "a": [\n    1\n  ],\n  "b": {}\n}')
+end)
+
+t.test("random values of any size survive a round trip", function()
+  math.randomseed(6)
+  local function random_value(depth)
+    local kind = math.random(depth < 3 and 6 or 4)
+    if kind == 1 then return math.random(0) end
+    if kind == 2 then return (math.random() - 0.5) * 10 ^ math.random(-300, 300) end
+    if kind == 3 then return utf8.char(math.random(0, 127), math.random(0, 0xd7ff), 0x1f600) end
+    if kind == 4 then return math.random(2) == 1 end
+    local container = {}
+    for i = 1, math.random(0, depth == 1 and 150 or 4) do
+      container[kind == 5 and i or "k\0" .. i] = random_value(depth + 1)
+    end
+    return container
+  end
+  for i = 1, 200 do
+    local value = { random_value(1) }
+    t.equal(json.decode(json.encode(value, i % 2 == 0)), value)
+  end
+end)

@@ -1,5 +1,4 @@
--- The result file. Each case is one line that begins with its id, which suits diff and grep, and
--- keeps the memory that encoding takes to one case's worth.
+-- The result file. Each case is one line that begins with its id, which suits diff and grep.
 local json = require "gpubench.json"
 local sorted_keys = require("report.text").sorted_keys
 

@@ -1,0 +1,8 @@
+# What reading and writing results needs.
+
+PACKAGES += libyajl-dev libjs-chart.js
+TEST_PACKAGES += libbenchmark-tools python3-scipy cmark-gfm
+STATIC_LIBS += -lyajl_s
+
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+EMBED += $(wildcard runner/lua/report/page/*) chart.min.js=$(CHART_JS)
