@@ -97,41 +97,45 @@ typedef struct {
 
 /* The timer's own cost in a reading depends on the kind of work between its two stamps. */
 typedef enum {
+    WORK_OTHER,
     WORK_KERNEL,
     WORK_GRAPH,
-    WORK_MEMSET,
+    WORK_SMALL_MEMSET, /* up to 4 KiB */
+    WORK_LARGE_MEMSET, /* from 64 KiB */
     WORK_DEVICE_COPY,
     WORK_HOST_COPY,
-    WORK_OTHER,
     WORK_KINDS
 } WorkKind;
 
 /* ---- Time ---- */
 
-enum { TIMER_SAMPLES = 128 }; /* the most in one batch */
-
-/* A batch is: begin; for each sample, any untimed work, [flush], start, the work, stop; then
- * submit and read. Any call but `read` may come while the batch is held. */
+/* A sample is: begin, [flush], start, the work, stop, submit, read. The device is idle before it.
+ * Any call may come while the sample is held. Before one that waits for the device, the bindings
+ * call `release` and spoil the sample; a back end without `release` lets the work run itself. */
 typedef struct {
-    /* Times on `queue` (NULL: the default one). With `hold`, nothing runs before `submit`. */
+    /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
+    Status (*prepare)(bool cold);
+    /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
+     * before `submit`; unavailable, with the reason, where nothing can be held. */
     Status (*begin)(Queue *queue, bool hold);
-    /* Optional: evicts the device's last-level cache, leaving no dirty lines. */
+    /* Evicts the device's last-level cache, leaving no dirty lines. */
     Status (*flush)(void);
-    /* The stamps of one sample. They bracket all work between them, on whatever queue. */
-    Status (*start)(int sample);
-    Status (*stop)(int sample);
-    /* Ends the batch and lets it run. Called after every `begin`, even one that failed. */
+    /* The two stamps. They bracket all work between them, on whatever queue. */
+    Status (*start)(void);
+    Status (*stop)(void);
+    /* Lets the sample run. Follows every `begin` that succeeded, whatever failed since. */
     Status (*submit)(void);
-    /* Waits for the batch, and gives each sample's seconds. */
-    Status (*read)(int count, double *seconds);
-    /* Optional: lets a held batch run at once, from any thread. Needed where a call made behind
-     * the hold can block for ever. */
+    /* Waits for the sample. */
+    Status (*read)(double *seconds);
+    /* Optional: lets a held sample run at once. May be called from any thread. */
     void (*release)(void);
-    /* Optional: the seconds that the least work of this kind costs when many run back to back.
-     * Unavailable for a kind that has no such reference. Called outside a batch. */
-    Status (*reference_cost)(WorkKind kind, double *seconds);
-    /* Enqueues that least work once. */
+
+    /* For each kind of work, the kind whose offset was shown to hold for it; WORK_OTHER (the
+     * default) for none. `reference` enqueues the least work of such a kind, and `reference_cost`,
+     * called after `prepare` and outside a sample, gives its seconds when many run back to back. */
+    WorkKind calibrated_by[WORK_KINDS];
     Status (*reference)(WorkKind kind);
+    Status (*reference_cost)(WorkKind kind, double *seconds);
 } Timer;
 
 typedef struct Backend {
@@ -144,6 +148,11 @@ typedef struct Backend {
     Status (*describe)(int index, json_t *facts, json_t *attributes);
     Status (*open)(int index);
     void (*close)(void);
+    /* Optional: appends lines of text to `notes`, about the libraries that were found. */
+    void (*survey)(json_t *notes);
+    /* Optional: what the card's sensors showed over the last `seconds`: the keys of `telemetry` in
+     * docs/results.md, and `other_processes`. */
+    void (*telemetry)(double seconds, json_t *readings);
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
@@ -162,8 +171,14 @@ typedef struct Backend {
     void (*unload)(Module *module);
     Kernel *(*kernel)(Module *module, size_t index);
     const Signature *(*signature)(const Kernel *kernel);
+    /* Optional queries. A `*block` of 0 asks for the size that gives the best occupancy. */
+    Status (*global)(Module *module, const char *name, Memory *memory);
+    Status (*attributes)(Kernel *kernel, json_t *attributes);
+    Status (*occupancy)(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
 
-    /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues. */
+    /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues.
+     * A launch may be discarded while its work is pending, or after its module or memory is gone.
+     */
     Status (*prepare)(Kernel *kernel, const LaunchShape *shape, Launch **launch);
     void (*discard)(Launch *launch);
     Status (*enqueue)(Launch *launch, Queue *queue);

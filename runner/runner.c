@@ -14,12 +14,9 @@
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
-    {"gpubench.embedded", embedded_open},
-    {"gpubench.json", json_open},
-    {"gpubench.keys", keys_open},
-    {"gpubench.stats", stats_open},
-    {"gpubench.width", width_open},
-    {NULL, NULL},
+    {"gpubench.embedded", embedded_open}, {"gpubench.json", json_open},
+    {"gpubench.keys", keys_open},         {"gpubench.stats", stats_open},
+    {"gpubench.width", width_open},       {NULL, NULL},
 };
 
 typedef struct {

@@ -33,8 +33,10 @@ end
 local function describe(problem, fallback)
   local printable, text = pcall(tostring, problem)
   text = printable and text or "an error that cannot be shown"
-  local reason = text:match("^" .. protect.SKIP .. "(.*)") or text:match(":%d+: " .. protect.SKIP .. "(.*)")
-  if reason then return { status = "skipped", message = reason } end
+  local where, reason = text:match("^([^\n]-)" .. protect.SKIP .. "(.*)")
+  if where == "" or where and where:find ":%d+: $" then
+    return { status = "skipped", message = where .. reason }
+  end
 
   local frames, located, trace = script_frames(), nil, {}
   for _, frame in ipairs(frames) do
