@@ -1,9 +1,11 @@
 #include "runner/runner.h"
 
 #include "bindings/embedded.h"
+#include "bindings/files.h"
 #include "bindings/keys.h"
 #include "bindings/status.h"
 #include "runner/json.h"
+#include "runner/process.h"
 #include "runner/stats.h"
 #include "runner/width.h"
 
@@ -14,8 +16,9 @@
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
-    {"gpubench.embedded", embedded_open}, {"gpubench.json", json_open},
-    {"gpubench.keys", keys_open},         {"gpubench.stats", stats_open},
+    {"gpubench.embedded", embedded_open}, {"gpubench.files", files_open},
+    {"gpubench.json", json_open},         {"gpubench.keys", keys_open},
+    {"gpubench.process", process_open},   {"gpubench.stats", stats_open},
     {"gpubench.width", width_open},       {NULL, NULL},
 };
 

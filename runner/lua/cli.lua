@@ -1,0 +1,95 @@
+-- What every verb shares: exit statuses, refusals, the two output streams and readers of flags.
+local files = require "gpubench.files"
+
+local cli = {}
+
+cli.VERSION = "0.1.0"
+cli.EXIT = { ok = 0, failed = 1, usage = 2, skipped = 3, signal = 128 }
+
+local Refusal = {}
+
+---Ends the command with a message and exit status 2.
+---@param format string
+function cli.refuse(format, ...)
+  error(setmetatable({ message = format:format(...) }, Refusal))
+end
+
+---Runs a verb, and turns its refusal into a message. Any other error is a fault of the runner.
+---@param verb fun(...): integer
+---@return integer status
+function cli.catch(verb, ...)
+  local ok, result = xpcall(verb, function(problem)
+    return getmetatable(problem) == Refusal and problem or debug.traceback(tostring(problem), 2)
+  end, ...)
+  if ok then return result end
+  if type(result) ~= "table" then error(result, 0) end
+  cli.note("%s", result.message)
+  return cli.EXIT.usage
+end
+
+---A script's messages must not steer the terminal.
+---@param text string
+---@return string
+function cli.printable(text)
+  return (text:gsub("[\0-\8\11-\31\127]", "?"))
+end
+
+---What to write before a line on stderr, so that it replaces the progress line.
+cli.erase_line = ""
+
+---@param format string
+function cli.note(format, ...)
+  io.stderr:write(cli.erase_line .. "gpubench: " .. cli.printable(format:format(...)) .. "\n")
+end
+
+---@param text string
+function cli.print(text)
+  local done, problem = io.stdout:write(text)
+  if done then
+    done, problem = io.stdout:flush()
+  end
+  if not done then cli.refuse("cannot write to standard output: %s", problem) end
+end
+
+---@param stream file*
+---@return integer? columns nil unless it is a terminal that takes escape sequences
+function cli.terminal(stream)
+  return os.getenv "TERM" ~= "dumb" and files.terminal_width(stream) or nil
+end
+
+---@return boolean
+function cli.colour()
+  return cli.terminal(io.stdout) ~= nil and (os.getenv "NO_COLOR" or "") == ""
+end
+
+---@param count integer
+---@param noun string
+---@return string
+function cli.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+---@param globs string[] none matches everything
+---@param id string
+---@return boolean
+function cli.matches(globs, id)
+  for _, glob in ipairs(globs) do
+    if files.matches(glob, id) then return true end
+  end
+  return #globs == 0
+end
+
+---Reads "2%" or "0.02". A bare "2" is refused: it is more likely a slip than 200%.
+---@param text string
+---@return number? fraction
+---@return string? problem
+function cli.fraction(text)
+  local percent = text:match "^(.-)%s*%%$"
+  local number = tonumber(percent or text)
+  if number and number >= 0 and number < (percent and math.huge or 1) then
+    return percent and number / 100 or number + 0.0
+  end
+  return nil, ("'%s' is not a percentage such as 0.5%%"):format(text)
+end
+
+return cli

@@ -1,0 +1,84 @@
+-- Writes the files that the command makes. Each is written beside its place and renamed into it,
+-- so that a full disk or a kill leaves the earlier file whole.
+local cli = require "cli"
+local files = require "gpubench.files"
+
+local outputs = {}
+
+---@param problem string? one of Lua's, which may begin with the name of the temporary file
+---@return string
+local function cause(problem)
+  return (tostring(problem):gsub("^.*: ", ""))
+end
+
+---@param path string
+---@param text string
+---@param mode_of? string a file whose permissions it takes, and the sign that it is a regular one
+---@return boolean? done
+---@return string? problem
+local function write_whole(path, text, mode_of)
+  local file <close>, problem = io.open(path, "wb")
+  if not file then return nil, problem end
+  if mode_of then files.copy_mode(mode_of, file) end
+  local done
+  done, problem = file:write(text)
+  if done then
+    done, problem = file:flush()
+  end
+  if done and mode_of then
+    done, problem = files.sync(file)
+  end
+  return done and true, problem
+end
+
+---@param target string
+---@return string
+local function temporary_for(target)
+  return ("%s.gpubench-%08x.tmp"):format(target:match "^.*/" or "", math.random(0, 0xffffffff))
+end
+
+---Refuses a path that cannot be written, and leaves what is there alone.
+---@param path string
+function outputs.test(path)
+  local target = files.real_path(path) or path
+  local kind, problem = files.kind(target)
+  local done = true ---@type boolean?
+  if kind == "folder" then
+    done, problem = nil, "it is a folder"
+  elseif kind then
+    done, problem = files.writable(target)
+  elseif problem == "File name too long" then
+    done = nil
+  end
+  if done and kind ~= "other" then
+    local temporary = temporary_for(target)
+    done, problem = write_whole(temporary, "\n")
+    os.remove(temporary)
+  end
+  if not done then
+    cli.refuse("cannot write %s: %s", path, cause(problem --[[@as string]]))
+  end
+end
+
+---A link is followed, and a pipe or a device is written in place.
+---@param path string
+---@param text string
+---@return boolean? done
+---@return string? message
+function outputs.write(path, text)
+  local target = files.real_path(path) or path
+  local done, problem
+  if files.kind(target) == "other" then
+    done, problem = write_whole(target, text)
+  else
+    local temporary = temporary_for(target)
+    done, problem = write_whole(temporary, text, target)
+    if done then
+      done, problem = os.rename(temporary, target)
+    end
+    if not done then os.remove(temporary) end
+  end
+  return done, not done and ("cannot write %s: %s"):format(path, cause(problem)) or nil
+end
+
+return outputs

@@ -1,0 +1,69 @@
+---@meta gpubench.files
+local files = {}
+
+---Follows links.
+---@param path string
+---@return "file"|"folder"|"other"|nil kind
+---@return integer|string size or, without a kind, why not
+function files.kind(path) end
+
+---@param path string
+---@return string? absolute without links, "." or ".."
+---@return string? problem
+function files.real_path(path) end
+
+---@param folder string
+---@return string[]? names unsorted, without the hidden ones
+---@return string? problem
+function files.list(folder) end
+
+---@param path string
+---@return true?
+---@return string? problem
+function files.writable(path) end
+
+---Opens a file that every user of the machine may lock, and makes it if need be.
+---@param path string
+---@return file*?
+---@return string? problem
+function files.open_shared(path) end
+
+---An exclusive lock, which ends when the file is closed or the process dies.
+---@param file file*
+---@param how "try"|"wait"|"release"
+---@return boolean? done false when another process has it; nil when files cannot be locked there
+---@return string? problem
+function files.lock(file, how) end
+
+---Waits until what has been flushed is on the disk.
+---@param file file*
+---@return true?
+---@return string? problem
+function files.sync(file) end
+
+---@param file file*
+---@param size integer
+---@return true?
+---@return string? problem
+function files.truncate(file, size) end
+
+---Gives `file` the permissions of `path`, if that exists.
+---@param path string
+---@param file file*
+function files.copy_mode(path, file) end
+
+---@param file file*
+---@return integer? columns nil when it is not a terminal
+function files.terminal_width(file) end
+
+---A shell's glob over the whole text, in which "*" also matches "/".
+---@param glob string
+---@param text string
+---@return boolean
+function files.matches(glob, text) end
+
+---@param bytes string
+---@return string digits XXH3, 64 bits, in hexadecimal
+function files.hash(bytes) end
+
+return files

@@ -1,0 +1,52 @@
+---@meta gpubench.process
+local process = {}
+
+---One end of the socket between the runner and a child.
+---@class Link
+local Link = {}
+
+---@param bytes string
+---@return true? sent nil when the other end has gone
+function Link:write(bytes) end
+
+---@param wait? boolean
+---@return string? bytes what has arrived, perhaps nothing; nil when the other end has gone
+function Link:read(wait) end
+
+---Tells the other end that nothing more will come.
+function Link:hang_up() end
+
+---Gives the child some time to end by itself, then kills it and all that it started.
+---@param patience number seconds
+---@return integer code its exit status, or the signal that ended it
+---@return string? signal that signal's description
+function Link:finish(patience) end
+
+---Starts this program again with one argument. The child's stdout is stderr, and it cannot outlive
+---its parent.
+---@param argument string
+---@return Link?
+---@return string? problem
+function process.spawn(argument) end
+
+---@return Link? link nil unless `process.spawn` started this process
+function process.parent() end
+
+---Sleeps until one of the links can be read, a signal comes or the time is up.
+---@param links Link[]
+---@param seconds number
+function process.wait_for_input(links, seconds) end
+
+---From now on SIGINT, SIGTERM and SIGHUP are only noted, for `process.interruption`.
+function process.catch_signals() end
+
+---@return integer? signal the first that was caught
+function process.interruption() end
+
+---@return number seconds on a monotonic clock
+function process.now() end
+
+---@param bytes integer
+function process.limit_heap(bytes) end
+
+return process

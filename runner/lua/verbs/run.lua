@@ -1,0 +1,32 @@
+-- gpubench run: measure.
+local cli = require "cli"
+local flags = require "flags"
+
+---@type Verb
+return {
+  declare = function(parser)
+    local command = parser:command("run", "Measure scripts, or with none a short default suite.")
+    flags.declare_paths(command)
+    command
+      :option("--out", "Write the results as .json, .csv, .md or .html; may be repeated.")
+      :argname "FILE"
+      :count "*"
+    command
+      :option("--format", "Print this in place of the table; gbench is Google Benchmark's JSON.")
+      :choices { "gbench", "json", "csv", "md" }
+    flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
+    flags.declare(command, "resume shard kernels no-skip once trust")
+    command
+      :option("--threshold", "With two --kernels, the least change that counts (default 2%).")
+      :argname "P%"
+      :convert(cli.fraction)
+  end,
+
+  run = function(args)
+    local options = flags.options(args, 2)
+    if options.resume and not args.out[1] then
+      cli.refuse "--resume needs --out FILE, beside which the journal is kept"
+    end
+    return require "measure"(args, options)
+  end,
+}

@@ -1,0 +1,35 @@
+-- A child of the supervisor, and the only kind of process that runs a script's code or opens a
+-- device. It takes its settings, then answers requests until the supervisor hangs up.
+local channel = require "channel"
+local cli = require "cli"
+local limits = require "limits"
+local process = require "gpubench.process"
+
+---@class WorkerSettings
+---@field job "planner"|"measurer"|"prober" the file in worker/ that answers the requests
+---@field options? Options
+---@field device? integer
+---@field erase_line? string
+
+---When host memory runs out, Linux should end this process and not the supervisor.
+local function volunteer_for_oom()
+  local file <close> = io.open("/proc/self/oom_score_adj", "w")
+  if file then file:write "1000" end
+end
+
+---@param link Link
+---@return integer status
+return function(link)
+  local supervisor = channel(link)
+  local settings = supervisor:receive(true) --[[@as WorkerSettings?]]
+  if not settings then return cli.EXIT.ok end
+  cli.erase_line = settings.erase_line or ""
+  process.limit_heap(limits.HEAP_BYTES)
+  volunteer_for_oom()
+  local answer = require("worker." .. settings.job)(supervisor, settings)
+  repeat
+    local request = supervisor:receive(true)
+  until not request or not supervisor:send(answer(request))
+  require("case").close()
+  return cli.EXIT.ok
+end

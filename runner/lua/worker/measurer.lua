@@ -1,0 +1,95 @@
+-- The worker that measures: case after case on one device. It tells the supervisor what a case
+-- reads and which devices it uses as that happens, so that both are known of a case that dies too.
+local case = require "case"
+local json = require "gpubench.json"
+local limits = require "limits"
+local sandbox = require "sandbox"
+local script = require "script"
+local turns = require "worker.turns"
+
+---@class CaseRequest
+---@field file? ScriptFile left out while it stays the same
+---@field variant integer which --kernels folder applies
+---@field id string
+---@field benchmark string
+---@field params Params
+
+---@param supervisor Channel
+---@param settings WorkerSettings
+return function(supervisor, settings)
+  local options = assert(settings.options)
+  local file, variants ---@type ScriptFile, LoadedScript[]
+  local reported, warnings = {}, {}
+
+  ---@param lookup Lookup
+  local function on_lookup(lookup)
+    local key = (lookup.near or "") .. ":" .. lookup.name
+    if not reported[key] and lookup.role ~= "pack" then supervisor:send { read = lookup } end
+    reported[key] = true
+  end
+
+  local function on_device(facts)
+    supervisor:send { device = facts }
+    if options.arch or not facts.uuid then return end
+    warnings[#warnings + 1] = turns.take(facts.uuid, function(waiting)
+      supervisor:send { waiting = waiting }
+    end)
+  end
+
+  ---@param request CaseRequest
+  ---@return table fields
+  ---@return boolean? fatal
+  local function run(request)
+    local loaded = variants[request.variant]
+    if not loaded then
+      local fresh, failure = script.load(file, {
+        seed = options.seed,
+        kernels = options.kernels[request.variant],
+        trust = options.trust,
+        on_lookup = on_lookup,
+      })
+      if not fresh then return assert(failure) end
+      loaded, variants[request.variant] = fresh, fresh
+    end
+    for _, lookup in ipairs(loaded.lasting) do
+      on_lookup(lookup)
+    end
+    local benchmark = loaded.named[request.benchmark]
+    if not benchmark then
+      local message = "%s did not declare '%s' when it was loaded again"
+      return { status = "failed", message = message:format(file.path, request.benchmark) }
+    end
+    sandbox.enter(loaded.env)
+    supervisor:send { started = true }
+    return case.run(benchmark.setup, request.params, {
+      id = request.id,
+      seed = options.seed,
+      precision = options.precision,
+      min_time = options.min_time,
+      max_time = options.max_time,
+      once = options.once,
+    })
+  end
+
+  case.configure { device = settings.device, dry = options.arch, on_device = on_device }
+
+  ---@param request CaseRequest
+  return function(request)
+    if request.file then
+      file, variants = request.file, {}
+    end
+    reported, warnings = {}, {}
+    local fields, fatal = run(request)
+    turns.release()
+    -- What filled the heap may still be held by the script, so the next case gets a new process.
+    if limits.explain_heap(fields) then fatal = true end
+    fields.warnings = json.array(fields.warnings or {})
+    table.move(warnings, 1, #warnings, #fields.warnings + 1, fields.warnings)
+    return {
+      fields = json.encode(fields),
+      status = fields.status,
+      timed = fields.time ~= nil,
+      fatal = fatal,
+    }
+  end
+end

@@ -1,0 +1,6 @@
+-- The worker that starts the drivers to see what is there.
+return function()
+  return function()
+    return { backends = require("case").devices() }
+  end
+end
