@@ -1,33 +1,41 @@
--- The result file. Each case is one line that begins with its id, which suits diff and grep.
+-- The result file, and a comparison's. Each case is one line that begins with its id, which suits diff and grep.
 local json = require "gpubench.json"
+local MEASURED_DIGITS = require("report.units").MEASURED_DIGITS
 local sorted_keys = require("report.text").sorted_keys
 
 local writer = {}
 
 local FIRST = { "format", "version", "complete" }
 local ALWAYS_LISTS = { devices = true, scripts = true }
+local NO_WARNINGS = json.array()
 
----Far more than any timer resolves. Parameters and metrics are the script's, and stay exact.
-local MEASURED_DIGITS = 7
-local MEASURED = { time = true, rates = true, peak_fraction = true, telemetry = true }
+local MEASURED = {
+  time = true, rates = true, peak_fraction = true, telemetry = true,
+  base_s = true, new_s = true, ratio = true, ci95 = true,
+}
 
 local function members(object, digits)
   return next(object) and "," .. json.encode(object, false, digits):sub(2, -2) or ""
 end
 
 local function case_line(case)
-  local exact, measured = { warnings = json.array() }, {}
+  local exact, measured = {}, {}
   for key, value in pairs(case) do
     (MEASURED[key] and measured or exact)[key] = value
   end
   exact.id = nil
-  if #exact.warnings == 0 then exact.warnings = json.array() end
+  if case.status and not (case.warnings and case.warnings[1]) then exact.warnings = NO_WARNINGS end
   local id = json.encode(case.id)
-  return '    {"id":' .. id .. members(exact) .. members(measured, MEASURED_DIGITS) .. "}"
+  return '{"id":' .. id .. members(exact) .. members(measured, MEASURED_DIGITS) .. "}"
 end
 
-local function document(record, line_of)
-  local parts, done = { "{\n" }, { cases = true }
+---An indented object that ends with the list under `list_key`, an element to a line.
+---@param record table
+---@param list_key string
+---@param line_of fun(element: any): string
+---@return string
+function writer.document(record, list_key, line_of)
+  local parts, done = { "{\n" }, { [list_key] = true }
   for _, keys in ipairs { FIRST, sorted_keys(record) } do
     for _, key in ipairs(keys) do
       local value = record[key]
@@ -38,19 +46,21 @@ local function document(record, line_of)
       end
     end
   end
-  parts[#parts + 1] = '  "cases": ['
-  for i, case in ipairs(record.cases) do
-    parts[#parts + 1] = i == 1 and "\n" or ",\n"
-    parts[#parts + 1] = line_of(case)
+  parts[#parts + 1] = ('  "%s": ['):format(list_key)
+  for i, element in ipairs(record[list_key]) do
+    parts[#parts + 1] = i == 1 and "\n    " or ",\n    "
+    parts[#parts + 1] = line_of(element)
   end
   parts[#parts + 1] = "\n  ]\n}\n"
   return table.concat(parts)
 end
 
----@param results Results
+---@param record Results|Comparison
 ---@return string
-function writer.results(results)
-  return document(results, case_line)
+function writer.results(record)
+  return writer.document(record, "cases", case_line)
 end
+
+writer.comparison = writer.results
 
 return writer

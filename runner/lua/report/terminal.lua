@@ -9,6 +9,7 @@ local terminal = {}
 
 local WIDTH, MOST_NAMES = 100, 6
 local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33 }
+local VERDICT_STYLES = { faster = "green", fixed = "green", unsure = "yellow" }
 
 ---@class Screen
 ---@field lines string[]
@@ -113,6 +114,36 @@ function terminal.results(results, options)
   screen:gap()
   screen:say("", outline.tally(whole), #whole.failures > 0 and "red" or "bold")
   if results.complete == false then screen:say("", outline.INCOMPLETE, "yellow") end
+  return screen:text()
+end
+
+---@param comparison Comparison
+---@param options ReportOptions
+---@return string
+function terminal.comparison(comparison, options)
+  local changes = require "report.changes"
+  local screen, found = new_screen(options), changes.of(comparison)
+  screen:say("", changes.side(comparison, "base"))
+  screen:say("", changes.side(comparison, "new"))
+  for _, difference in ipairs(comparison.differences) do
+    screen:say("", difference, "yellow")
+  end
+  screen:gap()
+  if #found.rows > 0 then
+    screen:table(found.columns, function(column, row)
+      if column.role ~= "verdict" and column.role ~= "ratio" then return nil end
+      return found.rows[row].fails and "red" or VERDICT_STYLES[found.rows[row].verdict]
+    end)
+  end
+  screen:gap()
+  for number, footnote in ipairs(found.footnotes) do
+    screen:message(("[%d] "):format(number), footnote)
+  end
+  screen:gap()
+  for _, line in ipairs(changes.summary(comparison)) do
+    screen:say("", line)
+  end
+  screen:say("", changes.conclusion(comparison), comparison.exit_status == 0 and "bold" or "red")
   return screen:text()
 end
 

@@ -1,6 +1,10 @@
 -- Numbers as people read them: four significant digits, in a unit that suits their size.
 local units = {}
 
+---The digits of a measurement in a file for programs: far more than any timer resolves. Parameters
+---and metrics are the script's own, and stay exact.
+units.MEASURED_DIGITS = 7
+
 ---@param value number
 ---@return string
 local function four_digits(value)

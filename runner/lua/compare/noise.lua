@@ -1,0 +1,119 @@
+-- How far two measurements of an unchanged case may lie apart. One process's interval cannot see
+-- the spread between processes, so that spread is measured from repeats where there are some, and
+-- never taken to be less than what is usual for the clock. All sizes here are logarithms of ratios.
+local noise = {}
+
+---@class TimedPair
+---@field base ResultCase
+---@field new ResultCase
+
+---@class Noise
+---@field error number the standard error of the change
+---@field degrees number its degrees of freedom
+---@field measured number the standard error from measurements alone, with nothing assumed
+---@field resolution number the least change that the timer can show
+
+---The standard deviation between processes that is assumed until the files show another.
+local USUAL = { device = 0.01, host = 0.05 }
+---The same for the GPU clock's offset, which rules for short kernels.
+local OFFSET_S = 0.05e-6
+---A quiet comparison lowers the usual noise, to no less than this share.
+local QUIETEST = 0.5
+---With fewer cases of a clock than this, they say nothing about each other.
+local ENOUGH_CASES = 8
+---An interval comes from ten or more batches.
+local INTERVAL_DEGREES = 9
+local MOST_DEGREES = 1000
+
+local NONE = {}
+
+local function kind_of(pair)
+  return (pair.base.clock == "host" or pair.new.clock == "host") and "host" or "device"
+end
+
+local function squares_of(time)
+  local repeats, mean, squares = time.repeats_s or NONE, 0, 0
+  for i, seconds in ipairs(repeats) do
+    local step = math.log(seconds) - mean
+    mean = mean + step / i
+    squares = squares + step * step * (i - 1) / i
+  end
+  return squares, math.max(#repeats, 1)
+end
+
+---The variance between processes, pooled over the repeats of both sides.
+---@return number variance
+---@return integer degrees 0 where neither side was repeated
+---@return number weight turns that variance into the change's
+local function spread_of(pair)
+  local base_squares, base_count = squares_of(pair.base.time)
+  local new_squares, new_count = squares_of(pair.new.time)
+  local degrees = base_count + new_count - 2
+  local variance = degrees > 0 and (base_squares + new_squares) / degrees or 0
+  return variance, degrees, 1 / base_count + 1 / new_count
+end
+
+local function median(values)
+  table.sort(values)
+  return values[#values // 2 + 1]
+end
+
+---The noise that is typical of these cases. Repeats show it directly. Without them the changes
+---themselves can show a quiet machine, but never a noisy one: large changes may be real.
+local function typical_of(pairs_of_kind, usual)
+  local variances, changes = {}, {}
+  for i, pair in ipairs(pairs_of_kind) do
+    local variance, degrees = spread_of(pair)
+    -- The median of a sample variance is below the true one by this factor (Wilson and Hilferty).
+    if degrees > 0 then variances[#variances + 1] = variance / (1 - 2 / (9 * degrees)) ^ 3 end
+    changes[i] = math.abs(math.log(pair.new.time.estimate_s / pair.base.time.estimate_s))
+  end
+  if #variances >= ENOUGH_CASES then
+    return math.max(math.sqrt(median(variances)), QUIETEST * usual)
+  end
+  if #changes < ENOUGH_CASES then return usual end
+  -- The median change between two processes is about one standard deviation; twice that is safe.
+  return math.min(math.max(2 * median(changes), QUIETEST * usual), usual)
+end
+
+---The variance that a process's own interval shows; the repeats of a side include it already.
+local function own_variance(time)
+  if #(time.repeats_s or NONE) > 1 then return 0 end
+  return ((time.ci95_s[2] - time.ci95_s[1]) / (2 * 1.96 * time.estimate_s)) ^ 2
+end
+
+local function offset_noise(case)
+  if case.clock ~= "gpu" then return 0 end
+  return OFFSET_S / ((case.work or NONE).per or 1) / case.time.estimate_s
+end
+
+---@param timed TimedPair[] every pair of the comparison
+---@param given? number the user's figure for the noise between processes
+---@return fun(pair: TimedPair): Noise
+function noise.model(timed, given)
+  local by_kind, typical = { device = {}, host = {} }, {}
+  for _, pair in ipairs(timed) do
+    table.insert(by_kind[kind_of(pair)], pair)
+  end
+  for kind, usual in pairs(USUAL) do
+    typical[kind] = given or typical_of(by_kind[kind], usual)
+  end
+  return function(pair)
+    local spread, degrees, weight = spread_of(pair)
+    local offset = math.min(offset_noise(pair.base), offset_noise(pair.new))
+    local assumed = weight * math.max(typical[kind_of(pair)], offset) ^ 2
+    local excess = math.max(weight * spread - assumed, 0)
+    local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
+    local variance = assumed + excess + base_own + new_own
+    -- Satterthwaite's degrees of freedom: only what was estimated from few values lowers them.
+    local doubt = excess ^ 2 / math.max(degrees, 1) + (base_own ^ 2 + new_own ^ 2) / INTERVAL_DEGREES
+    return {
+      error = math.sqrt(variance),
+      degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,
+      measured = math.sqrt(weight * spread + base_own + new_own),
+      resolution = 2 * offset,
+    }
+  end
+end
+
+return noise

@@ -1,0 +1,123 @@
+-- CSV as in RFC 4180: a row for each case, a column for each parameter, numbers in SI base units.
+local columns = require "report.columns"
+local exact = require("report.units").exact
+local outline = require "report.outline"
+local text = require "report.text"
+
+local csv = {}
+
+---@class Field
+---@field [1] string the title
+---@field [2] fun(row: any): any what a row has under it
+---@field exact? boolean
+
+local NONE = {}
+local MEASURED = "%." .. require("report.units").MEASURED_DIGITS .. "g"
+
+---A spreadsheet runs text that begins like a formula, even in quotes; an apostrophe keeps it text.
+local function cell(value, is_exact)
+  if not is_exact and math.type(value) == "float" then return MEASURED:format(value) end
+  if type(value) ~= "string" then return value == nil and "" or exact(value) end
+  value = text.utf8(value)
+  if value:find "^%s*[=+%-@]" or value:find "^[\t\r]" then value = "'" .. value end
+  if not value:find '[\0",;\t\r\n]' then return value end
+  return '"' .. value:gsub('"', '""'):gsub("\0", "\\x00") .. '"'
+end
+
+---@param fields Field[]
+local function render(fields, rows)
+  local lines, cells = {}, {}
+  for i, field in ipairs(fields) do
+    cells[i] = cell(field[1])
+  end
+  lines[1] = table.concat(cells, ",")
+  for _, row in ipairs(rows) do
+    for i = 1, #fields do
+      cells[i] = cell(fields[i][2](row), fields[i].exact)
+    end
+    lines[#lines + 1] = table.concat(cells, ",")
+  end
+  lines[#lines + 1] = ""
+  return table.concat(lines, "\r\n")
+end
+
+---@return Field
+local function plain(key)
+  return { key, function(row) return row[key] end }
+end
+
+---@return Field
+local function inner(outer, key, title)
+  return { title or key, function(row) return (row[outer] or NONE)[key] end }
+end
+
+---@return Field
+local function sentences(key)
+  return { key, function(row) return table.concat(row[key] or NONE, "\n") end }
+end
+
+local function measured_fields(results)
+  local standings = {}
+  for _, section in ipairs(outline.of(results).sections) do
+    for case, standing in pairs(section.standings) do
+      standings[case] = standing
+    end
+  end
+  local function bound(i)
+    return function(case) return case.time and case.time.ci95_s[i] end
+  end
+  return {
+    plain "device",
+    { "device_name", function(case)
+      local device = outline.device_of(results, case)
+      return device and outline.device_name(device)
+    end },
+    plain "backend", plain "variant", plain "status", plain "clock", plain "cache", plain "checked",
+    inner("time", "estimate_s"), { "ci95_low_s", bound(1) }, { "ci95_high_s", bound(2) },
+    inner("time", "median_s"), inner("time", "min_s"), inner("time", "p95_s"),
+    inner("time", "stdev_s"), inner("time", "samples"), inner("rates", "bytes_per_s"),
+    inner("rates", "flops_per_s"), inner("rates", "items_per_s"), plain "peak_fraction",
+    { "speedup", function(case) return (standings[case] or NONE).speedup end },
+  }
+end
+
+---@param results Results
+---@return string
+function csv.results(results)
+  local fields = { plain "id", plain "script", plain "benchmark" }
+  local measured, last = measured_fields(results), { sentences "warnings", plain "message" }
+  local taken = {}
+  for _, group in ipairs { fields, measured, last } do
+    for _, field in ipairs(group) do
+      taken[field[1]] = true
+    end
+  end
+  local function add_named(outer)
+    for _, name in ipairs(columns.names(results.cases, outer)) do
+      local title = name
+      while taken[title] do
+        title = outer .. "." .. title
+      end
+      fields[#fields + 1], taken[title] = inner(outer, name, title), true
+      fields[#fields].exact = true
+    end
+  end
+  add_named "params"
+  table.move(measured, 1, #measured, #fields + 1, fields)
+  add_named "metrics"
+  table.move(last, 1, #last, #fields + 1, fields)
+  return render(fields, results.cases)
+end
+
+---@param comparison Comparison
+---@return string
+function csv.comparison(comparison)
+  return render({
+    plain "id", plain "device", plain "variant", plain "verdict",
+    { "fails", function(row) return row.fails == true end },
+    plain "base_status", plain "new_status", plain "base_s", plain "new_s", plain "ratio",
+    inner("ci95", 1, "ci95_low"), inner("ci95", 2, "ci95_high"), sentences "notes", plain "message",
+  }, comparison.cases)
+end
+
+return csv

@@ -1,0 +1,150 @@
+-- GitHub's Markdown, for a pull request: the conclusion and what needs attention come first.
+local columns = require "report.columns"
+local outline = require "report.outline"
+local text = require "report.text"
+local units = require "report.units"
+
+local md = {}
+
+local MOST_NAMES = 10
+local QUIET = { same = true, fixed = true, added = true, untimed = true }
+local MARKUP = "[\\`*_%[%]<>|~&#$!@:]"
+---GitHub links mentions and issue numbers after escapes are undone; a word joiner stops it.
+local JOINED = { ["@"] = "@&#8288;", ["#"] = "\\#&#8288;" }
+
+local function escape_character(character)
+  return JOINED[character] or "\\" .. character
+end
+
+---Text inside a line. An underscore within a word, or a colon before a space or digit, is harmless.
+local function escape(value)
+  if not (value:find(MARKUP) or value:find("www.", 1, true)) then return value end
+  return (value:gsub(MARKUP, escape_character):gsub("(%w)\\_%f[%w]", "%1_"):gsub("\\:%f[ %d]", ":")
+    :gsub("www%.", "www\\."))
+end
+
+---Text that begins a block, where it could open a list, a rule or a code block.
+local function paragraph(value)
+  local line = escape(table.concat(text.lines(value), " "):match "^ *(.*)")
+  return (line:gsub("^[-+=]", "\\%0"):gsub("^(%d+)([.)])%f[%z ]", "%1\\%2"))
+end
+
+local function code_block(message)
+  local body, fence = table.concat(text.lines(message), "\n"), "```"
+  for run in body:gmatch "`+" do
+    if #run >= #fence then fence = run .. "`" end
+  end
+  return fence .. "text\n" .. body .. "\n" .. fence
+end
+
+local function bullets(items)
+  local lines = {}
+  for i, item in ipairs(items) do
+    lines[i] = "- " .. paragraph(item)
+  end
+  return lines[1] and table.concat(lines, "\n")
+end
+
+---@param list Column[]
+---@param first integer
+---@param last integer
+---@param is_bold fun(column: Column, row: integer): boolean?
+local function table_of(list, first, last, is_bold)
+  local titles, rules = {}, {}
+  for i, column in ipairs(list) do
+    titles[i], rules[i] = escape(column.title), column.right and "--:" or "---"
+  end
+  local function line(cells) return "| " .. table.concat(cells, " | ") .. " |" end
+  local lines, cells = { line(titles), line(rules) }, {}
+  for row = first, last do
+    for i, column in ipairs(list) do
+      local cell = escape(column.cells[row])
+      cells[i] = cell ~= "" and is_bold(column, row) and "**" .. cell .. "**" or cell
+    end
+    lines[#lines + 1] = line(cells)
+  end
+  return table.concat(lines, "\n")
+end
+
+local function add_footnote(blocks, number, message)
+  local several_lines = #text.lines(message) > 1
+  blocks[#blocks + 1] = ("\\[%d\\]%s"):format(number,
+    several_lines and "\n" .. code_block(message) or " " .. paragraph(message))
+end
+
+local function add_section(blocks, whole, section)
+  local list, facts = columns.of(whole, section)
+  blocks[#blocks + 1] = "### " .. escape(text.line(section.title))
+  blocks[#blocks + 1] = section.description and paragraph(section.description)
+  blocks[#blocks + 1] = facts[1] and paragraph(table.concat(facts, ", "))
+  blocks[#blocks + 1] = table_of(list, 1, #section.shown, function(column, row)
+    if column.role ~= "time" then return false end
+    local case = section.shown[row]
+    return case.status ~= "ok" or (section.standings[case] or {}).fastest
+  end)
+end
+
+local function add_causes(blocks, whole, title, causes)
+  blocks[#blocks + 1] = causes[1] and "### " .. title
+  for _, cause in ipairs(causes) do
+    local names = text.line(table.concat(outline.who(whole, cause, MOST_NAMES), ", "))
+    blocks[#blocks + 1] = ("**%s, %s**: %s"):format(
+      units.count(#cause.cases, "case"), cause.status, escape(names))
+    blocks[#blocks + 1] = code_block(cause.message)
+  end
+end
+
+---@param results Results
+---@return string
+function md.results(results)
+  local whole, devices = outline.of(results), {}
+  for i, device in ipairs(results.devices or {}) do
+    devices[i] = outline.describe_device(device)
+  end
+  local blocks = { "## gpubench: " .. outline.tally(whole) }
+  blocks[#blocks + 1] = results.complete == false and "**" .. outline.INCOMPLETE .. "**" or nil
+  blocks[#blocks + 1] = bullets(devices)
+  add_causes(blocks, whole, "Failures", whole.failures)
+  for _, section in ipairs(whole.sections) do
+    if #section.shown > 0 then add_section(blocks, whole, section) end
+  end
+  blocks[#blocks + 1] = whole.warnings[1] and "### Warnings"
+  for _, warning in ipairs(whole.warnings) do
+    add_footnote(blocks, warning.number, warning.message)
+  end
+  add_causes(blocks, whole, "Skipped", whole.skips)
+  return table.concat(blocks, "\n\n") .. "\n"
+end
+
+---@param comparison Comparison
+---@return string
+function md.comparison(comparison)
+  local changes = require "report.changes"
+  local found, facts = changes.of(comparison), changes.summary(comparison)
+  facts[#facts + 1] = changes.side(comparison, "base")
+  facts[#facts + 1] = changes.side(comparison, "new")
+  table.move(comparison.differences, 1, #comparison.differences, #facts + 1, facts)
+  local blocks = { "## gpubench: " .. changes.conclusion(comparison), bullets(facts) }
+  local function rows(first, last)
+    return table_of(found.columns, first, last, function(column, row)
+      return column.role == "verdict" and found.rows[row].fails
+    end)
+  end
+  -- Rows come worst first; those from "same" on are folded away.
+  local changed = 0
+  while found.rows[changed + 1] and not QUIET[found.rows[changed + 1].verdict] do
+    changed = changed + 1
+  end
+  blocks[#blocks + 1] = changed > 0 and rows(1, changed) or nil
+  if changed < #found.rows then
+    blocks[#blocks + 1] = ("<details><summary>%s</summary>\n\n%s\n\n</details>"):format(
+      units.count(#found.rows - changed, changed > 0 and "other case" or "case"),
+      rows(changed + 1, #found.rows))
+  end
+  for number, footnote in ipairs(found.footnotes) do
+    add_footnote(blocks, number, footnote)
+  end
+  return table.concat(blocks, "\n\n") .. "\n"
+end
+
+return md

@@ -1,0 +1,92 @@
+-- Reads result files. What comes back has been checked, and has every top-level key.
+local json = require "gpubench.json"
+local shape = require "results.shape"
+
+local results = {}
+
+results.FORMAT, results.VERSION = "gpubench-results", 1
+
+---What tells a case from every other case of a file.
+---@param case ResultCase
+---@return string
+function results.key(case)
+  return ("%d %d "):format(case.device or 0, case.variant or 0) .. case.id
+end
+
+---@return table? record
+---@return string? problem
+local function decode(text)
+  if text:find "^\xff\xfe" or text:find "^\xfe\xff" or text:find "^%z?{%z" then
+    return nil, "this file is UTF-16; save it as UTF-8"
+  end
+  if text:find "^\xef\xbb\xbf" then text = text:sub(4) end
+  if not text:find "%S" then return nil, "this file is empty" end
+  if not text:find "^%s*{" then
+    return nil, "this is not a gpubench result file, which is the JSON that --out NAME.json writes"
+  end
+  local record, problem, cut_short = json.decode(text)
+  if cut_short then return nil, "this file is cut short: its JSON stops before the end" end
+  return record, problem and "this is not valid JSON: " .. problem
+end
+
+local function version_problem(record)
+  if record.format ~= results.FORMAT then
+    local found = type(record.format) == "string" and ('its format is "%s"'):format(record.format)
+      or record.benchmarks and "it looks like Google Benchmark's JSON"
+      or ('it has no "format": "%s"'):format(results.FORMAT)
+    return "this is not a gpubench result file: " .. found
+  end
+  if type(record.version) ~= "number" or record.version < 1 then
+    return 'this result file has no valid "version"'
+  end
+  if record.version > results.VERSION then
+    return ("this result file has version %s, and this gpubench reads up to version %d: use a newer one")
+      :format(record.version, results.VERSION)
+  end
+end
+
+---Fills in what a file may leave out, and finds what no single key shows.
+local function finish(record)
+  record.complete = record.complete ~= false
+  record.machine, record.options = record.machine or {}, record.options or {}
+  record.devices, record.scripts = record.devices or json.array(), record.scripts or json.array()
+  local seen = {}
+  for _, case in ipairs(record.cases) do
+    local key = results.key(case)
+    if seen[key] then return ("the case %s is there twice"):format(case.id) end
+    seen[key] = true
+    if case.time and case.status ~= "ok" then
+      case.time, case.rates, case.peak_fraction = nil, nil, nil
+    end
+    if not (case.script and case.benchmark) then
+      local title = case.id:gsub("/[^/]*=.*", "")
+      case.script, case.benchmark = title:match "^(.-)/?([^/]*)$"
+    end
+  end
+end
+
+---@param text string
+---@return Results? results
+---@return string? problem
+function results.parse(text)
+  local record, problem = decode(text)
+  problem = problem or version_problem(record)
+  if problem then return nil, problem end
+  problem = shape.problem(record --[[@as table]]) or finish(record)
+  if problem then return nil, "this result file is damaged: " .. problem end
+  return record
+end
+
+---@param path string
+---@return Results? results
+---@return string? problem which begins with the path
+function results.read(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then return nil, problem end
+  local text, record
+  text, problem = file:read "a"
+  if text then record, problem = results.parse(text) end
+  return record, problem and ("%s: %s"):format(path, problem)
+end
+
+return results

@@ -1,0 +1,116 @@
+-- Checks that a decoded file has the shape that reports and comparisons rely on. Keys that this
+-- release does not know pass unchecked, since later releases may add some.
+local shape = {}
+
+---Gives nothing for a good value, or else what it should be and where, below the value, that is.
+---@alias Rule fun(value: any): string?, string?
+
+local type = type
+
+---@return Rule
+local function of_type(name, wanted)
+  return function(value) return type(value) ~= name and wanted or nil, "" end
+end
+
+local text, number = of_type("string", "text"), of_type("number", "a number")
+local flag = of_type("boolean", "true or false")
+
+local function index(value)
+  return (math.type(value) ~= "integer" or value < 0) and "a whole number from 0" or nil, ""
+end
+
+local function positive(value)
+  return (type(value) ~= "number" or value <= 0) and "a number above 0" or nil, ""
+end
+
+local function scalar(value)
+  return type(value) == "table" and "a number, text, true or false" or nil, ""
+end
+
+local STATUSES = { ok = true, failed = true, skipped = true, crashed = true, timeout = true }
+
+local function status(value)
+  return not STATUSES[value] and "ok, failed, skipped, crashed or timeout" or nil, ""
+end
+
+---@param rule Rule
+---@return Rule
+local function list_of(rule)
+  return function(list)
+    if type(list) ~= "table" or #list == 0 and next(list) then return "a list", "" end
+    for i = 1, #list do
+      local wanted, place = rule(list[i])
+      if wanted then return wanted, ("[%d]%s"):format(i - 1, place) end
+    end
+  end
+end
+
+---@param rules table<string, Rule>
+---@param required? string[]
+---@param others? Rule for the keys that `rules` does not name
+---@return Rule
+local function object(rules, required, others)
+  required = required or {}
+  return function(members)
+    if type(members) ~= "table" or #members > 0 then return "an object", "" end
+    for i = 1, #required do
+      if members[required[i]] == nil then return "present", "." .. required[i] end
+    end
+    for key, value in next, members do
+      local rule = rules[key] or others
+      if rule then
+        local wanted, place = rule(value)
+        if wanted then return wanted, "." .. key .. place end
+      end
+    end
+  end
+end
+
+local scalars, numbers = object({}, nil, scalar), list_of(number)
+
+local function interval(value)
+  return (numbers(value) or #value ~= 2 or value[1] > value[2]) and "[low, high]" or nil, ""
+end
+
+local time = object({
+  estimate_s = positive, ci95_s = interval, median_s = number, min_s = number, p95_s = number,
+  stdev_s = number, offset_s = number, quantiles_s = numbers, repeats_s = list_of(positive),
+  gated = flag, samples = number, stop = text,
+}, { "estimate_s", "ci95_s" })
+
+local case = object({
+  id = text, script = text, benchmark = text, params = scalars, device = index, backend = text,
+  variant = index, status = status, message = text, warnings = list_of(text), clock = text,
+  cache = text, checked = flag, time = time, peak_fraction = number, metrics = scalars,
+  work = object { bytes = number, flops = number, items = number, per = positive },
+  rates = object { bytes_per_s = number, flops_per_s = number, items_per_s = number },
+  telemetry = object { sm_clock_hz = number, power_w = number, temperature_c = number,
+    throttle = list_of(text) },
+}, { "id", "status" })
+
+local devices = list_of(object({
+  index = index, backend = text, name = text, uuid = text, memory = number, driver = scalar,
+  software = flag, cc = scalar, toolkit = scalar, peak_bytes_per_s = number,
+  peak_flops_per_s = number,
+}, { "index", "backend", "name" }))
+
+local benchmark = object({ name = text, description = text, baseline = scalars }, { "name" })
+local script =
+  object({ name = text, path = text, source = text, benchmarks = list_of(benchmark) }, { "name" })
+local machine = object { host = text, cpu = text, started = text, elapsed_s = number }
+
+local file = object({
+  complete = flag, machine = machine, devices = devices, options = object {},
+  scripts = list_of(script), cases = list_of(case),
+  parts = list_of(object({ machine = machine, devices = devices, options = object {} },
+    { "machine", "devices", "options" })),
+}, { "cases" })
+
+---@param record table
+---@return string? problem such as "cases[3].time.estimate_s should be a number above 0"
+function shape.problem(record)
+  local wanted, place = file(record)
+  return wanted and ("%s should be %s"):format(place and place:sub(2), wanted)
+end
+
+return shape
