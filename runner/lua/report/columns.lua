@@ -91,7 +91,7 @@ local function add_measured(list, cases)
       return value and units[rate.key](value), value
     end)
     if rate.key == "bytes_per_s" then
-      columns.add(list, cases, { title = "of peak" }, function(case)
+      columns.add(list, cases, { title = "of peak", role = "peak" }, function(case)
         return case.peak_fraction and units.percent(case.peak_fraction), case.peak_fraction
       end)
     end
