@@ -2,7 +2,7 @@
 local cli = require "cli"
 
 ---Each is a file in verbs/, in the order that --help shows.
-local VERBS = { "run", "list", "check", "devices" }
+local VERBS = { "run", "list", "check", "devices", "report", "compare" }
 
 ---@class Verb
 ---@field declare fun(parser: table) adds the verb's command to the parser

@@ -13,6 +13,10 @@ local NONE = {}
 local MOST_NAMES, MOST_OPEN, MOST_DRAWN = 10, 10, 500
 ---Enough for a chart and a tooltip.
 local DATA_DIGITS = 7
+local FACT_UNITS = {
+  memory = units.memory, l2_bytes = units.memory, peak_bytes_per_s = units.bytes_per_s,
+  peak_flops_per_s = units.flops_per_s,
+}
 local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["\0"] = "" }
 
 local PAGE = [[
@@ -103,8 +107,8 @@ local function add_facts(add, title, facts)
   add('<div class="facts"><h3>%s</h3><dl>', title)
   for _, key in ipairs(text.sorted_keys(facts)) do
     local value = facts[key]
-    add("<dt>%s</dt><dd>%s</dd>", key, type(value) == "table" and json.encode(value)
-      or units.metric(value))
+    local show = type(value) == "table" and json.encode or type(value) == "number" and FACT_UNITS[key]
+    add("<dt>%s</dt><dd>%s</dd>", key, (show or units.metric)(value))
   end
   add "</dl></div>"
 end

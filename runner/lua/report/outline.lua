@@ -94,7 +94,8 @@ end
 local function cause_list()
   local causes, known = {}, {}
   return causes, function(case, status, message)
-    local key = status .. message
+    -- Many lines of many scripts may be skipped for one reason; the first place stands for them.
+    local key = status .. (status == "skipped" and message:match "^[^\n]-:%d+: (.*)" or message)
     local cause = known[key]
     if not cause then
       cause = { number = #causes + 1, status = status, message = message, cases = {} }

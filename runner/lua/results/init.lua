@@ -50,6 +50,7 @@ local function finish(record)
   record.complete = record.complete ~= false
   record.machine, record.options = record.machine or {}, record.options or {}
   record.devices, record.scripts = record.devices or json.array(), record.scripts or json.array()
+  if record.parts and #record.parts == 0 then record.parts = nil end
   local seen = {}
   for _, case in ipairs(record.cases) do
     local key = results.key(case)

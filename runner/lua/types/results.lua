@@ -1,8 +1,6 @@
 ---@meta
 -- The result record, as docs/results.md describes it.
 
----@alias Scalar number|string|boolean
-
 ---@class Results
 ---@field format string
 ---@field version integer
@@ -12,7 +10,13 @@
 ---@field options table<string, any>
 ---@field scripts ResultScript[]
 ---@field cases ResultCase[]
----@field parts? { machine: table<string, any>, options: table<string, any> }[]
+---@field parts? ResultPart[]
+
+---@class ResultPart
+---@field complete? boolean
+---@field machine table<string, any>
+---@field devices ResultDevice[]
+---@field options table<string, any>
 
 ---@class ResultDevice
 ---@field index integer

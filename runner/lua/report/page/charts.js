@@ -49,8 +49,9 @@ const references = {
       const ends = upright ? [at, area.top, at, area.bottom] : [area.left, at, area.right, at];
       stroke(ctx, styleOf("--quiet"), [ends], [6, 4]);
       ctx.save();
-      Object.assign(ctx, { fillStyle: styleOf("--quiet"), textAlign: upright ? "right" : "left" });
-      ctx.fillText(label, upright ? at : area.left + 6, (upright ? area.top : at) - 5);
+      const textAlign = upright ? "right" : "left";
+      Object.assign(ctx, { fillStyle: styleOf("--quiet"), textAlign, textBaseline: "bottom" });
+      ctx.fillText(label, upright ? at : area.left + 6, (upright ? area.top : at) - 3);
       ctx.restore();
     }
   },

@@ -1,0 +1,66 @@
+-- gpubench compare: say what became faster or slower, and act as a gate.
+local cli = require "cli"
+local command = require "report.command"
+local files = require "gpubench.files"
+local flags = require "flags"
+
+local function protect_inputs(args)
+  for _, path in ipairs(args.out) do
+    local target = files.real_path(path)
+    if target and (target == files.real_path(args.base) or target == files.real_path(args.new or "")) then
+      cli.refuse("--out %s would replace results that are being compared", path)
+    end
+  end
+end
+
+---@return Comparison
+local function compare_files(args)
+  local compare, base = require "compare", command.read(args.base)
+  local options = {
+    threshold = args.threshold,
+    noise = args.noise,
+    strict = args.strict,
+    allow_missing = args.allow_missing,
+    names = { args.base, args.new },
+    keep = function(id) return cli.matches(args.filter, id) end,
+  }
+  if args.new then return compare.runs(base, command.read(args.new), options) end
+  for _, case in ipairs(base.cases) do
+    if case.variant then return compare.variants(base, options) end
+  end
+  return cli.refuse("%s is not from a run with two --kernels; name a second file", args.base)
+end
+
+---@type Verb
+return {
+  declare = function(parser)
+    local verb = parser:command("compare", "Say of each case: faster, slower, same or unsure.")
+    verb:argument("base", "The results from before the change."):argname "BASE"
+    verb:argument("new", "Those from after it; none if BASE is an A/B run."):argname("NEW"):args "?"
+    verb:option("--threshold", "The least change that counts (default 2%).")
+      :argname("P%"):convert(cli.fraction)
+    verb:option("--noise", "The standard deviation between processes, if you know it.")
+      :argname("P%"):convert(cli.fraction)
+    verb:flag("--strict", "Exit with 1 when a case is unsure.")
+    verb:flag("--allow-missing", "Pass even if NEW lacks a case that was ok.")
+    flags.declare(verb, "filter")
+    command.declare_outputs(verb, { "json", "csv", "md" })
+  end,
+
+  run = function(args)
+    command.test_outputs(args.out)
+    protect_inputs(args)
+    local report, comparison = require "report", compare_files(args)
+    local emptiness = require("compare").emptiness(comparison)
+    if emptiness then
+      local among = args.filter[1] and " among those that --filter selects" or ""
+      cli.refuse("%s and %s %s%s", comparison.base.name, comparison.new.name, emptiness, among)
+    end
+    local written = command.write_outputs(args.out, function(format)
+      return report.render_comparison(comparison, format)
+    end)
+    local style = { colour = cli.colour() }
+    cli.print(report.render_comparison(comparison, args.format or "terminal", style))
+    return written and comparison.exit_status or cli.EXIT.usage
+  end,
+}

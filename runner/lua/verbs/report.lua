@@ -1,0 +1,30 @@
+-- gpubench report: merge result files and render them.
+local cli = require "cli"
+local command = require "report.command"
+
+---@type Verb
+return {
+  declare = function(parser)
+    local verb = parser:command("report", "Merge result files, such as shards, and render them.")
+    verb:argument("results", "A file that --out NAME.json wrote."):argname("RESULTS"):args "+"
+    command.declare_outputs(verb, { "gbench", "json", "csv", "md" })
+  end,
+
+  run = function(args)
+    command.test_outputs(args.out)
+    local report, sources = require "report", {}
+    for i, path in ipairs(args.results) do
+      sources[i] = { path = path, results = command.read(path) }
+    end
+    local merged, notes = require "results.merge"(sources)
+    if not merged then cli.refuse("%s", notes) end
+    for _, note in ipairs(notes) do
+      cli.note("%s", note)
+    end
+    local written = command.write_outputs(args.out, function(format)
+      return report.render(merged, format)
+    end)
+    cli.print(report.render(merged, args.format or "terminal", { colour = cli.colour() }))
+    return written and cli.EXIT.ok or cli.EXIT.usage
+  end,
+}
