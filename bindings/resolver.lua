@@ -43,6 +43,8 @@ Resolver.__index = Resolver
 
 local resolver = {}
 
+local OUTSIDE = " is outside the script's folders; --trust allows reading it"
+
 ---Takes out "." and what ".." undoes.
 ---@param path string
 ---@return string
@@ -87,6 +89,20 @@ function resolver.text(bytes, name)
     error(name .. " is saved as UTF-16 or UTF-32; save it as UTF-8", 0)
   end
   return start:find "^\xef\xbb\xbf" and bytes:sub(4) or bytes
+end
+
+---The same for look-ups that mean the same.
+---@param lookup Lookup
+---@return string
+function resolver.key(lookup)
+  return (lookup.near or "") .. ":" .. lookup.name
+end
+
+---Whether a case's message is one of this module's about a file that could not be had.
+---@param message string
+---@return boolean
+function resolver.is_missing_file(message)
+  return (message:find "cannot find '.*'; looked in" or message:find(OUTSIDE, 1, true)) ~= nil
 end
 
 ---@param options ResolverOptions
@@ -143,9 +159,7 @@ function Resolver:read_in(root, name)
   local path = resolver.join(root.folder, name)
   local real = files.real_path(path)
   if not real or files.kind(real) ~= "file" then return nil end
-  if not self:may_read(real) then
-    return nil, path .. " is outside the script's folders; --trust allows reading it"
-  end
+  if not self:may_read(real) then return nil, path .. OUTSIDE end
   local file <close>, problem = io.open(real, "rb")
   if not file then return nil, problem end
   local bytes, read_problem = file:read "a"
@@ -188,6 +202,18 @@ function Resolver:not_found(name)
   end
   places[#places + 1] = "the bundled files"
   return ("cannot find '%s'; looked in %s"):format(name, table.concat(places, ", "))
+end
+
+---@param name string as `require` takes it: "a.b" is a/b.lua or a/b/init.lua
+---@return Found?
+---@return string? problem
+function Resolver:find_module(name)
+  local stem = name:find "/" and name or name:gsub("%.", "/")
+  local found, problem = self:find(stem .. ".lua")
+  if not found and not problem then
+    found, problem = self:find(stem .. "/init.lua")
+  end
+  return found, not found and (problem or self:not_found(stem .. ".lua")) or nil
 end
 
 ---Like `find`, but a missing file is an error.

@@ -44,6 +44,13 @@ function sources.language_of(name)
   return LANGUAGES[name:lower():match "%.(%w+)$"]
 end
 
+---@param name string
+---@return boolean text it is named as device code that people write
+function sources.is_text(name)
+  local language = sources.language_of(name)
+  return language ~= nil and not BINARY[language]
+end
+
 ---@param finder Resolver
 ---@param including Found? nil for source that stands in the script
 ---@param name string

@@ -5,6 +5,8 @@ local repeats = require "repeats"
 
 local assemble = {}
 
+local MIXED = "A file that this case reads changed between its repeats, so the time mixes versions."
+
 ---@param batch Batch
 ---@param slot Slot
 ---@return table record
@@ -16,6 +18,7 @@ local function record_of(batch, slot)
   local record = batch.options["repeat"] > 1 and repeats.combine(rounds) or rounds[1]
   if #rounds > 1 and record.time then
     require("case").derive(record, batch:facts(slot.device, record.backend))
+    if slot.mixed then table.insert(record.warnings, MIXED) end
   end
   local case = slot.case
   record.id, record.params, record.device = case.id, case.params, slot.device

@@ -26,10 +26,15 @@ local SUFFIXES = {
   GiB = 1 << 30,
 }
 
+---@alias KeyProblem { key: any, message: string }
+
 ---Raises a problem that carries the key whose line the message should point at.
-local function refuse(key, format, ...)
+---@param key any
+---@param format string
+function axes.refuse(key, format, ...)
   error({ key = key, message = format:format(...) })
 end
+local refuse = axes.refuse
 
 ---A parameter's value in its one canonical form.
 ---@param name string
@@ -124,7 +129,7 @@ function parse_product(fields, owner, depth)
   return product
 end
 
----Raises { key, message } when they are wrong.
+---Raises a KeyProblem when they are wrong.
 ---@param declared table a benchmark's `axes`
 ---@return Product
 function axes.parse(declared)
@@ -197,7 +202,10 @@ end
 ---@return Scalar? fixed the one value that a linked value gives that parameter
 local function fixed_value(value, name)
   for _, axis in ipairs(type(value) == "table" and value or {}) do
-    if axis.name == name and axis.fixed then return axis.values[1] end
+    local only = axis.name == name and axis.fixed
+    if only then
+      return axis.values[1] --[[@as Scalar]]
+    end
   end
 end
 
@@ -288,7 +296,8 @@ function axes.pow2(first, last, step)
     if exponent > 62 then
       error("pow2 takes exponents up to 62: pow2(10, 20) is 1 Ki to 1 Mi", 0)
     end
-    list[i] = math.tointeger(2 ^ exponent) or 2 ^ exponent
+    local power = 2 ^ exponent
+    list[i] = math.tointeger(power) or power
   end
   return list
 end

@@ -9,6 +9,8 @@ local batch = {}
 ---@field device integer
 ---@field variant integer
 ---@field last_round integer earlier than --repeat once a round has failed, or had nothing to time
+---@field inputs? string the hashes of the files that its last round read
+---@field mixed? true its rounds read different files
 ---@field [integer] string each round's fields of the record, as JSON: far smaller than as tables
 
 ---One round of one slot.
@@ -30,7 +32,7 @@ local batch = {}
 ---@field left integer measurements still to make
 ---@field done integer
 ---@field compared boolean some case has read a file from a --kernels folder
----@field journal_failed? boolean
+---@field halted? boolean the journal cannot be written, so measuring more would be wasted
 local Batch = {}
 Batch.__index = Batch
 
@@ -101,8 +103,14 @@ function Batch:record(slot, round, outcome)
   for _, facts in ipairs(outcome.devices) do
     if not self:facts(facts.index, facts.backend) then table.insert(self.devices, facts) end
   end
-  for _, lookup in ipairs(outcome.reads) do
-    self.compared = self.compared or lookup.role == "option"
+  local hashes = {}
+  for i, lookup in ipairs(outcome.reads) do
+    hashes[i], self.compared = lookup.hash or "", self.compared or lookup.role == "option"
+  end
+  if self.options["repeat"] > 1 then
+    table.sort(hashes)
+    local inputs = table.concat(hashes)
+    slot.inputs, slot.mixed = inputs, slot.mixed or (slot.inputs or inputs) ~= inputs or nil
   end
 end
 
@@ -112,7 +120,7 @@ end
 function Batch:timeout(case)
   return self.options.timeout
     or case.benchmark.timeout
-    or limits.TIMEOUT_S + (self.options.max_time or 0)
+    or math.max(limits.TIMEOUT_S, 2 * self.options.max_time)
 end
 
 return batch

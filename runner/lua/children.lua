@@ -28,7 +28,7 @@ local CLEAN_EXIT_S = 60
 function children.start(settings)
   local link, problem = process.spawn "--worker"
   if not link then cli.refuse("cannot start a worker process: %s", problem) end
-  local child = setmetatable({ channel = channel(link) }, Child)
+  local child = setmetatable({ channel = channel(assert(link)) }, Child)
   child:send(settings)
   return child
 end

@@ -26,9 +26,7 @@ local TYPES = {
   where = "function",
 }
 
-local function refuse(key, format, ...)
-  error({ key = key, message = format:format(...) })
-end
+local refuse = axes.refuse
 
 ---@param name string
 ---@param known table<string, any>
@@ -119,8 +117,9 @@ function declare.benchmark(name, given, at)
     return result
   end
   if type(result) ~= "table" then error(result, 0) end
-  local line = line_of_key(at.source or "", at.line, result.key)
-  error(("%s:%d: %s"):format(at.file, line, result.message), 0)
+  local problem = result --[[@as KeyProblem]]
+  local line = line_of_key(at.source or "", at.line, problem.key)
+  error(("%s:%d: %s"):format(at.file, line, problem.message), 0)
 end
 
 return declare

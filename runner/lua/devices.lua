@@ -20,9 +20,9 @@ function devices.survey()
     local child = children.start { job = "prober" }
     child:send {}
     local reply, loss = child:receive(process.now() + limits.TIMEOUT_S)
-    if not reply then return cli.refuse("cannot list the devices: %s", loss.message) end
+    if loss then cli.refuse("cannot list the devices: %s", loss.message) end
     child:stop()
-    surveyed = reply.backends
+    surveyed = assert(reply).backends
   end
   return surveyed
 end

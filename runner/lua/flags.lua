@@ -14,9 +14,9 @@ local flags = {}
 ---@field device integer|"all"
 ---@field shard? { index: integer, count: integer }
 ---@field timeout? number
----@field precision? number
----@field min_time? number
----@field max_time? number
+---@field precision number
+---@field min_time number
+---@field max_time number
 ---@field once? boolean
 ---@field trust? boolean
 ---@field no_skip? boolean
@@ -163,7 +163,16 @@ end
 ---@param most_kernels? integer
 ---@return Options
 function flags.options(args, most_kernels)
-  local options = { paths = {}, filter = {}, kernels = {}, seed = 0, ["repeat"] = 1, device = 0 }
+  local options = {
+    paths = {},
+    filter = {},
+    kernels = {},
+    seed = 0,
+    ["repeat"] = 1,
+    device = 0,
+    precision = 0.005,
+    min_time = 0,
+  }
   for name in pairs(FLAGS) do
     local key = name:gsub("-", "_")
     options[key] = args[key] or options[key]
@@ -178,12 +187,8 @@ function flags.options(args, most_kernels)
   if #options.kernels > (most_kernels or 1) then
     cli.refuse "--kernels takes one folder or, for an A/B comparison with run, two"
   end
-  if options.min_time and options.max_time and options.min_time > options.max_time then
-    cli.refuse "--min-time is above --max-time"
-  end
-  if options.min_time and options.min_time > 1 then
-    options.max_time = options.max_time or options.min_time
-  end
+  options.max_time = options.max_time or math.max(options.min_time, 1)
+  if options.min_time > options.max_time then cli.refuse "--min-time is above --max-time" end
   return options
 end
 

@@ -27,8 +27,8 @@ function journal.open(output)
   local path = output .. ".journal"
   if files.kind(path) == "other" then cli.refuse("the journal %s is not a regular file", path) end
   local file, problem = io.open(path, "a+b")
-  if not file then return cli.refuse("cannot write the journal %s", problem) end
-  local locked, lock_problem = files.lock(file, "try")
+  if not file then cli.refuse("cannot write the journal %s", problem) end
+  local locked, lock_problem = files.lock(assert(file), "try")
   if locked == false then cli.refuse("another run is writing %s: %s is locked", output, path) end
   if not locked then cli.note("cannot lock %s (%s); going on without", path, lock_problem) end
   return setmetatable({ path = path, file = file, synced = process.now() }, Journal)
@@ -38,6 +38,7 @@ end
 ---@return boolean? done
 ---@return string? message
 function Journal:write(line)
+  ---@type any, string?
   local done, problem = self.file:write(line)
   if done then
     done, problem = self.file:flush()

@@ -9,13 +9,21 @@ local limits = {
   TIMEOUT_S = 60,
 }
 
----Names the limit in a failure that came of reaching it.
+---Room for a compiler's log, but not for whatever a script may throw.
+local LONGEST_MESSAGE = 64 << 10
+
+---Cuts an endless message short, and names the heap's limit in one that came of reaching it.
 ---@param failure { message: string? }
----@return boolean reached
-function limits.explain_heap(failure)
-  if not (failure.message or ""):find("not enough memory", 1, true) then return false end
-  failure.message = failure.message:gsub("not enough memory", "%0: " .. limits.HEAP_TEXT, 1)
-  return true
+---@return boolean heap_was_full
+function limits.tidy_message(failure)
+  local message, found = failure.message, 0
+  if message and #message > LONGEST_MESSAGE then
+    message = message:sub(1, LONGEST_MESSAGE):gsub("[\xc0-\xff][\x80-\xbf]*$", "") .. " ..."
+  end
+  if message then
+    failure.message, found = message:gsub("not enough memory", "%0: " .. limits.HEAP_TEXT, 1)
+  end
+  return found > 0
 end
 
 return limits

@@ -2,7 +2,7 @@
 local cli = require "cli"
 
 ---Each is a file in verbs/, in the order that --help shows.
-local VERBS = { "run", "list", "check", "devices", "report", "compare" }
+local VERBS = { "run", "list", "check", "devices", "report", "compare", "pack" }
 
 ---@class Verb
 ---@field declare fun(parser: table) adds the verb's command to the parser

@@ -37,27 +37,25 @@ local function temporary_for(target)
   return ("%s.gpubench-%08x.tmp"):format(target:match "^.*/" or "", math.random(0, 0xffffffff))
 end
 
+---@param target string
+---@return boolean? possible
+---@return string? problem
+local function can_write(target)
+  local kind, detail = files.kind(target)
+  if kind == "folder" then return nil, "it is a folder" end
+  if not kind and detail ~= "No such file or directory" then return nil, tostring(detail) end
+  if kind == "other" or kind and not files.writable(target) then return files.writable(target) end
+  local temporary = temporary_for(target)
+  local done, problem = write_whole(temporary, "\n")
+  os.remove(temporary)
+  return done, problem
+end
+
 ---Refuses a path that cannot be written, and leaves what is there alone.
 ---@param path string
 function outputs.test(path)
-  local target = files.real_path(path) or path
-  local kind, problem = files.kind(target)
-  local done = true ---@type boolean?
-  if kind == "folder" then
-    done, problem = nil, "it is a folder"
-  elseif kind then
-    done, problem = files.writable(target)
-  elseif problem == "File name too long" then
-    done = nil
-  end
-  if done and kind ~= "other" then
-    local temporary = temporary_for(target)
-    done, problem = write_whole(temporary, "\n")
-    os.remove(temporary)
-  end
-  if not done then
-    cli.refuse("cannot write %s: %s", path, cause(problem --[[@as string]]))
-  end
+  local possible, problem = can_write(files.real_path(path) or path)
+  if not possible then cli.refuse("cannot write %s: %s", path, cause(problem)) end
 end
 
 ---A link is followed, and a pipe or a device is written in place.

@@ -44,6 +44,7 @@ local function collect(child, script, cases, timeout)
   while true do
     local reply, loss = child:receive(process.now() + timeout)
     if not reply then
+      assert(loss)
       local what = loss.status == "timeout" and ("timed out after %g s"):format(timeout)
       loss.message = ("%s: while loading: %s"):format(script.file.path, what or loss.message)
       return { failure = loss }
@@ -76,7 +77,6 @@ local function load_scripts(script_files, options)
     end
     if reply.refusal then cli.refuse("%s", reply.refusal) end
     if reply.failure then
-      limits.explain_heap(reply.failure)
       script.failure, script.benchmarks = reply.failure, {}
       made.broken = made.broken or reply.failure.status ~= "skipped"
       cli.note("%s", reply.failure.message)

@@ -71,7 +71,7 @@ end
 ---@return boolean
 function Ledger:file_is_unchanged(slot, lookup)
   local file, options = slot.case.benchmark.script.file, self.batch.options
-  local key = table.concat({ file.path, slot.variant, lookup.near or "", lookup.name }, "\0")
+  local key = table.concat({ file.path, slot.variant, resolver.key(lookup) }, "\0")
   if self.hashes[key] == nil then
     local found = resolver
       .new {

@@ -28,6 +28,9 @@ local FUNCTIONS = {
 local LIBRARIES = { "coroutine", "math", "string", "table", "utf8" }
 local CLOCKS = { "clock", "date", "difftime", "time" }
 
+---Settings of the collector that would outlast the script.
+local TUNING = { generational = true, incremental = true, setpause = true, setstepmul = true }
+
 ---What only --trust gives.
 local TRUSTED = {
   "debug",
@@ -43,6 +46,12 @@ local TRUSTED = {
 ---@param name string
 local function needs_trust(name)
   error(("%s is not available to a script unless it is run with --trust"):format(name), 0)
+end
+
+---Passes on what `pcall` gave. A wrapper's error then names the script's line, not the wrapper's.
+local function passed_on(ok, ...)
+  if not ok then error((...), 0) end
+  return ...
 end
 
 ---@param library table
@@ -83,7 +92,7 @@ local function restrict_metatables(env)
       if rawget(metatable, "__gc") ~= nil then needs_trust "__gc" end
       own[metatable] = true
     end
-    return setmetatable(object, metatable)
+    return passed_on(pcall(setmetatable, object, metatable))
   end
 end
 
@@ -98,7 +107,7 @@ end
 ---@param trust? boolean
 ---@return table env
 function sandbox.new(trust)
-  local env = { print = print_to_stderr }
+  local env = { print = print_to_stderr } ---@type table<string, any>
   env._G = env
   for _, name in ipairs(FUNCTIONS) do
     env[name] = _G[name]
@@ -108,7 +117,7 @@ function sandbox.new(trust)
   end
   function env.load(chunk, name, mode, ...)
     local scope = select("#", ...) == 0 and env or ...
-    return load(chunk, name, trust and mode or trust and "bt" or "t", scope)
+    return passed_on(pcall(load, chunk, name, trust and (mode or "bt") or "t", scope))
   end
   if trust then
     for _, name in ipairs(TRUSTED) do
@@ -129,6 +138,10 @@ function sandbox.new(trust)
     function env.dofile()
       needs_trust "dofile"
     end
+    function env.collectgarbage(what, ...)
+      if TUNING[what] then needs_trust(("collectgarbage '%s'"):format(what)) end
+      return passed_on(pcall(collectgarbage, what, ...))
+    end
     restrict_metatables(env)
   end
   return env
@@ -147,7 +160,7 @@ local KEY_ORDER = { number = 1, string = 2, boolean = 3 }
 ---Like `pairs`, but in the same order in every process, which Lua's own is not.
 ---@param object table
 function sandbox.sorted_pairs(object)
-  local iterator, state, first = pairs(object)
+  local iterator, state, first = passed_on(pcall(pairs, object))
   if iterator ~= next or type(state) ~= "table" then return iterator, state, first end
   local order, position = {}, 0
   for key in next, state do

@@ -46,7 +46,7 @@ local function compile(state, bytes, path)
   if chunk then return chunk end
   -- Lua shortens a long path in its messages.
   error(
-    problem:gsub("^%.%.%..-(:%d+: )", function(line)
+    assert(problem):gsub("^%.%.%..-(:%d+: )", function(line)
       return path .. line
     end),
     0
@@ -82,18 +82,14 @@ end
 ---@param name string
 ---@return any
 local function run_module(state, name)
-  local stem = name:find "/" and name or name:gsub("%.", "/")
-  local found, problem = state.finder:find(stem .. ".lua")
-  if not found and not problem then
-    found, problem = state.finder:find(stem .. "/init.lua")
-  end
+  local found, problem = state.finder:find_module(name)
   if found then return compile(state, found.bytes, found.path)(name, found.path) end
   if state.trust then
     for _, path in ipairs { package.path, package.cpath } do
-      if package.searchpath(name, path) then return require(name) end
+      if package.searchpath(name, path) then return (require(name)) end
     end
   end
-  error(("module '%s': %s"):format(name, problem or state.finder:not_found(stem .. ".lua")), 0)
+  error(("module '%s': %s"):format(name, problem), 0)
 end
 
 ---@param state Loading
@@ -126,10 +122,7 @@ local function fill_environment(state)
   env.range, env.pow2 = axes.range, axes.pow2
   env.KiB, env.MiB, env.GiB = 1 << 10, 1 << 20, 1 << 30
   -- The planner and every worker must see the same top level. Later, speed matters more.
-  function env.pairs(object)
-    if state.top_level then return sandbox.sorted_pairs(object) end
-    return pairs(object)
-  end
+  env.pairs = sandbox.sorted_pairs
 end
 
 ---@param state Loading
@@ -182,6 +175,7 @@ function script.load(file, options)
   math.randomseed(options.seed)
   local _, failure = protect.call(file.path, run_top_level, state, file)
   state.top_level = false
+  if rawget(loaded.env, "pairs") == sandbox.sorted_pairs then loaded.env.pairs = pairs end
   if not failure then return loaded end
   -- A message about the file as a whole already begins with its name.
   local doubled = file.path .. ": " .. file.path

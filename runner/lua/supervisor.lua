@@ -100,30 +100,36 @@ local function stop(child)
   end
 end
 
----Measures all that is pending, until that is done, a signal comes or `keep` gives false.
+---@param lane Lane
+---@param keep fun(slot: Slot, round: integer, outcome: Outcome)
+local function run_lane(lane, keep)
+  local batch = lane.batch
+  for round = 1, batch.options["repeat"] do
+    lane.child = stop(lane.child)
+    for _, slot in ipairs(batch:pending(lane.device, round)) do
+      lane.display.current = slot.case.id
+      local outcome = not batch.halted and not process.interruption() and measure(lane, slot)
+      if not outcome then return end
+      batch:record(slot, round, outcome)
+      keep(slot, round, outcome)
+      lane.display:update(outcome.status)
+    end
+  end
+  if lane.child then lane.child:dismiss() end
+end
+
+---Measures all that is pending, until that is done, a signal comes or the batch is halted.
 ---@param batch Batch
----@param keep fun(slot: Slot, round: integer, outcome: Outcome): boolean
+---@param keep fun(slot: Slot, round: integer, outcome: Outcome)
 ---@return function finish waits for the last workers, which are closing their devices meanwhile
 function supervisor.run(batch, keep)
   local display <close> = progress.new(batch)
-  local jobs, lanes, going = {}, {}, true
+  local jobs, lanes = {}, {}
   for i, device in ipairs(batch.indexes) do
-    local lane = { batch = batch, device = device, display = display }
-    lanes[i], jobs[i] =
-      lane, function()
-        for round = 1, batch.options["repeat"] do
-          lane.child = stop(lane.child)
-          for _, slot in ipairs(batch:pending(device, round)) do
-            display.current = slot.case.id
-            local outcome = going and not process.interruption() and measure(lane, slot)
-            if not outcome then return end
-            batch:record(slot, round, outcome)
-            going = keep(slot, round, outcome) and going
-            display:update(outcome.status)
-          end
-        end
-        if lane.child then lane.child:dismiss() end
-      end
+    lanes[i] = { batch = batch, device = device, display = display }
+    jobs[i] = function()
+      run_lane(lanes[i], keep)
+    end
   end
   children.together(jobs, function()
     display:update()

@@ -43,15 +43,10 @@ return {
   end,
 
   run = function(args)
-    local options, suite, assemble = flags.options(args), require "suite", require "assemble"
-    options.arch = options.arch or flags.DEFAULT_ARCH
+    local options, suite = flags.options(args), require "suite"
     local scripts = #options.paths > 0 and suite.find(options.paths) or suite.bundled()
-    local work = require("batch").new(require("plan").make(scripts, options), options, { 0 })
-    require("supervisor").run(work, function()
-      return true
-    end)()
-    local cases = assemble.cases(work)
+    local cases, work = require "dry"(scripts, options)
     cli.print(summarise(cases))
-    return assemble.exit_status(work, cases)
+    return require("assemble").exit_status(work, cases)
   end,
 }

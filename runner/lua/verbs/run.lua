@@ -7,13 +7,7 @@ return {
   declare = function(parser)
     local command = parser:command("run", "Measure scripts, or with none a short default suite.")
     flags.declare_paths(command)
-    command
-      :option("--out", "Write the results as .json, .csv, .md or .html; may be repeated.")
-      :argname "FILE"
-      :count "*"
-    command
-      :option("--format", "Print this in place of the table; gbench is Google Benchmark's JSON.")
-      :choices { "gbench", "json", "csv", "md" }
+    require("report.command").declare_outputs(command, { "gbench", "json", "csv", "md" })
     flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
     flags.declare(command, "resume shard kernels no-skip once trust")
     command

@@ -3,6 +3,7 @@
 local case = require "case"
 local json = require "gpubench.json"
 local limits = require "limits"
+local resolver = require "bindings.resolver"
 local sandbox = require "sandbox"
 local script = require "script"
 local turns = require "worker.turns"
@@ -23,7 +24,7 @@ return function(supervisor, settings)
 
   ---@param lookup Lookup
   local function on_lookup(lookup)
-    local key = (lookup.near or "") .. ":" .. lookup.name
+    local key = resolver.key(lookup)
     if not reported[key] and lookup.role ~= "pack" then supervisor:send { read = lookup } end
     reported[key] = true
   end
@@ -82,7 +83,7 @@ return function(supervisor, settings)
     local fields, fatal = run(request)
     turns.release()
     -- What filled the heap may still be held by the script, so the next case gets a new process.
-    if limits.explain_heap(fields) then fatal = true end
+    if limits.tidy_message(fields) then fatal = true end
     fields.warnings = json.array(fields.warnings or {})
     table.move(warnings, 1, #warnings, #fields.warnings + 1, fields.warnings)
     return {

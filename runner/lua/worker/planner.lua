@@ -27,7 +27,8 @@ local function apply_overrides(benchmark, overrides)
     for i, text in ipairs(overrides[name]) do
       local ok, value = pcall(axes.read_value, name, text, benchmark.parameters[name])
       if not ok then
-        error(("--axis %s: %s (%s)"):format(name, value.message, benchmark.place), 0)
+        local problem = value --[[@as KeyProblem]]
+        error(("--axis %s: %s (%s)"):format(name, problem.message, benchmark.place), 0)
       end
       values[i] = value
     end
@@ -60,7 +61,7 @@ local function count_combinations(loaded, options, room)
           benchmark.place,
           benchmark.name,
           count,
-          others > 0 and (" on top of %.0f others"):format(others) or "",
+          others > 0 and (" on top of %.0f so far"):format(others) or "",
           limits.CASES_TEXT
         ),
         0
@@ -117,6 +118,13 @@ local function send_cases(supervisor, prefix, benchmark, product, wanted)
   supervisor:send { cases = cases }
 end
 
+---@param failure Failure
+---@return table reply
+local function failed(failure)
+  limits.tidy_message(failure)
+  return { failure = failure }
+end
+
 ---@param supervisor Channel
 ---@param settings WorkerSettings
 return function(supervisor, settings)
@@ -131,7 +139,7 @@ return function(supervisor, settings)
   ---@param request PlanRequest
   return function(request)
     local loaded, failure = script.load(request.file, loading)
-    if not loaded then return { failure = failure } end
+    if not loaded then return failed(assert(failure)) end
     local ok, products, total = pcall(count_combinations, loaded, options, request.room)
     if not ok then return { refusal = products } end
     local function wanted(id)
@@ -148,7 +156,7 @@ return function(supervisor, settings)
         products[i],
         wanted
       )
-      if problem then return { failure = problem } end
+      if problem then return failed(problem) end
     end
     return {
       name = loaded.name,
