@@ -1,0 +1,93 @@
+local resolver = require "bindings.resolver"
+local t = require "testing"
+
+local function finder_in(files, options)
+  local folder = t.folder(files)
+  options = options or {}
+  options.path = folder .. "/scripts/s.lua"
+  options.kernels = options.kernels and folder .. "/" .. options.kernels
+  os.execute("mkdir -p " .. t.quote(folder .. "/scripts"))
+  return resolver.new(options), folder
+end
+
+t.test("the order is pack, --kernels, beside the script, ../kernels, bundled", function()
+  local finder, folder = finder_in({
+    ["new/default.txt"] = "option",
+    ["scripts/default.txt"] = "beside",
+    ["kernels/default.txt"] = "kernels",
+  }, { kernels = "new" })
+  local packed = { ["default.txt"] = "pack" }
+  finder:add_pack(packed)
+  t.equal(finder:read "./default.txt", "pack")
+  packed["default.txt"] = nil
+  local steps = { { "option", "new" }, { "beside", "scripts" }, { "kernels", "kernels" } }
+  for _, step in ipairs(steps) do
+    t.equal(finder:read "default.txt", step[1])
+    os.remove(("%s/%s/default.txt"):format(folder, step[2]))
+  end
+  t.contains(finder:read "default.txt", "The default suite")
+  t.fails("cannot find 'no.cu'; looked in the pack, '" .. folder, finder.read, finder, "no.cu")
+end)
+
+t.test("nothing outside the folders is read without --trust", function()
+  local files = { ["private.txt"] = "x", ["scripts-private/a"] = "x", ["kernels/k.cu"] = "k" }
+  local finder, folder = finder_in(files)
+  os.execute(("ln -s ../private.txt %s/scripts/link"):format(t.quote(folder)))
+  local names = { "../private.txt", folder .. "/private.txt", "link", "../scripts-private/a" }
+  for _, name in ipairs(names) do
+    t.fails("outside the script's folders", finder.read, finder, name)
+    t.equal(resolver.new({ path = folder .. "/scripts/s.lua", trust = true }):read(name), "x")
+  end
+  t.equal(finder:read "../kernels/k.cu", "k")
+  t.fails("cannot find", finder.read, finder, "../runner/lua/main.lua")
+  t.fails("zero byte", finder.read, finder, "k.cu\0x")
+end)
+
+t.test("includes are followed and renamed, and every line keeps its number", function()
+  local finder, folder = finder_in {
+    ["kernels/k.cu"] = '\xef\xbb\xbf#include "a.h"\r\n  #  include <lib/c.h> // c\r\n'
+      .. "#include <cstdint>\r\n",
+    ["kernels/a.h"] = '#include "sub/b.h"',
+    ["kernels/sub/b.h"] = '#include "../a.h"\n#include "cuda_fp16.h"',
+    ["scripts/a.h"] = "not the one beside k.cu",
+    ["scripts/third/lib/c.h"] = "c",
+  }
+  local source = finder:source { file = "k.cu", include = { "third" } }
+  local a, b, c =
+    folder .. "/kernels/a.h", folder .. "/kernels/sub/b.h", folder .. "/scripts/third/lib/c.h"
+  t.equal(
+    source.text,
+    ('#include "%s"\r\n  #  include "%s" // c\r\n#include <cstdint>\r\n'):format(a, c)
+  )
+  t.equal(source.headers, {
+    { name = a, text = ('#include "%s"'):format(b) },
+    { name = b, text = ('#include "%s"\n#include "cuda_fp16.h"'):format(a) },
+    { name = c, text = "c" },
+  })
+  t.equal({ source.language, #source.include }, { "cuda", 2 })
+end)
+
+t.test("a remembered source reports its files again", function()
+  local names = {}
+  local finder = finder_in({ ["scripts/k.cu"] = '#include "a.h"', ["scripts/a.h"] = "" }, {
+    on_lookup = function(lookup)
+      names[#names + 1] = lookup.name
+    end,
+  })
+  assert(finder:source { file = "k.cu" } == finder:source { file = "k.cu" })
+  t.equal(names, { "k.cu", "a.h", "k.cu", "a.h" })
+end)
+
+t.test("UTF-16 is refused by name, and binary code is left as it is", function()
+  local finder = finder_in {
+    ["scripts/le.cu"] = "\xff\xfe/\0/\0",
+    ["scripts/be.wgsl"] = "\0/\0/",
+    ["scripts/k.spv"] = "\xff\xfe\0\0",
+    ["scripts/k.cu"] = '#include "le.cu"',
+  }
+  t.fails("be.wgsl is saved as UTF-16", finder.source, finder, { file = "be.wgsl" })
+  t.fails("le.cu is saved as UTF-16", finder.source, finder, { file = "k.cu" })
+  t.equal(finder:source({ file = "k.spv" }).text, "\xff\xfe\0\0")
+  t.fails("either 'source' or 'file'", finder.source, finder, {})
+  t.fails("'include' must be a list", finder.source, finder, { source = "", include = "a" })
+end)
