@@ -13,7 +13,7 @@ local MIXED = "A file that this case reads changed between its repeats, so the t
 local function record_of(batch, slot)
   local rounds = {}
   for round, fields in ipairs(slot) do
-    rounds[round], slot[round] = json.decode(fields), nil
+    rounds[round] = json.decode(fields)
   end
   local record = batch.options["repeat"] > 1 and repeats.combine(rounds) or rounds[1]
   if #rounds > 1 and record.time then
@@ -27,7 +27,8 @@ local function record_of(batch, slot)
   return record
 end
 
----Takes the measurements out of the batch. A script that did not load stands as a case of its own.
+---Empties the batch as it goes, so that a large one is not held twice.
+---A script that did not load stands as a case of its own.
 ---@param batch Batch
 ---@return table[]
 function assemble.cases(batch)
@@ -46,8 +47,9 @@ function assemble.cases(batch)
       }
     end
   end
-  for _, slot in ipairs(batch.slots) do
-    records[#records + 1] = slot[1] and record_of(batch, slot)
+  batch.plan.cases = {}
+  for i, slot in ipairs(batch.slots) do
+    records[#records + 1], batch.slots[i] = slot[1] and record_of(batch, slot), nil
   end
   return records
 end

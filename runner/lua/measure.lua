@@ -41,8 +41,8 @@ end
 ---@return boolean written
 local function publish(work, results, args)
   local status, style = assemble.exit_status(work, results.cases), { colour = cli.colour() }
-  local written = command.write_outputs(args.out, function(format)
-    return report.render(results, format)
+  local written = command.write_outputs(args.out, function(format, write)
+    return report.render(results, format, { write = write })
   end)
   cli.print(report.render(results, args.format or "terminal", style))
   if work.variants == 2 and not work.options.once and work.left == 0 then
@@ -61,6 +61,8 @@ end
 ---@return integer status
 return function(args, options)
   local began, host = process.now(), machine.describe()
+  -- Most of the heap is results that stay. The default collector would let as much again pile up.
+  collectgarbage("generational", 10, 25)
   command.test_outputs(args.out)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))

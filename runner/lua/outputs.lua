@@ -11,17 +11,25 @@ local function cause(problem)
   return (tostring(problem):gsub("^.*: ", ""))
 end
 
+---The text, or a function that passes on its start in pieces and returns the rest.
+---@alias Contents string|fun(write: fun(piece: string)): string
+
 ---@param path string
----@param text string
+---@param contents Contents
 ---@param mode_of? string a file whose permissions it takes, and the sign that it is a regular one
 ---@return boolean? done
 ---@return string? problem
-local function write_whole(path, text, mode_of)
+local function write_whole(path, contents, mode_of)
   local file <close>, problem = io.open(path, "wb")
   if not file then return nil, problem end
   if mode_of then files.copy_mode(mode_of, file) end
-  local done
-  done, problem = file:write(text)
+  local done = true ---@type any
+  local function write(piece)
+    if done then
+      done, problem = file:write(piece)
+    end
+  end
+  write(type(contents) == "string" and contents or contents(write))
   if done then
     done, problem = file:flush()
   end
@@ -60,17 +68,17 @@ end
 
 ---A link is followed, and a pipe or a device is written in place.
 ---@param path string
----@param text string
+---@param contents Contents
 ---@return boolean? done
 ---@return string? message
-function outputs.write(path, text)
+function outputs.write(path, contents)
   local target = files.real_path(path) or path
   local done, problem
   if files.kind(target) == "other" then
-    done, problem = write_whole(target, text)
+    done, problem = write_whole(target, contents)
   else
     local temporary = temporary_for(target)
-    done, problem = write_whole(temporary, text, target)
+    done, problem = write_whole(temporary, contents, target)
     if done then
       done, problem = os.rename(temporary, target)
     end

@@ -1,5 +1,6 @@
 -- What a measurement depends on, as the journal records it, and which of a journal's entries still
 -- stand: those whose script, files, options and device model are what they were.
+local batch = require "batch"
 local cli = require "cli"
 local devices = require "devices"
 local files = require "gpubench.files"
@@ -16,11 +17,11 @@ local resume = {}
 local Ledger = {}
 Ledger.__index = Ledger
 
----@param batch Batch
+---@param work Batch
 ---@param machine { cpu: string? }
 ---@return Ledger
-function resume.ledger(batch, machine)
-  local options, stamps = batch.options, {}
+function resume.ledger(work, machine)
+  local options, stamps = work.options, {}
   local settings = json.encode {
     gpubench = cli.VERSION,
     seed = options.seed,
@@ -30,11 +31,11 @@ function resume.ledger(batch, machine)
     once = options.once,
     trust = options.trust,
   }
-  for _, script in ipairs(batch.plan.scripts) do
+  for _, script in ipairs(work.plan.scripts) do
     stamps[script] = files.hash(settings .. (script.file.source or ""))
   end
   return setmetatable(
-    { batch = batch, cpu = machine.cpu or "", stamps = stamps, hashes = {} },
+    { batch = work, cpu = machine.cpu or "", stamps = stamps, hashes = {} },
     Ledger
   )
 end
@@ -119,7 +120,7 @@ function Ledger:outcome(slot, entry)
   local used = self:same_devices(slot, entry.models)
   return used
     and {
-      fields = json.encode(fields),
+      fields = batch.encode(fields),
       status = fields.status,
       timed = fields.time ~= nil,
       reads = entry.reads,
