@@ -61,10 +61,34 @@ static void put_string(lua_State *L, const Encoder *encoder) {
     lua_pop(L, 1);
 }
 
+/* Rounds to `digits` in the form 1.25e-6. printf takes five times as long over a double, and a
+ * large result file has millions. */
+static void put_rounded(const Encoder *encoder, double value) {
+    char text[48], *end = text + sizeof text / 2, *start = end;
+    int exponent = (int)floor(log10(fabs(value))) - encoder->digits + 1;
+    long long whole = llround(fabs(value) / exp10(exponent));
+    for (; whole % 10 == 0; whole /= 10)
+        exponent++;
+    for (; whole >= 10; whole /= 10, exponent++)
+        *--start = (char)('0' + whole % 10);
+    if (start < end)
+        *--start = '.';
+    *--start = (char)('0' + whole);
+    if (value < 0)
+        *--start = '-';
+    snprintf(end, sizeof text / 2, "e%d", exponent);
+    put_token(encoder, start);
+}
+
 /* A float always has a point or an exponent, so that it does not come back as an integer. */
 static void put_float(const Encoder *encoder, double value) {
     if (!isfinite(value)) {
         yajl_gen_null(encoder->out);
+        return;
+    }
+    double size = fabs(value);
+    if (encoder->digits && ((size > 1e-100 && size < 1e-3) || (size > 1e7 && size < 1e100))) {
+        put_rounded(encoder, value);
         return;
     }
     char text[40];
@@ -168,7 +192,7 @@ static int close_encoder(lua_State *L) {
 static int encode(lua_State *L) {
     int indent = lua_toboolean(L, 2);
     lua_Integer digits = luaL_optinteger(L, 3, 0);
-    luaL_argcheck(L, digits >= 0 && digits <= DBL_DECIMAL_DIG, 3, "too many digits");
+    luaL_argcheck(L, digits >= 0 && digits < DBL_DIG, 3, "too many digits");
     lua_settop(L, 1);
     Encoder *encoder = lua_newuserdatauv(L, sizeof *encoder, 0);
     *encoder = (Encoder){.digits = (int)digits};

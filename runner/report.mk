@@ -2,6 +2,8 @@
 
 PACKAGES += libyajl-dev libjs-chart.js
 TEST_PACKAGES += libbenchmark-tools python3-scipy cmark-gfm
+# Ubuntu has Chromium only as a snap; without one, the tests of the pages are counted as skipped.
+TEST_PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 STATIC_LIBS += -lyajl_s
 
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js

@@ -104,4 +104,46 @@ function records.sample()
   })
 end
 
+-- A run of `count` cases in ten benchmarks, with all that a card's records have.
+function records.large(count)
+  local cases, benchmarks = {}, {}
+  for i = 0, count - 1 do
+    local benchmark, place = "b" .. i * 10 // count, i % (count // 10)
+    local n = 1024 * (1 + place // 8)
+    cases[i + 1] = records.case(benchmark, { n = n, block = 32 << place % 8 },
+      (2e-6 + n * 1e-11) * (1 + 0.01 * math.random()), { work = { bytes = 8 * n, flops = n },
+        telemetry = { sm_clock_hz = 1980000000, power_w = 123.4, temperature_c = 40,
+          throttle = json.array() } })
+  end
+  for i = 1, 10 do
+    benchmarks[i] = { name = "b" .. i - 1, baseline = { block = 32 } }
+  end
+  return records.results(cases, benchmarks)
+end
+
+-- Texts that mean something in one format or another.
+records.AWKWARD = {
+  "=1+1", "+x", "-x", "@SUM(A1)", " =x", "a,b", "a;b", 'say "hi"', "a|b", "a\\|b", "tail\\",
+  "<b>x</b>", "</script><script>document.title='run'</script>", "<!--<script>", "&amp;",
+  "<img src=x onerror=\"document.title='run'\">", "*x* _y_ __z__ a_b", "`x`", "```", "~~x~~",
+  "[x](y)", "![x](y)", "# x", "1. x", "---", "$x$", "#12", "www.example.invalid",
+  "http://example.invalid", "a@example.invalid", "%s %1", "é", "行列", "__proto__",
+}
+
+-- A run that has `words` in every place where a script's text can stand.
+function records.awkward(words)
+  local own = { script = words, id = words .. "/" .. words .. "/ok" }
+  own.metrics, own.warnings = { [words] = words }, { words }
+  local ok = records.case(words, { [words] = words }, 1e-5, own)
+  local failed = records.failed(words, { [words] = 1 }, "failed", words)
+  failed.script, failed.id = words, words
+  return records.results({ ok, failed }, nil, {
+    devices = { records.card { name = words } },
+    machine = { host = words },
+    scripts = {
+      { name = words, source = words, benchmarks = { { name = words, description = words } } },
+    },
+  })
+end
+
 return records

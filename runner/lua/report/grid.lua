@@ -4,6 +4,7 @@ local text = require "report.text"
 
 local grid = {}
 
+local width_of = text.width
 local INDENT, GAP = "  ", "  "
 local WIDEST_KEYS, NARROWEST = 64, 8
 
@@ -15,9 +16,9 @@ local WIDEST_KEYS, NARROWEST = 64, 8
 
 ---@return Placed
 local function measure(column)
-  local width = text.width(column.title)
+  local width = width_of(column.title)
   for _, cell in ipairs(column.cells) do
-    if #cell > width then width = math.max(width, text.width(cell)) end
+    if #cell > width then width = math.max(width, width_of(cell)) end
   end
   return { column = column, width = width }
 end
@@ -102,14 +103,14 @@ local function add_row(lines, panel, row, paint)
     for i, placed in ipairs(panel) do
       local column = placed.column
       local cell = level > 1 and "" or row == 0 and column.title or column.cells[row]
-      local width = text.width(cell)
+      local width = width_of(cell)
       if width > placed.width then
         wrapped[i] = text.wrap(cell, placed.width)
         height = math.max(height, #wrapped[i])
       end
       if wrapped[i] then
         cell = wrapped[i][level] or ""
-        width = text.width(cell)
+        width = width_of(cell)
       end
       local slack = placed.width - width
       if cell == "" then

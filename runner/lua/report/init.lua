@@ -6,6 +6,7 @@ local report = {}
 
 ---@class ReportOptions
 ---@field colour? boolean for the terminal
+---@field brief? boolean for the terminal: no tables of results
 
 local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html" }
 

@@ -108,7 +108,7 @@ function terminal.results(results, options)
     screen:say("", outline.describe_device(device))
   end
   for _, section in ipairs(whole.sections) do
-    if #section.shown > 0 then add_section(screen, whole, section) end
+    if #section.shown > 0 and not options.brief then add_section(screen, whole, section) end
   end
   add_causes(screen, whole)
   screen:gap()

@@ -1,9 +1,8 @@
 -- Users' text made safe to show, measured in columns, and wrapped.
-local of_codepoint = require("gpubench.width").of_codepoint
-
 local text = {}
 
-local NOT_PLAIN = "[^ -~]"
+text.width = require("gpubench.width").of_text
+
 local NAMED = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
 local function spell_out(character)
@@ -21,7 +20,7 @@ end
 ---@param value string
 ---@return string
 function text.line(value)
-  if not value:find(NOT_PLAIN) then return value end
+  if value:find "^[ -~]*$" then return value end
   return (text.utf8(value):gsub("[\0-\31\127]", spell_out):gsub("\xc2[\x80-\x9f]", spell_out))
 end
 
@@ -38,22 +37,10 @@ end
 
 local widths = setmetatable({}, {
   __index = function(known, codepoint)
-    known[codepoint] = of_codepoint(codepoint)
+    known[codepoint] = text.width(utf8.char(codepoint))
     return known[codepoint]
   end,
 })
-
----@param line string from text.line
----@return integer columns
-function text.width(line)
-  local first = line:find(NOT_PLAIN)
-  if not first then return #line end
-  local width = 0
-  for _, codepoint in utf8.codes(line) do
-    width = width + widths[codepoint]
-  end
-  return width
-end
 
 ---Breaks a line into pieces of at most `most` columns, after a space or a slash where there is one.
 ---@param line string from text.line

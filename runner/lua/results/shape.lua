@@ -7,9 +7,16 @@ local shape = {}
 
 local type = type
 
+---The type that a rule asks for, where that is all it asks. A large file has millions of such
+---values, and those that have the type are passed without a call.
+---@type table<Rule, string>
+local plain_types = {}
+
 ---@return Rule
 local function of_type(name, wanted)
-  return function(value) return type(value) ~= name and wanted or nil, "" end
+  local function rule(value) return type(value) ~= name and wanted or nil, "" end
+  plain_types[rule] = name
+  return rule
 end
 
 local text, number = of_type("string", "text"), of_type("number", "a number")
@@ -36,11 +43,14 @@ end
 ---@param rule Rule
 ---@return Rule
 local function list_of(rule)
+  local plain_type = plain_types[rule]
   return function(list)
     if type(list) ~= "table" or #list == 0 and next(list) then return "a list", "" end
     for i = 1, #list do
-      local wanted, place = rule(list[i])
-      if wanted then return wanted, ("[%d]%s"):format(i - 1, place) end
+      if type(list[i]) ~= plain_type then
+        local wanted, place = rule(list[i])
+        if wanted then return wanted, ("[%d]%s"):format(i - 1, place) end
+      end
     end
   end
 end
@@ -58,7 +68,7 @@ local function object(rules, required, others)
     end
     for key, value in next, members do
       local rule = rules[key] or others
-      if rule then
+      if rule and type(value) ~= plain_types[rule] then
         local wanted, place = rule(value)
         if wanted then return wanted, "." .. key .. place end
       end

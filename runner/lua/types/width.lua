@@ -1,9 +1,9 @@
 ---@meta gpubench.width
 local width = {}
 
----The columns that a character takes in a terminal: 0, 1 or 2.
----@param codepoint integer
+---The columns that a line takes in a terminal: two for a wide character, none for an accent.
+---@param line string
 ---@return integer
-function width.of_codepoint(codepoint) end
+function width.of_text(line) end
 
 return width

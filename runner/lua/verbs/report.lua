@@ -24,7 +24,8 @@ return {
     local written = command.write_outputs(args.out, function(format)
       return report.render(merged, format)
     end)
-    cli.print(report.render(merged, args.format or "terminal", { colour = cli.colour() }))
+    local style = { colour = cli.colour(), brief = #args.out > 0 }
+    cli.print(report.render(merged, args.format or "terminal", style))
     return written and cli.EXIT.ok or cli.EXIT.usage
   end,
 }
