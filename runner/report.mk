@@ -7,4 +7,5 @@ TEST_PACKAGES += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 STATIC_LIBS += -lyajl_s
 
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
-EMBED += $(wildcard runner/lua/report/page/*) chart.min.js=$(CHART_JS)
+CHART_JS_LICENCE ?= /usr/share/doc/libjs-chart.js/copyright
+EMBED += $(wildcard runner/lua/report/page/*) chart.min.js=$(CHART_JS) chart.licence=$(CHART_JS_LICENCE)

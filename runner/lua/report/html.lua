@@ -36,6 +36,8 @@ local PAGE = [[
 %s
 <script id="data" type="application/json">%s</script>
 <script>
+/* The licence of Chart.js:
+ %s*/
 %s</script>
 <script>
 "use strict";
@@ -74,8 +76,9 @@ local function page(title, body, data, scripts)
   -- With no "<" left, nothing in the data can end its element.
   local encoded = json.encode(data, false, DATA_DIGITS):gsub("<", "\\u003c")
   local library = assert(embedded.read "chart.min.js"):gsub("\n//# sourceMappingURL=%S*", "")
-  return PAGE:format(escape(title), asset "style.css", table.concat(body, "\n"), encoded, library,
-    table.concat(code, "\n"))
+  local licence = assert(embedded.read "chart.licence"):match "Permission.*"
+  return PAGE:format(escape(title), asset "style.css", table.concat(body, "\n"), encoded, licence,
+    library, table.concat(code, "\n"))
 end
 
 local function message_of(message)

@@ -1,0 +1,168 @@
+local compare = require "compare"
+local json = require "gpubench.json"
+local records = require "records"
+local report = require "report"
+local simulated = require "simulated_runs"
+local t = require "testing"
+
+local function case(seconds, more, n)
+  return records.case("b", { n = n or 1 }, seconds, more)
+end
+
+local function repeated(...)
+  local made, sum = { ... }, 0
+  for _, seconds in ipairs(made) do
+    sum = sum + seconds
+  end
+  local result = case(sum / #made)
+  result.time.repeats_s = made
+  return result
+end
+
+local function compared(base, new, options)
+  return compare.runs(records.results(base), records.results(new), options)
+end
+
+local function outcome(base, new, options)
+  local comparison = compared({ base }, { new }, options)
+  return comparison.cases[1].verdict .. " " .. comparison.exit_status
+end
+
+t.test("a change is slower, faster, the same or unsure", function()
+  t.equal(outcome(case(1e-3), case(1.05e-3)), "slower 1")
+  t.equal(outcome(case(1e-3), case(0.9e-3)), "faster 0")
+  t.equal(outcome(case(1e-3), case(1.015e-3)), "same 0")
+  t.equal(outcome(case(1e-3), case(1.03e-3)), "unsure 0")
+  t.equal(outcome(case(1e-3), case(1.03e-3), { strict = true }), "unsure 1")
+  t.equal(outcome(case(1e-3), case(1e-3), { strict = true }), "same 0")
+  t.equal(outcome(case(1e-3), case(1.08e-3), { threshold = 0.1 }), "same 0")
+  t.equal(outcome(case(1e-3), case(1.03e-3), { noise = 0.001 }), "slower 1")
+  t.equal(outcome(case(1e-3), case(1e-3), { noise = 0, threshold = 0 }), "unsure 0")
+end)
+
+t.test("noise makes a case unsure: its interval, its repeats, the host clock", function()
+  local wide = case(1e-3, { time = records.time(1e-3, 0.2) })
+  t.equal(outcome(wide, case(1.1e-3)), "unsure 0")
+  t.equal(outcome(wide, wide), "unsure 0")
+  t.equal(outcome(repeated(0.9, 1, 1.1), repeated(1, 1.1, 1.2)), "unsure 0")
+  t.equal(outcome(repeated(1, 1, 1, 1, 1), repeated(1.03, 1.03, 1.03, 1.03, 1.03)), "slower 1")
+  t.equal(outcome(case(1, { clock = "host" }), case(1.1, { clock = "host" })), "unsure 0")
+  t.equal(outcome(case(1, { clock = "host" }), case(2, { clock = "host" })), "slower 1")
+end)
+
+t.test("a tenth of a microsecond is no change in one kernel, but is in each of a hundred", function()
+  t.equal(outcome(case(1.45e-6), case(1.54e-6)), "same 0")
+  local graph = { work = { per = 100 } }
+  t.equal(outcome(case(1.45e-6, graph), case(1.54e-6, graph)), "slower 1")
+end)
+
+t.test("the ratio's interval is what the noise of two processes gives", function()
+  local exact = { time = records.time(1, 1e-9) }
+  local row = compared({ case(1, exact) }, { case(1, exact) }, { noise = 0.01 }).cases[1]
+  t.near(math.log(row.ci95[2]), 1.962 * 0.01 * math.sqrt(2), 1e-5)
+  t.near(row.ci95[1] * row.ci95[2], 1, 1e-12)
+end)
+
+t.test("a case that was ok must stay so", function()
+  local function now(status) return records.failed("b", { n = 1 }, status, "why") end
+  for _, status in ipairs { "failed", "crashed", "timeout" } do
+    t.equal(outcome(case(1), now(status), { allow_missing = true }), "failed 1")
+  end
+  t.equal(outcome(case(1), now "skipped"), "skipped 1")
+  t.equal(outcome(case(), now "failed"), "failed 1")
+  t.equal(outcome(case(1), nil), "missing 1")
+  t.equal(outcome(case(1), case()), "missing 1")
+  t.equal(outcome(case(1), nil, { allow_missing = true }), "missing 0")
+  t.equal(outcome(now "failed", case(1)), "fixed 0")
+  t.equal(outcome(now "failed", now "failed"), "untimed 0")
+  t.equal(outcome(nil, case(1)), "added 0")
+end)
+
+t.test("the worst comes first, and the mean is geometric", function()
+  local base, new = {}, {}
+  for n, seconds in ipairs { 0.25, 1, 2, 8 } do
+    base[n], new[n] = case(1, nil, n), case(seconds, nil, n)
+  end
+  base[5] = case(1, nil, 5)
+  local comparison, order = compared(base, new), {}
+  for i, row in ipairs(comparison.cases) do
+    order[i] = row.id:sub(-1) .. " " .. row.verdict
+  end
+  t.equal(order, { "5 missing", "4 slower", "3 slower", "1 faster", "2 same" })
+  t.near(comparison.geomean, math.sqrt(2), 1e-12)
+  local kept = compared(base, new, { keep = function(id) return id == "s/b/n=2" end })
+  t.equal({ #kept.cases, kept.exit_status }, { 1, 0 })
+end)
+
+t.test("cases pair by device where an id has several, and else by id alone", function()
+  local on_1 = { device = 1 }
+  t.equal(outcome(case(1), case(1, on_1)), "same 0")
+  local both = compared({ case(1), case(5, on_1) }, { case(5, on_1), case(2) })
+  t.equal({ both.cases[1].device, both.cases[1].ratio, both.cases[2].ratio }, { 0, 2, 1 })
+  t.contains(report.render_comparison(both, "terminal"), "s/b/n=1 on device 1")
+end)
+
+t.test("a comparison that could show nothing is an error", function()
+  local skipped = { records.failed("b", { n = 1 }, "skipped", "no card") }
+  t.equal(compare.emptiness(compared({ case(1) }, { case(1, nil, 2) })), "have no case in common")
+  t.contains(compare.emptiness(compared(skipped, skipped)), "that is ok in either")
+  t.equal(compare.emptiness(compared({ case(1) }, skipped)), nil)
+end)
+
+t.test("another card, driver, clock or cache mode is stated", function()
+  local function at(hertz) return { sm_clock_hz = hertz } end
+  local base = records.results { case(1, { telemetry = at(1.98e9) }), case(1, nil, 2) }
+  local new = records.results(
+    { case(1, { cache = "warm", telemetry = at(1.4e9) }), case(1, { clock = "manual" }, 2) }, nil,
+    { devices = { records.card { name = "Other", driver = "590" } }, complete = false })
+  local comparison = compare.runs(base, new)
+  t.equal(comparison.differences, {
+    "The card differs: Test Card, then Other.",
+    "The driver differs: 580.1, then 590.",
+    "The cache mode differs: cold, then warm (1 case).",
+    "The clock differs: gpu, then manual (1 case).",
+    "The mean SM clock differs: 1980 MHz, then 1400 MHz.",
+    "The new run is incomplete.",
+  })
+  for _, format in ipairs { "terminal", "md", "html", "json" } do
+    t.contains(report.render_comparison(comparison, format), "The card differs: Test Card, then Other.")
+  end
+  t.equal(compare.runs(base, base).differences, {})
+end)
+
+t.test("an A/B run compares its second kernels with its first", function()
+  local run = records.results({ case(1, { variant = 1 }), case(1.2, { variant = 2 }) }, nil,
+    { options = { kernels = { "old", "next" } } })
+  local comparison = json.decode(report.render_comparison(compare.variants(run), "json"))
+  t.equal({ comparison.base.name, comparison.new.name, comparison.exit_status }, { "old", "next", 1 })
+  t.equal({ #comparison.cases, comparison.cases[1].ratio }, { 1, 1.2 })
+  t.equal(compare.variants(run, { threshold = 0.25 }).exit_status, 0)
+end)
+
+t.test("of 200 comparisons of 100 unchanged cases with 1% noise, at most 2 fail", function()
+  for _, repeats in ipairs { 1, 5 } do
+    t.near(simulated.alarms { cases = 100, repeats = repeats, noise = 0.01 }, 0, 2)
+  end
+end)
+
+t.test("with five repeats, one case that is 5% slower is caught in 95% of them", function()
+  t.near(simulated.alarms({ cases = 100, repeats = 5, noise = 0.01 }, 1.05), 200, 10)
+end)
+
+t.test("repeats show noise that is larger than usual, in all cases or in a few", function()
+  local function in_a_few(i) return i % 5 == 0 and 0.04 or 0.003 end
+  t.near(simulated.alarms { cases = 30, repeats = 5, noise = 0.03 }, 0, 2)
+  t.near(simulated.alarms { cases = 30, repeats = 5, noise = in_a_few }, 0, 2)
+end)
+
+t.test("on a quiet card 5% is caught without repeats", function()
+  t.near(simulated.alarms({ cases = 30, repeats = 1, noise = 0.002 }, 1.05), 200, 2)
+end)
+
+t.test("many real changes are not mistaken for noise", function()
+  local base, new = {}, {}
+  for n = 1, 40 do
+    base[n], new[n] = case(1, nil, n), case(n % 2 == 0 and 1.1 + n / 100 or 0.8, nil, n)
+  end
+  t.equal(compared(base, new).counts, { slower = 20, faster = 20 })
+end)
