@@ -3,4 +3,4 @@
 .PHONY: bench-reports
 
 bench-reports: test-programs
-	$(TESTS)/gpubench-sim --lua $(TESTS)/src/support/harness.lua $(TESTS)/src/bench/reports.lua
+	$(TESTS)/gpubench-sim --lua $(abspath $(TESTS))/src/support/harness.lua tests/bench/reports.lua

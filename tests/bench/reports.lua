@@ -65,7 +65,8 @@ t.test("the page", function()
       document.body.getBoundingClientRect();
       return (performance.now() - began) / 1000;
     };
-    return [performance.now() / 1000, timed(() => $$("th button")[2].click()), timed(() => type("b"))];]])
+    const opened = performance.now() / 1000;
+    return [opened, timed(() => $$("th button")[2].click()), timed(() => type("b"))];]])
   for i, step in ipairs { "open", "sort", "filter" } do
     time_under("a page of 10,000 cases: " .. step, page[i], MOST_PAGE_SECONDS)
   end

@@ -50,7 +50,7 @@ t.test("noise makes a case unsure: its interval, its repeats, the host clock", f
   t.equal(outcome(case(1, { clock = "host" }), case(2, { clock = "host" })), "slower 1")
 end)
 
-t.test("a tenth of a microsecond is no change in one kernel, but is in each of a hundred", function()
+t.test("a tenth of a microsecond is no change in one kernel, but is in each of 100", function()
   t.equal(outcome(case(1.45e-6), case(1.54e-6)), "same 0")
   local graph = { work = { per = 100 } }
   t.equal(outcome(case(1.45e-6, graph), case(1.54e-6, graph)), "slower 1")
@@ -125,7 +125,7 @@ t.test("another card, driver, clock or cache mode is stated", function()
     "The new run is incomplete.",
   })
   for _, format in ipairs { "terminal", "md", "html", "json" } do
-    t.contains(report.render_comparison(comparison, format), "The card differs: Test Card, then Other.")
+    t.contains(report.render_comparison(comparison, format), comparison.differences[1])
   end
   t.equal(compare.runs(base, base).differences, {})
 end)
@@ -134,8 +134,8 @@ t.test("an A/B run compares its second kernels with its first", function()
   local run = records.results({ case(1, { variant = 1 }), case(1.2, { variant = 2 }) }, nil,
     { options = { kernels = { "old", "next" } } })
   local comparison = json.decode(report.render_comparison(compare.variants(run), "json"))
-  t.equal({ comparison.base.name, comparison.new.name, comparison.exit_status }, { "old", "next", 1 })
-  t.equal({ #comparison.cases, comparison.cases[1].ratio }, { 1, 1.2 })
+  t.equal({ comparison.base.name, comparison.new.name }, { "old", "next" })
+  t.equal({ #comparison.cases, comparison.cases[1].ratio, comparison.exit_status }, { 1, 1.2, 1 })
   t.equal(compare.variants(run, { threshold = 0.25 }).exit_status, 0)
 end)
 

@@ -69,8 +69,9 @@ t.test("text stays text in CSV, and never begins a formula", function()
 end)
 
 local function markdown_as_html(markdown)
-  return output_of({ "cmark-gfm", "--unsafe", "-e", "table", "-e", "strikethrough", "-e", "autolink",
-    "r.md" }, { ["r.md"] = markdown })
+  return output_of(
+    { "cmark-gfm", "--unsafe", "-e", "table", "-e", "strikethrough", "-e", "autolink", "r.md" },
+    { ["r.md"] = markdown })
 end
 
 local function tags_of(html)
@@ -90,7 +91,8 @@ end)
 
 t.test("text stays text in Markdown", function()
   local function both(run)
-    local comparison = compare.runs(run, records.results {}, { names = { run.machine.host, "new" } })
+    local names = { run.machine.host, "new" }
+    local comparison = compare.runs(run, records.results {}, { names = names })
     return markdown_as_html(report.render(run, "md") .. "\n"
       .. report.render_comparison(comparison, "md"))
   end
@@ -142,9 +144,8 @@ t.test("Google Benchmark's compare.py sees a slowdown, and no failure as a speed
   local new = records.sample()
   new.cases[3].time = records.time(181.5e-6 * 10)
   new.cases[7] = records.failed("gemm", { api = "cublas" }, "failed", "wrong")
-  local printed = output_of({ PYTHON, "-B", script, "--no-color", "benchmarks", "a.json", "b.json" },
-    { ["a.json"] = report.render(records.sample(), "gbench"),
-      ["b.json"] = report.render(new, "gbench") })
+  local printed = output_of({ PYTHON, "-B", script, "--no-color", "benchmarks", "a", "b" },
+    { a = report.render(records.sample(), "gbench"), b = report.render(new, "gbench") })
   t.equal(printed:match "s/scale/block=128/n=16000000 +(%S+)", "+9.0000")
   t.equal(printed:match "s/gemm/api=tiled/tile=64 +(%S+)", "+0.0000")
   t.equal(printed:find "cublas", nil)

@@ -18,7 +18,7 @@ t.test("a run's page has its summary, charts, tables, distributions and source",
   local got = browser.ask(report.render(records.sample(), "html"), [[
     const [scale, gemm] = $$(".benchmark"), got = {};
     const column = (root, n) => texts(`tbody td:nth-child(${n})`, root).join(" ");
-    const sortBy = (root, title) => $$("th button", root).find(b => b.textContent === title).click();
+    const sortBy = (root, name) => $$("th button", root).find(b => b.textContent === name).click();
     got.first = texts("header summary");
     let chart = chartIn(scale);
     got.lines = [chart.scales.x.type, ...chart.data.datasets.map(set => set.label)];

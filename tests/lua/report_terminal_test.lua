@@ -14,8 +14,9 @@ local function occurrences(whole, part)
 end
 
 t.test("units scale, and rounding carries into the next unit", function()
-  t.equal({ units.time(4.2e-10), units.time(1.51e-6), units.time(999.94e-6), units.time(999.96e-6) },
-    { "0.420 ns", "1.510 µs", "999.9 µs", "1.000 ms" })
+  t.equal({ units.time(4.2e-10), units.time(1.51e-6), units.time(999.94e-6) },
+    { "0.420 ns", "1.510 µs", "999.9 µs" })
+  t.equal(units.time(999.96e-6), "1.000 ms")
   t.equal({ units.time(9.9996e-6), units.time(75), units.time(4000) },
     { "10.00 µs", "75.00 s", "4000 s" })
   t.equal({ units.bytes_per_s(48.8e9), units.flops_per_s(51.5e12), units.items_per_s(2e3) },
@@ -139,7 +140,7 @@ t.test("any table fits 100 columns, and keeps every time and metric", function()
         metrics[i .. words(longest)] = 700000 + 100 * row + i
       end
       cases[row] = records.case("b", params, row * 1.111e-6,
-        { metrics = metrics, warnings = { words(200) }, work = { bytes = 1, flops = 1, items = 1 } })
+        { metrics = metrics, warnings = { words(200) }, work = { bytes = 1, flops = 1 } })
     end
     cases[4] = records.failed(words(longest), {}, "crashed", words(300))
     local shown = render(cases)

@@ -89,9 +89,8 @@ t.test("whatever value is replaced, the file is refused or every format renders 
       local read = (value ~= "nil" or type(key) == "string") and results.parse(json.encode(record))
       refused = refused + (read and 0 or 1)
       if read then
-        for _, comparison in ipairs { compare.runs(read, results.parse(original)), compare.variants(read) } do
-          report.render_comparison(comparison, "md")
-        end
+        report.render_comparison(compare.runs(read, results.parse(original)), "md")
+        report.render_comparison(compare.variants(read), "terminal")
         for _, format in ipairs(FORMATS) do
           report.render(read, format)
         end
@@ -129,7 +128,8 @@ t.test("shards merge into what one run gives, in any order and number", function
     local sources = shards(count)
     sources[1], sources[count] = sources[count], sources[1]
     local merged, notes = merge(sources)
-    t.equal({ merged.complete, notes, #merged.parts, merged.options }, { true, {}, count, { seed = 1 } })
+    t.equal({ merged.complete, notes, #merged.parts }, { true, {}, count })
+    t.equal(merged.options, { seed = 1 })
     t.equal(merged.parts[1].devices[1].uuid, "GPU-" .. count - 1)
     t.equal(report.render(merged, "terminal"):match "^.-s/attributes", want:match "^.-s/attributes")
     t.equal(#merged.cases, 13)
@@ -170,7 +170,7 @@ t.test("a rerun replaces a failure, a skip replaces nothing, and two times are r
   t.equal(status_after(ok, failed), "failed")
   t.equal(status_after(ok, records.failed("b", {}, "skipped", "no card")), "ok")
   t.equal(status_after(ok, ok), "ok")
-  t.contains(status_after(ok, records.case("b", {}, 2)), "1.json and 2.json both have a time for s/b")
+  t.contains(status_after(ok, records.case("b", {}, 2)), "1.json and 2.json both have a time")
 end)
 
 t.test("another model of card gets an index of its own", function()

@@ -25,7 +25,8 @@ const choose = (select, name) => {
 };
 let answer;
 try { answer = (() => { %s })(); } catch (error) { problems.push(error.stack); }
-document.documentElement.textContent = "ANSWER" + encodeURIComponent(JSON.stringify({ answer, problems }));
+const reply = encodeURIComponent(JSON.stringify({ answer, problems }));
+document.documentElement.textContent = "ANSWER" + reply;
 </script>]]
 
 -- Gives what the body of a function, `script`, returns. Any error in the page fails the test.

@@ -100,7 +100,8 @@ local function outcome(base, new)
     return new and new.status == "ok" and "fixed" or "untimed", (new or base).message
   end
   if not new then return "missing", "the new run does not have this case" end
-  if new.status ~= "ok" then return new.status == "skipped" and "skipped" or "failed", new.message end
+  if new.status == "skipped" then return "skipped", new.message end
+  if new.status ~= "ok" then return "failed", new.message end
   if base.time then return "missing", "the new run has no time for this case" end
   return "untimed"
 end

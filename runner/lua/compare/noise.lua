@@ -106,7 +106,8 @@ function noise.model(timed, given)
     local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
     local variance = assumed + excess + base_own + new_own
     -- Satterthwaite's degrees of freedom: only what was estimated from few values lowers them.
-    local doubt = excess ^ 2 / math.max(degrees, 1) + (base_own ^ 2 + new_own ^ 2) / INTERVAL_DEGREES
+    local doubt = excess ^ 2 / math.max(degrees, 1)
+      + (base_own ^ 2 + new_own ^ 2) / INTERVAL_DEGREES
     return {
       error = math.sqrt(variance),
       degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,

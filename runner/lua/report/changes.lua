@@ -111,8 +111,8 @@ function changes.conclusion(comparison)
   end
   if failing > 0 then return "Regression in " .. units.count(failing, "case") end
   if not comparison.geomean then return "No regression; no case has a time in both runs" end
-  local unsure = comparison.counts.unsure
-  return unsure and "No regression found; unsure of " .. units.count(unsure, "case") or "No regression"
+  if not comparison.counts.unsure then return "No regression" end
+  return "No regression found; unsure of " .. units.count(comparison.counts.unsure, "case")
 end
 
 return changes

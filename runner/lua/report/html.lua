@@ -11,8 +11,6 @@ local html = {}
 
 local NONE = {}
 local MOST_NAMES, MOST_OPEN, MOST_DRAWN = 10, 10, 500
----Enough for a chart and a tooltip.
-local DATA_DIGITS = 7
 local FACT_UNITS = {
   memory = units.memory, l2_bytes = units.memory, peak_bytes_per_s = units.bytes_per_s,
   peak_flops_per_s = units.flops_per_s,
@@ -26,7 +24,8 @@ local PAGE = [[
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline';
+    img-src data:">
 <link rel="icon" href="data:,">
 <title>gpubench: %s</title>
 <style>
@@ -74,7 +73,7 @@ local function page(title, body, data, scripts)
     code[i] = asset(name .. ".js")
   end
   -- With no "<" left, nothing in the data can end its element.
-  local encoded = json.encode(data, false, DATA_DIGITS):gsub("<", "\\u003c")
+  local encoded = json.encode(data, false, units.MEASURED_DIGITS):gsub("<", "\\u003c")
   local library = assert(embedded.read "chart.min.js"):gsub("\n//# sourceMappingURL=%S*", "")
   local licence = assert(embedded.read "chart.licence"):match "Permission.*"
   return PAGE:format(escape(title), asset "style.css", table.concat(body, "\n"), encoded, licence,
@@ -86,9 +85,9 @@ local function message_of(message)
 end
 
 ---Viewers of CI artefacts often block scripts; they get the terminal's tables.
-local function add_fallback(add, count, render)
-  add('<noscript><pre>%s</pre></noscript>', count <= MOST_DRAWN and render(require "report.terminal")
-    or "This page needs scripts to draw its tables and charts.")
+local function add_fallback(add, record, kind)
+  local shown = #record.cases <= MOST_DRAWN and require("report.terminal")[kind](record, NONE)
+  add("<noscript><pre>%s</pre></noscript>", shown or "This page's tables need scripts.")
 end
 
 local function add_causes(add, whole, title, causes)
@@ -110,7 +109,7 @@ local function add_facts(add, title, facts)
   add('<div class="facts"><h3>%s</h3><dl>', title)
   for _, key in ipairs(text.sorted_keys(facts)) do
     local value = facts[key]
-    local show = type(value) == "table" and json.encode or type(value) == "number" and FACT_UNITS[key]
+    local show = type(value) == "table" and json.encode or math.type(value) and FACT_UNITS[key]
     add("<dt>%s</dt><dd>%s</dd>", key, (show or units.metric)(value))
   end
   add "</dl></div>"
@@ -156,7 +155,7 @@ function html.results(results)
   add_causes(add, whole, "Warnings", whole.warnings)
   add_causes(add, whole, "Skipped", whole.skips)
   add "</header><main></main>"
-  add_fallback(add, #results.cases, function(terminal) return terminal.results(results, NONE) end)
+  add_fallback(add, results, "results")
   add_provenance(add, results)
   return page(outline.tally(whole), body, page_data.results(whole),
     { "common", "table", "charts", "plot", "distribution", "roofline", "results" })
@@ -182,7 +181,7 @@ function html.comparison(comparison)
     add("<pre>[%s] %s</pre>", number, message_of(footnote))
   end
   add "</section>"
-  add_fallback(add, #found.rows, function(terminal) return terminal.comparison(comparison, NONE) end)
+  add_fallback(add, comparison, "comparison")
   add '<section id="machine"><h2>Machines</h2><div class="cards">'
   add_machine(add, comparison.base)
   add '</div><div class="cards">'

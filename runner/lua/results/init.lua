@@ -40,8 +40,8 @@ local function version_problem(record)
     return 'this result file has no valid "version"'
   end
   if record.version > results.VERSION then
-    return ("this result file has version %s, and this gpubench reads up to version %d: use a newer one")
-      :format(record.version, results.VERSION)
+    return ("this result file has version %s, and this gpubench reads up to version %d: %s"):format(
+      record.version, results.VERSION, "use a newer gpubench")
   end
 end
 

@@ -32,7 +32,8 @@ end
 local function add_devices(state, source)
   local cards, indexes, moved, taken = {}, {}, {}, {}
   for _, device in ipairs(source.results.devices) do
-    if not cards[device.index] then cards[device.index], indexes[#indexes + 1] = {}, device.index end
+    if not cards[device.index] then indexes[#indexes + 1] = device.index end
+    cards[device.index] = cards[device.index] or {}
     table.insert(cards[device.index], device)
   end
   for _, old in ipairs(indexes) do
@@ -54,8 +55,16 @@ local function add_devices(state, source)
   return moved
 end
 
----A later record replaces an earlier one, as when failures were run again. Of two times, neither
----has the better claim.
+---A later record replaces an earlier one, as when failures were run again, unless it says less.
+local function replaces(later, earlier)
+  return later.status ~= "skipped" and not (later.status == "ok" and earlier.time)
+end
+
+---Of two times, neither has the better claim.
+local function conflict(later, earlier)
+  return later.time and earlier.time and later.time.estimate_s ~= earlier.time.estimate_s
+end
+
 ---@param state Merge
 ---@return string? problem
 local function add_cases(state, source, moved)
@@ -65,11 +74,11 @@ local function add_cases(state, source, moved)
     local key = key_of(case)
     local place = state.places[key] or #cases + 1
     local earlier = cases[place]
-    if earlier and earlier.time and case.time and earlier.time.estimate_s ~= case.time.estimate_s then
-      return ("%s and %s both have a time for %s; to set two runs side by side, use compare"):format(
-        state.origins[place], source.path, case.id)
+    if earlier and conflict(case, earlier) then
+      local problem = "%s and %s both have a time for %s; to set two runs side by side, use compare"
+      return problem:format(state.origins[place], source.path, case.id)
     end
-    if not earlier or case.status ~= "skipped" and (case.time or case.status ~= "ok" or not earlier.time) then
+    if not earlier or replaces(case, earlier) then
       if earlier and earlier.status ~= case.status then state.replaced = state.replaced + 1 end
       cases[place], state.places[key], state.origins[place] = case, place, source.path
     end
@@ -84,7 +93,7 @@ local function add_scripts(state, sources)
       local known, text = versions[script.name] or {}, script.source or ""
       if not known[text] then
         if next(known) then
-          table.insert(state.notes, ("%s has another version of %s"):format(source.path, script.name))
+          table.insert(state.notes, source.path .. " has another version of " .. script.name)
         end
         table.insert(state.merged.scripts, script)
         versions[script.name], known[text] = known, true
@@ -175,7 +184,8 @@ return function(sources)
     devices = json.array(), scripts = json.array(), cases = json.array(),
   }
   ---@type Merge
-  local state = { merged = merged, notes = {}, places = {}, origins = {}, models = {}, replaced = 0 }
+  local state =
+    { merged = merged, notes = {}, places = {}, origins = {}, models = {}, replaced = 0 }
   check_completeness(state, sources)
   add_scripts(state, sources)
   for _, source in ipairs(sources) do

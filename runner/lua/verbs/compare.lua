@@ -5,9 +5,10 @@ local files = require "gpubench.files"
 local flags = require "flags"
 
 local function protect_inputs(args)
+  local base, new = files.real_path(args.base), files.real_path(args.new or args.base)
   for _, path in ipairs(args.out) do
     local target = files.real_path(path)
-    if target and (target == files.real_path(args.base) or target == files.real_path(args.new or "")) then
+    if target and (target == base or target == new) then
       cli.refuse("--out %s would replace results that are being compared", path)
     end
   end
