@@ -29,6 +29,7 @@ EMBED = $(shell find runner/lua bindings -name '*.lua' -not -path '*/types/*') \
 	$(shell find scripts kernels -type f -not -name '.*') bindings/element_math.h $(wildcard bindings/cuda/*.cu) \
 	argparse.lua=$(firstword $(wildcard /usr/share/lua/5.[43]/argparse.lua) /usr/share/lua/5.4/argparse.lua)
 
+.DELETE_ON_ERROR:
 .PHONY: all run clean packages FORCE
 all: $(BUILD)/gpubench
 

@@ -17,14 +17,14 @@ format:
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
-lint-warnings:
+lint-warnings: $(GENERATED)
 	@$(CC) $(COMPILE) -Werror -fsyntax-only $(SOURCES) runner/main.c
 
-lint-tidy:
+lint-tidy: $(GENERATED)
 	@printf '%s\n' $(TIDY_FILES) | xargs -P$$(nproc) -I{} clang-tidy --quiet {} -- $(COMPILE) -fno-caret-diagnostics
 
 lint-lua:
 	luacheck --quiet runner bindings scripts tests
 
 lint-types:
-	$(LUALS) --check=. --checklevel=Warning --logpath=$(BUILD)/luals --metapath=$(BUILD)/luals/meta
+	$(LUALS) --check=. --checklevel=Warning --logpath=$(abspath $(BUILD))/luals --metapath=$(abspath $(BUILD))/luals/meta

@@ -28,7 +28,11 @@ typedef struct {
 } Memory;
 
 static inline char *memory_address(Memory memory) {
-    return (char *)memory.handle + memory.offset;
+    return (char *)((uintptr_t)memory.handle + memory.offset);
+}
+
+static inline bool memory_overlaps(Memory a, Memory b) {
+    return a.handle == b.handle && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
 }
 
 /* ---- Code ---- */
@@ -148,6 +152,8 @@ typedef struct Backend {
     Status (*describe)(int index, json_t *facts, json_t *attributes);
     Status (*open)(int index);
     void (*close)(void);
+    /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
+    Status (*make_dry)(const char *arch);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
     void (*survey)(json_t *notes);
     /* Optional: what the card's sensors showed over the last `seconds`: the keys of `telemetry` in

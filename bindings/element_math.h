@@ -33,10 +33,12 @@ typedef enum {
     ELEMENT_ANY /* not a type: what a `void *` parameter takes */
 } Element;
 
+typedef enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM } PatternKind;
+
 /* Element i of a fill that is computed from i. */
 typedef struct {
     Element element;
-    enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM } kind;
+    PatternKind kind;
     Bits seed;
     Bits base;              /* the constant, or the least random integer */
     Bits span;              /* how many random integers there are; 0 for all 2^64 */

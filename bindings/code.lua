@@ -1,0 +1,117 @@
+-- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
+local keys = require "gpubench.keys"
+
+---@class Compilation
+---@field name string
+---@field language string
+---@field text string
+---@field headers { name: string, text: string }[]
+---@field include string[]
+---@field kernels string[]
+---@field defines string[] each as NAME=VALUE
+---@field options string[]
+---@field arch string?
+
+local COMMON = { "source", "file", "language", "defines", "include", "arch", "options" }
+local KNOWN =
+  { kernel = { "name", table.unpack(COMMON) }, module = { "kernels", table.unpack(COMMON) } }
+
+---@param format string
+local function refuse(format, ...)
+  error(format:format(...), 0)
+end
+
+---A string counts as a list of one.
+---@param value any
+---@param key string
+---@return string[]
+local function strings(value, key)
+  if type(value) ~= "table" then value = { value } end
+  local list = {}
+  for position, item in pairs(value) do
+    if math.type(position) ~= "integer" or type(item) ~= "string" or not value[#list + 1] then
+      refuse("%s must be a string or a list of strings", key)
+    end
+    list[#list + 1] = value[#list + 1]
+  end
+  return list
+end
+
+---A whole float becomes an integer, as it does on an axis, so that 1e6 can size an array.
+---@param name string
+---@param value any
+---@return string
+local function define_text(name, value)
+  if type(value) == "string" then return value end
+  if type(value) == "boolean" then return value and "1" or "0" end
+  if type(value) ~= "number" or value - value ~= 0 then
+    refuse("the define %s must be a finite number, a string or a boolean", name)
+  end
+  local whole = math.tointeger(value)
+  return whole and tostring(whole) or ("%.17g"):format(value)
+end
+
+---Sorted, so that the same defines always find the same compiled code.
+---@param defines any
+---@return string[]
+local function define_list(defines)
+  if type(defines) ~= "table" then refuse "defines must be a table of NAME = value" end
+  local list = {}
+  for name, value in pairs(defines) do
+    if type(name) ~= "string" or not name:find "^[%a_][%w_]*$" then
+      refuse("defines must be a table of NAME = value, and %s is no name", tostring(name))
+    end
+    list[#list + 1] = name .. "=" .. define_text(name, value)
+  end
+  table.sort(list)
+  return list
+end
+
+---@param what "kernel"|"module"
+---@param spec table
+---@param call string
+local function validate(what, spec, call)
+  if type(spec) ~= "table" then refuse("%s takes a table, not %s", call, type(spec)) end
+  local unknown, message = keys.unknown(spec, KNOWN[what], call)
+  if unknown then refuse("%s", message) end
+  for _, key in ipairs { "source", "file", "language", "arch", "name" } do
+    if spec[key] ~= nil and type(spec[key]) ~= "string" then refuse("%s must be a string", key) end
+  end
+  if (spec.source == nil) == (spec.file == nil) then
+    refuse("%s takes either source or file", call)
+  end
+end
+
+---@param what "kernel"|"module"
+---@param spec table
+---@param api string
+---@param translate string? the module that turns other languages into the back end's own
+---@param resolver table
+---@param origin string "file:line: " of the call
+---@return Compilation
+return function(what, spec, api, translate, resolver, origin)
+  validate(what, spec, api .. "." .. what)
+  local found = resolver:source {
+    source = spec.source,
+    file = spec.file,
+    language = spec.language or spec.source and api == "cuda" and "cuda" or nil,
+    include = strings(spec.include, "include"),
+    origin = origin:match "^(.*): $" or "script",
+  }
+  local compilation = {
+    name = found.name,
+    language = found.language,
+    text = found.text,
+    headers = found.headers or {},
+    include = found.include or {},
+    kernels = strings(spec.kernels or spec.name, "kernels"),
+    defines = define_list(spec.defines or {}),
+    options = strings(spec.options, "options"),
+    arch = spec.arch,
+  }
+  if translate then compilation = require(translate)(compilation) end
+  if what == "kernel" and #compilation.kernels == 0 then
+    refuse("%s.kernel needs the kernel's name", api)
+  end
+  return compilation
+end

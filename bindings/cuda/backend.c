@@ -1,0 +1,69 @@
+/* The CUDA back end's table. */
+#include "bindings/cuda/device.h"
+#include "bindings/cuda/dry.h"
+#include "bindings/cuda/gemm.h"
+#include "bindings/cuda/launch.h"
+#include "bindings/cuda/memory.h"
+#include "bindings/cuda/module.h"
+#include "bindings/cuda/nvrtc.h"
+#include "bindings/cuda/telemetry.h"
+#include "bindings/cuda/timer.h"
+
+static void survey(json_t *notes) {
+    /* Which toolkit is taken depends on the driver, if there is one. */
+    cuda_driver_start();
+    nvrtc_survey(notes);
+    gemm_survey(notes);
+    telemetry_survey(notes);
+}
+
+const Backend cuda_backend = {
+    .name = "cuda",
+    .count = device_count,
+    .describe = device_describe,
+    .open = device_open,
+    .close = device_close,
+    .make_dry = dry_install,
+    .survey = survey,
+    .telemetry = telemetry_read,
+
+    .pins = true,
+    .has_addresses = true,
+    .alloc = memory_alloc,
+    .free = memory_free,
+    .copy = memory_copy,
+    .memset = memory_set,
+    .fill = memory_fill,
+    .compare = memory_compare,
+
+    .compile = module_compile,
+    .unload = module_unload,
+    .kernel = module_kernel,
+    .signature = kernel_signature,
+    .global = module_global,
+    .attributes = kernel_attributes,
+    .occupancy = kernel_occupancy,
+
+    .prepare = launch_prepare,
+    .discard = launch_discard,
+    .enqueue = launch_enqueue,
+    .wait = device_wait,
+
+    .timer.prepare = timer_prepare,
+    .timer.begin = timer_begin,
+    .timer.flush = timer_flush,
+    .timer.start = timer_start,
+    .timer.stop = timer_stop,
+    .timer.submit = timer_submit,
+    .timer.read = timer_read,
+    .timer.release = timer_release,
+    .timer.reference = timer_reference,
+    .timer.reference_cost = timer_reference_cost,
+    /* The driver runs large memsets and device copies as kernels. No offset holds for host copies.
+     */
+    .timer.calibrated_by[WORK_KERNEL] = WORK_KERNEL,
+    .timer.calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
+    .timer.calibrated_by[WORK_DEVICE_COPY] = WORK_KERNEL,
+    .timer.calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
+    .timer.calibrated_by[WORK_GRAPH] = WORK_GRAPH,
+};

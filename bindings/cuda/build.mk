@@ -1,0 +1,13 @@
+# Names of error codes and device attributes come from the toolkit's own header, so that they need
+# no driver and are never out of date.
+INCLUDES += -isystem $(BUILD)/generated
+EMBED += $(shell find bindings/cuda/include -type f)
+GENERATED += $(BUILD)/generated/cuda_names.inc
+
+$(BUILD)/generated/cuda_names.inc: $(BUILD)/flags
+	@mkdir -p $(@D)
+	@sed -nE -e 's/^ *(CUDA_SUCCESS|CUDA_ERROR_[A-Z0-9_]+) *= *([0-9]+).*/CUDA_RESULT("\1", \2)/p' \
+		-e 's/^ *CU_DEVICE_ATTRIBUTE_([A-Z0-9_]+) *= *([0-9]+).*/CUDA_ATTRIBUTE("\L\1", \2)/p' \
+		'$(CUDA_HOME)/include/cuda.h' > $@
+
+$(BUILD)/obj/bindings/cuda/names.o: $(BUILD)/generated/cuda_names.inc

@@ -1,0 +1,20 @@
+/* The runner's own kernels. They compile in the background from the moment the device opens. */
+#ifndef GPUBENCH_CUDA_BUILTIN_H
+#define GPUBENCH_CUDA_BUILTIN_H
+
+#include "bindings/cuda/driver.h"
+
+#include <stddef.h>
+
+typedef enum { BUILTIN_EMPTY, BUILTIN_FLUSH, BUILTIN_FILL, BUILTIN_COMPARE, BUILTINS } Builtin;
+
+void builtins_start(void);
+void builtins_close(void);
+
+/* Waits for the kernel's compilation, and loads it. */
+Status builtin_load(Builtin builtin);
+
+/* Launches enough threads for a grid-stride loop over `items`. */
+Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments);
+
+#endif

@@ -1,0 +1,3 @@
+// NVRTC has no C library; libcu++ has this part of it.
+#pragma once
+#include <cuda/std/cfloat>

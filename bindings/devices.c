@@ -1,0 +1,81 @@
+#include "bindings/devices.h"
+
+#include "bindings/json_value.h"
+#include "bindings/scope.h"
+
+enum { MOST_APIS = 4 };
+
+typedef struct {
+    const Backend *items[MOST_APIS];
+    size_t count;
+} Backends;
+
+static Backends opened, used;
+static int chosen; /* its address is the key of the on_device function in the registry */
+
+static bool has(const Backends *list, const Backend *backend) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i] == backend)
+            return true;
+    }
+    return false;
+}
+
+void devices_configure(lua_State *L, int index) {
+    chosen = index;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &chosen);
+}
+
+int devices_index(void) {
+    return chosen;
+}
+
+void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes) {
+    json_t *facts =
+        json_value_anchor(L, json_pack("{s:i,s:s}", "index", index, "backend", backend->name));
+    raise_unless_ok(L, backend->describe(index, facts, attributes ? facts : NULL));
+    json_value_push(L, facts);
+    json_value_drop(L, -2);
+    lua_remove(L, -2);
+}
+
+void devices_use(lua_State *L, const Backend *backend) {
+    if (has(&used, backend))
+        return;
+    if (!scope_active())
+        raise_error(L, "the top level of a script only declares; use %s inside setup",
+                    backend->name);
+    if (!has(&opened, backend)) {
+        raise_unless_ok(L, backend->open(chosen));
+        opened.items[opened.count++] = backend;
+    }
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, backend) == LUA_TNIL) {
+        lua_pop(L, 1);
+        devices_push_facts(L, backend, chosen, false);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, backend);
+    }
+    used.items[used.count++] = backend;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &chosen);
+    lua_insert(L, -2);
+    lua_call(L, 1, 0);
+}
+
+const Backend *devices_first_used(void) {
+    return used.count ? used.items[0] : NULL;
+}
+
+Status devices_wait(void) {
+    for (size_t i = 0; i < used.count; i++)
+        TRY(used.items[i]->wait());
+    return STATUS_OK;
+}
+
+void devices_end_case(void) {
+    used.count = 0;
+}
+
+void devices_close(void) {
+    while (opened.count > 0)
+        opened.items[--opened.count]->close();
+}
