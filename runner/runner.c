@@ -1,5 +1,6 @@
 #include "runner/runner.h"
 
+#include "bindings/bindings.h"
 #include "bindings/embedded.h"
 #include "bindings/files.h"
 #include "bindings/keys.h"
@@ -7,6 +8,7 @@
 #include "runner/json.h"
 #include "runner/process.h"
 #include "runner/stats.h"
+#include "runner/trial.h"
 #include "runner/width.h"
 
 #include <lauxlib.h>
@@ -19,7 +21,8 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.embedded", embedded_open}, {"gpubench.files", files_open},
     {"gpubench.json", json_open},         {"gpubench.keys", keys_open},
     {"gpubench.process", process_open},   {"gpubench.stats", stats_open},
-    {"gpubench.width", width_open},       {NULL, NULL},
+    {"gpubench.width", width_open},       {"gpubench.bindings", bindings_open},
+    {"gpubench.trial", trial_open},       {NULL, NULL},
 };
 
 typedef struct {

@@ -70,6 +70,7 @@ return function(supervisor, settings)
       min_time = options.min_time,
       max_time = options.max_time,
       once = options.once,
+      source = file.source,
     })
   end
 

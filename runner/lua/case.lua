@@ -1,0 +1,164 @@
+-- Runs one case in this process: setup, first call, check, measurement, and the release of all that
+-- it acquired.
+local bindings = require "gpubench.bindings"
+local findings = require "findings"
+local json = require "gpubench.json"
+local protect = require "protect"
+local setup_result = require "setup_result"
+local trial = require "gpubench.trial"
+
+local case = {}
+
+---@class CaseOptions
+---@field id string
+---@field seed? integer
+---@field precision? number
+---@field min_time? number
+---@field max_time? number
+---@field once? boolean
+---@field source? string the text of the file that defines setup, to point at a key's own line
+
+local DEFAULT_PRECISION, DEFAULT_MAX_TIME = 0.005, 1
+
+local dry = false
+---@type table<string, table> by back end
+local facts_of = {}
+
+---@param settings { device: integer?, dry: string?, on_device: fun(facts: table)? }
+function case.configure(settings)
+  dry = settings.dry ~= nil
+  bindings.configure(settings.device or 0, function(facts)
+    facts_of[facts.backend] = facts
+    if settings.on_device then settings.on_device(facts) end
+  end, settings.dry)
+end
+
+---@param reason any
+local function skip(reason)
+  error(protect.SKIP .. tostring(reason or "no reason given"):gsub("^.-" .. protect.SKIP, ""), 0)
+end
+
+---The bindings, as globals for one script.
+---@param resolver table
+---@return table
+function case.globals(resolver)
+  local globals = bindings.globals(resolver)
+  globals.skip = skip
+  globals.host.load = function(file, type)
+    local buffer, shape = require "bindings.load"(resolver, file, type)
+    return buffer, shape
+  end
+  -- A dry device computes nothing, so there is nothing to expect of it.
+  if dry then globals.expect = function() end end
+  return globals
+end
+
+---The first line of `setup` that sets `key`, or else its own first line.
+---@param setup function
+---@param key any
+---@param source string?
+---@return string
+local function place_of_key(setup, key, source)
+  local info, number = debug.getinfo(setup, "S"), 0
+  for line in (type(key) == "string" and source or ""):gmatch "([^\n]*)\n?" do
+    number = number + 1
+    local inside = number >= info.linedefined and number <= info.lastlinedefined
+    local sets = inside and line:find("%f[%w_]" .. key:gsub("%p", "%%%0") .. "%s*=[^=]")
+    if sets and not line:find "^%s*local%s" then return info.source:sub(2) .. ":" .. number end
+  end
+  return protect.place(setup)
+end
+
+---@param record table
+---@param result SetupResult
+---@param options CaseOptions
+---@param place string
+local function try(record, result, options, place)
+  local clock, per = result.clock or "gpu", result.per or 1
+  local precision = options.precision or DEFAULT_PRECISION
+  local timed = not dry and not options.once
+  record.clock = clock
+  record.cache = clock == "gpu" and (result.cache or "cold") or nil
+  record.work = { bytes = result.bytes, flops = result.flops, items = result.items, per = per }
+  local outcome = trial.run({
+    run = result.run,
+    reset = result.reset,
+    check = not dry and result.check or nil,
+    clock = clock,
+    cold = record.cache == "cold",
+    timed = timed,
+    range = options.once and options.id or nil,
+    precision = precision,
+    min_time = options.min_time or 0,
+    max_time = options.max_time or DEFAULT_MAX_TIME,
+    seed = math.random(0),
+  }, protect.handler(place))
+  record.backend = outcome.backend
+  if not timed then return end
+  record.time = findings.time(outcome, per, clock)
+  record.warnings = findings.warnings(outcome, clock, precision)
+  findings.derive(record, facts_of[outcome.backend], outcome.stays_on_device)
+  if outcome.telemetry and next(outcome.telemetry) then
+    record.telemetry = outcome.telemetry
+    record.telemetry.other_processes = nil
+  end
+end
+
+---@param record table
+---@param setup function
+---@param params table
+---@param options CaseOptions
+local function perform(record, setup, params, options)
+  local result, key, problem = setup_result.read(setup(params))
+  if not result then
+    error(("%s: %s"):format(place_of_key(setup, key, options.source), problem), 0)
+  end
+  local metrics = result.metrics
+  if type(metrics) == "table" then setup_result.metrics(metrics) end
+  if result.run then
+    try(record, result, options, protect.place(setup))
+  elseif result.check and not dry then
+    result.check()
+  end
+  record.checked = result.check ~= nil and not dry
+  if type(metrics) == "function" then
+    if result.run and not record.time then return end
+    metrics = metrics(record.time and record.time.estimate_s) or false
+  end
+  if metrics ~= nil and not dry then record.metrics = setup_result.metrics(metrics) end
+end
+
+---Never raises.
+---@param setup function
+---@param params table
+---@param options CaseOptions
+---@return table fields of the case's record
+---@return boolean fatal whether the device is lost to this process
+function case.run(setup, params, options)
+  local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
+  local place, seed = protect.place(setup), options.seed or 0
+  math.randomseed(seed)
+  bindings.begin_case(seed)
+  local _, failure = protect.call(place, perform, record, setup, params, options)
+  local used, problem, fatal = bindings.end_case()
+  record.backend = record.backend or used or not failure and "host" or nil
+  if problem and not (failure and failure.message:find(problem, 1, true)) and (fatal or not failure) then
+    failure = { status = "failed", message = ("%s: %s"):format(place, problem) }
+  end
+  if not failure then return record, false end
+  return {
+    status = fatal and "crashed" or failure.status,
+    message = failure.message,
+    backend = record.backend,
+    clock = record.clock,
+    cache = record.cache,
+    checked = false,
+    warnings = json.array(),
+  }, fatal
+end
+
+case.derive = findings.derive
+case.devices = bindings.survey
+case.close = bindings.close
+
+return case

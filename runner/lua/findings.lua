@@ -1,0 +1,98 @@
+-- From a measurement to the figures and the warnings of a case's record.
+local json = require "gpubench.json"
+
+local findings = {}
+
+---Below this, a few microseconds of the timer's own are over 1% of a reading.
+local SHORT_SECONDS = 300e-6
+
+local ABOVE_PEAK = "the bandwidth is above the memory's peak: some of the data stayed in a cache "
+  .. "(L2), or bytes counts more than the work moves"
+
+---@param outcome TrialOutcome
+---@param per number
+---@param clock string
+---@return table
+function findings.time(outcome, per, clock)
+  -- A single reading can fall below the offset, but no work takes no time.
+  local function each(seconds) return math.max(seconds, outcome.estimate / 1000) / per end
+  local quantiles = {}
+  for i, seconds in ipairs(outcome.quantiles) do
+    quantiles[i] = each(seconds)
+  end
+  local estimate, half = outcome.estimate, outcome.half_width
+  return {
+    estimate_s = estimate / per,
+    ci95_s = { each(estimate - half), each(estimate + half) },
+    min_s = quantiles[1],
+    median_s = quantiles[11],
+    p95_s = quantiles[20],
+    stdev_s = outcome.stdev / per,
+    quantiles_s = quantiles,
+    offset_s = outcome.offset / per,
+    gated = clock == "gpu" and not outcome.ungated,
+    samples = outcome.samples,
+    stop = outcome.stop,
+    repeats_s = json.array(),
+  }
+end
+
+---@param outcome TrialOutcome
+---@param precision number
+---@return boolean
+local function is_noisy(outcome, precision)
+  local spread = outcome.quantiles[19] - outcome.quantiles[3]
+  local wide = not outcome.precise and outcome.half_width > math.max(precision, 0.02) * outcome.estimate
+  return wide or spread > 0.5 * outcome.estimate and spread > 1e-6
+end
+
+---@param outcome TrialOutcome
+---@param clock string
+---@param precision number
+---@return string[]
+function findings.warnings(outcome, clock, precision)
+  local list, sensors = json.array(), outcome.telemetry or {}
+  if outcome.ungated then
+    list[#list + 1] = ("timed without the gate, as %s: the time includes the host's delays"):format(
+      outcome.ungated
+    )
+  elseif clock == "gpu" and outcome.offset == 0 and outcome.estimate < SHORT_SECONDS then
+    list[#list + 1] = "no offset holds for this kind of work: the time includes the timer's own cost, "
+      .. "a few microseconds"
+  end
+  if outcome.drifting then
+    list[#list + 1] = "the readings were still drifting at the end; a longer --max-time may settle them"
+  elseif is_noisy(outcome, precision) then
+    list[#list + 1] = "the readings are noisy; a longer --max-time or --repeat narrows the interval"
+  end
+  if sensors.throttle and #sensors.throttle > 0 then
+    list[#list + 1] = ("the card was throttled (%s)"):format(table.concat(sensors.throttle, ", "))
+  end
+  if (sensors.other_processes or 0) > 0 then
+    list[#list + 1] = "another process was using the card"
+  end
+  return list
+end
+
+---Computes a record's rates from its work and time. `peak_fraction` is kept only by a record that
+---has one already, or whose work is said to stay on the device.
+---@param record table
+---@param facts table? of its device
+---@param stays_on_device boolean?
+function findings.derive(record, facts, stays_on_device)
+  if not record.time then return end
+  local rates = {}
+  for _, key in ipairs { "bytes", "flops", "items" } do
+    local amount = record.work and record.work[key]
+    rates[key .. "_per_s"] = amount and amount / record.time.estimate_s
+  end
+  record.rates = rates
+  local peak = (stays_on_device or record.peak_fraction) and facts and facts.peak_bytes_per_s
+  record.peak_fraction = peak and rates.bytes_per_s and rates.bytes_per_s / peak or nil
+  for i = #record.warnings, 1, -1 do
+    if record.warnings[i] == ABOVE_PEAK then table.remove(record.warnings, i) end
+  end
+  if (record.peak_fraction or 0) > 1 then table.insert(record.warnings, ABOVE_PEAK) end
+end
+
+return findings

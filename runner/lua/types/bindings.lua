@@ -1,0 +1,35 @@
+---@meta gpubench.bindings
+local bindings = {}
+
+---@param device integer
+---@param on_device fun(facts: table) called when a case first uses a back end
+---@param dry_arch? string
+function bindings.configure(device, on_device, dry_arch) end
+
+---New tables of what scripts call.
+---@param resolver table
+---@return table
+function bindings.globals(resolver) end
+
+---A host buffer of the string's bytes from position `first` on.
+---@param type string
+---@param bytes string
+---@param first integer
+---@return userdata
+function bindings.from_bytes(type, bytes, first) end
+
+---@return { backend: string, devices: table[], notes: string[], problem: string? }[]
+function bindings.survey() end
+
+---@param seed integer of the random fills
+function bindings.begin_case(seed) end
+
+---Waits for the devices, and releases all that the case acquired.
+---@return string? backend the first that it used
+---@return string? problem
+---@return boolean fatal
+function bindings.end_case() end
+
+function bindings.close() end
+
+return bindings

@@ -1,0 +1,44 @@
+---@meta gpubench.trial
+local trial = {}
+
+---@class TrialPlan
+---@field run function|userdata
+---@field reset? function|userdata
+---@field check? function
+---@field clock "gpu"|"host"|"manual"
+---@field cold boolean
+---@field timed boolean false to stop after the check
+---@field range? string names an NVTX range around the first call
+---@field precision number
+---@field min_time number
+---@field max_time number
+---@field seed integer
+
+---Times are per call of `run`. Without `timed` only the first two fields are there.
+---@class TrialOutcome
+---@field backend string
+---@field stays_on_device boolean
+---@field estimate number
+---@field half_width number
+---@field stdev number
+---@field offset number
+---@field quantiles number[]
+---@field samples integer
+---@field stop string
+---@field precise boolean
+---@field drifting boolean
+---@field ungated? string why the gate was given up
+---@field telemetry? table
+
+---Raises what `handler` makes of an error in the script.
+---@param plan TrialPlan
+---@param handler function
+---@return TrialOutcome
+function trial.run(plan, handler) end
+
+---Whether the value is a bound launch or a graph.
+---@param value any
+---@return boolean
+function trial.is_replayable(value) end
+
+return trial
