@@ -1,0 +1,2 @@
+// Does nothing, so its time is the cost of a launch.
+__global__ void empty() {}
