@@ -117,7 +117,9 @@ local function real_folders(finder, main, folders)
       list[#list + 1], seen[real] = real, true
     end
   end
-  if main and main.root.folder then add(resolver.folder_of(main.path)) end
+  if main and main.root.folder then
+    add(resolver.join(main.root.folder, resolver.folder_of(main.name)))
+  end
   for _, folder in ipairs(folders) do
     for _, root in ipairs(finder.roots) do
       add(root.folder and resolver.join(root.folder, folder) or folder:match "^/.*" or "")

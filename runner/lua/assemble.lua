@@ -28,21 +28,21 @@ local function record_of(batch, slot)
 end
 
 ---Empties the batch as it goes, so that a large one is not held twice.
----A script that did not load stands as a case of its own.
+---A script or benchmark that did not load stands as a case of its own.
 ---@param batch Batch
 ---@return table[]
 function assemble.cases(batch)
   local records, shard = json.array(), batch.options.shard
   for _, script in ipairs(batch.plan.scripts) do
-    if script.failure and (not shard or shard.index == 0) then
+    for _, failure in ipairs((not shard or shard.index == 0) and script.failures or {}) do
       records[#records + 1] = {
-        id = script.name,
+        id = script.name .. (failure.benchmark and "/" .. failure.benchmark or ""),
         script = script.name,
-        benchmark = "(top level)",
+        benchmark = failure.benchmark or "(top level)",
         params = {},
         device = batch.indexes[1],
-        status = script.failure.status,
-        message = script.failure.message,
+        status = failure.status,
+        message = failure.message,
         warnings = json.array(),
       }
     end

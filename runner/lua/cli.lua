@@ -9,9 +9,9 @@ cli.EXIT = { ok = 0, failed = 1, usage = 2, skipped = 3, signal = 128 }
 local Refusal = {}
 
 ---Ends the command with a message and exit status 2.
----@param format string
+---@param format? string nil when the reason has been given already
 function cli.refuse(format, ...)
-  error(setmetatable({ message = format:format(...) }, Refusal))
+  error(setmetatable({ message = format and format:format(...) }, Refusal))
 end
 
 ---Runs a verb, and turns its refusal into a message. Any other error is a fault of the runner.
@@ -23,7 +23,7 @@ function cli.catch(verb, ...)
   end, ...)
   if ok then return result end
   if type(result) ~= "table" then error(result, 0) end
-  cli.note("%s", result.message)
+  if result.message then cli.note("%s", result.message) end
   return cli.EXIT.usage
 end
 

@@ -109,7 +109,8 @@ end
 ---@param name any
 ---@param given any
 ---@param at { file: string, line: integer, source: string? } where `benchmark` was called
----@return Benchmark
+---@return Benchmark?
+---@return string? problem
 function declare.benchmark(name, given, at)
   local ok, result = pcall(check, name, given)
   if ok then
@@ -119,7 +120,7 @@ function declare.benchmark(name, given, at)
   if type(result) ~= "table" then error(result, 0) end
   local problem = result --[[@as KeyProblem]]
   local line = line_of_key(at.source or "", at.line, problem.key)
-  error(("%s:%d: %s"):format(at.file, line, problem.message), 0)
+  return nil, ("%s:%d: %s"):format(at.file, line, problem.message)
 end
 
 return declare

@@ -105,6 +105,7 @@ local function gather(file, options, extra)
     end
   end)
   local script = work.plan.scripts[1]
+  if work.plan.broken then cli.refuse() end
   if script.packed then cli.refuse("%s is a pack already", file.path) end
   report_failures(records)
   for _, lookup in pairs(wanted) do

@@ -17,13 +17,15 @@ local plan = {}
 ---@field baseline? Params
 ---@field timeout? number
 
+---Why a benchmark has no cases or, without `benchmark`, why a script did not load.
+---@alias PlanFailure { status: string, message: string, benchmark: string? }
+
 ---@class PlannedScript
 ---@field file ScriptFile
 ---@field name string
 ---@field benchmarks PlannedBenchmark[]
----@field reads Lookup[] by its top level
 ---@field packed? boolean
----@field failure? { status: string, message: string } why it did not load
+---@field failures PlanFailure[]
 
 ---@class PlannedCase
 ---@field id string
@@ -33,7 +35,7 @@ local plan = {}
 ---@class Plan
 ---@field scripts PlannedScript[]
 ---@field cases PlannedCase[]
----@field broken boolean a script did not load
+---@field broken boolean a script or one of its benchmarks did not load
 
 ---@param child Child
 ---@param script PlannedScript
@@ -51,6 +53,11 @@ local function collect(child, script, cases, timeout)
     elseif reply.benchmark then
       reply.benchmark.script = script
       table.insert(script.benchmarks, reply.benchmark)
+    elseif reply.withdrawn then
+      local benchmark = table.remove(script.benchmarks)
+      while cases[1] and cases[#cases].benchmark == benchmark do
+        cases[#cases] = nil
+      end
     elseif reply.cases then
       for _, case in ipairs(reply.cases) do
         case.benchmark = script.benchmarks[#script.benchmarks]
@@ -68,7 +75,7 @@ end
 local function load_scripts(script_files, options)
   local made, room, child = { scripts = {}, cases = {}, broken = false }, limits.CASES, nil
   for _, file in ipairs(script_files) do
-    local script, cases = { file = file, name = file.name, benchmarks = {}, reads = {} }, {}
+    local script, cases = { file = file, name = file.name, benchmarks = {} }, {}
     local reply = { failure = { status = "failed", message = file.problem } }
     if file.source then
       child = child or children.start { job = "planner", options = options }
@@ -77,16 +84,18 @@ local function load_scripts(script_files, options)
     end
     if reply.refusal then cli.refuse("%s", reply.refusal) end
     if reply.failure then
-      script.failure, script.benchmarks = reply.failure, {}
-      made.broken = made.broken or reply.failure.status ~= "skipped"
-      cli.note("%s", reply.failure.message)
+      script.failures, script.benchmarks = { reply.failure }, {}
       child = child and child:kill()
     else
-      script.name, script.reads, script.packed = reply.name, reply.reads, reply.packed
+      script.name, script.failures, script.packed = reply.name, reply.failures, reply.packed
       room = room - reply.combinations
       table.move(cases, 1, #cases, #made.cases + 1, made.cases)
     end
-    if script.failure or #script.benchmarks > 0 then
+    for _, failure in ipairs(script.failures) do
+      made.broken = made.broken or failure.status ~= "skipped"
+      if failure.status ~= "skipped" then cli.note("%s", failure.message) end
+    end
+    if script.failures[1] or script.benchmarks[1] then
       table.insert(made.scripts, script)
     elseif not file.in_folder then
       cli.note("%s declares no benchmark", file.path)
@@ -137,11 +146,12 @@ end
 local function refuse_empty(made, options)
   local skipped = false
   for _, script in ipairs(made.scripts) do
-    skipped = skipped or script.failure ~= nil
+    skipped = skipped or script.failures[1] ~= nil
   end
   if #made.cases > 0 or skipped and not made.broken then return end
   local glob = options.filter[1]
-  if made.broken or not glob or #made.scripts == 0 then cli.refuse "there is no case to run" end
+  if made.broken then cli.refuse() end
+  if not glob or #made.scripts == 0 then cli.refuse "there is no case to run" end
   local hint = glob:find "^%*.*%*$" and "" or "; a glob covers the whole id, as in '*scale*'"
   cli.refuse("no case matches --filter '%s'%s", table.concat(options.filter, "' or '"), hint)
 end

@@ -14,6 +14,7 @@ local script = {}
 ---@field env table
 ---@field benchmarks Benchmark[]
 ---@field named table<string, Benchmark>
+---@field mistakes PlanFailure[] benchmarks that were declared wrongly, which cost only themselves
 ---@field lasting Lookup[] what its top level and modules read: every later case depends on those
 ---@field packed? boolean
 
@@ -68,9 +69,18 @@ local function make_benchmark(state)
       { file = file, line = caller and caller.currentline or 1, source = state.texts[file] }
     local function finish(given)
       state.unfinished[finish] = nil
-      local benchmark = declare.benchmark(name, given, at)
-      table.insert(state.loaded.benchmarks, benchmark)
-      state.loaded.named[benchmark.name] = benchmark
+      local benchmark, problem = declare.benchmark(name, given, at)
+      if benchmark then
+        table.insert(state.loaded.benchmarks, benchmark)
+        state.loaded.named[name] = benchmark
+      elseif type(name) == "string" and name:find "^%C+$" then
+        table.insert(
+          state.loaded.mistakes,
+          { benchmark = name, status = "failed", message = problem }
+        )
+      else
+        error(problem, 0)
+      end
     end
     if at_once ~= nil or type(name) ~= "string" then return finish(at_once) end
     state.unfinished[finish] = at.file .. ":" .. at.line
@@ -150,6 +160,7 @@ function script.load(file, options)
     env = sandbox.new(options.trust),
     benchmarks = {},
     named = {},
+    mistakes = {},
     lasting = {},
   }
   local state = {

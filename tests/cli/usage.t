@@ -66,7 +66,6 @@ A script that does not load leaves the earlier results alone.
   $ echo 'benchmark {' > broken.lua; cp kept.json before
   $ gpubench run broken.lua --out kept.json
   gpubench: broken.lua:2: unexpected symbol near <eof>
-  gpubench: there is no case to run
   [2]
   $ cmp kept.json before
 

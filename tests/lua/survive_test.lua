@@ -82,9 +82,26 @@ t.test("a script that hangs or fails at its top level costs only itself", functi
   end
   t.equal(
     statuses,
-    { hangs = "timeout", where = "failed", typo = "failed", ["s/b"] = "ok", ["last/b"] = "ok" }
+    {
+      hangs = "timeout",
+      ["where/b"] = "failed",
+      typo = "failed",
+      ["s/b"] = "ok",
+      ["last/b"] = "ok",
+    }
   )
   t.equal(ran.status, 2)
+end)
+
+t.test("a mistake in one benchmark leaves the script's others to run", function()
+  local ran = t.run(t.real, ([[
+    benchmark "typo" { axis = {}, GOOD }
+    benchmark "good" { GOOD }
+    benchmark "late" { axes = { n = range(1, 1500) }, GOOD,
+      where = function(p) return assert(p.n < 1400) end }]]):gsub("GOOD", GOOD) .. "")
+  t.equal({ ran.status, #ran.cases, ran.cases["s/good"].status }, { 2, 3, "ok" })
+  t.contains(ran.cases["s/typo"].message, "s.lua:1: unknown key 'axis'")
+  t.contains(ran.cases["s/late"].message, "s.lua:4: assertion failed")
 end)
 
 local HANGS_AT_THREE = [[

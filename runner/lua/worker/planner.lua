@@ -118,13 +118,6 @@ local function send_cases(supervisor, prefix, benchmark, product, wanted)
   supervisor:send { cases = cases }
 end
 
----@param failure Failure
----@return table reply
-local function failed(failure)
-  limits.tidy_message(failure)
-  return { failure = failure }
-end
-
 ---@param supervisor Channel
 ---@param settings WorkerSettings
 return function(supervisor, settings)
@@ -139,7 +132,10 @@ return function(supervisor, settings)
   ---@param request PlanRequest
   return function(request)
     local loaded, failure = script.load(request.file, loading)
-    if not loaded then return failed(assert(failure)) end
+    if not loaded then
+      limits.tidy_message(assert(failure))
+      return { failure = failure }
+    end
     local ok, products, total = pcall(count_combinations, loaded, options, request.room)
     if not ok then return { refusal = products } end
     local function wanted(id)
@@ -156,13 +152,20 @@ return function(supervisor, settings)
         products[i],
         wanted
       )
-      if problem then return failed(problem) end
+      if problem then
+        limits.tidy_message(problem)
+        supervisor:send { withdrawn = true }
+        table.insert(
+          loaded.mistakes,
+          { benchmark = benchmark.name, status = problem.status, message = problem.message }
+        )
+      end
     end
     return {
       name = loaded.name,
       combinations = total,
       packed = loaded.packed,
-      reads = loaded.lasting,
+      failures = loaded.mistakes,
     }
   end
 end
