@@ -1,6 +1,5 @@
 -- What a run has to measure and what it has so far. A slot is one case on one device with one
 -- --kernels folder; it is measured once in each round of --repeat.
-local json = require "gpubench.json"
 local limits = require "limits"
 
 local batch = {}
@@ -36,13 +35,6 @@ local batch = {}
 ---@field halted? boolean the journal cannot be written, so measuring more would be wasted
 local Batch = {}
 Batch.__index = Batch
-
----Seventeen digits are exact, and quicker to write than the shortest form that is.
----@param fields table
----@return string
-function batch.encode(fields)
-  return json.encode(fields, false, 17)
-end
 
 ---@param plan Plan
 ---@param options Options

@@ -1,6 +1,5 @@
 -- What a measurement depends on, as the journal records it, and which of a journal's entries still
 -- stand: those whose script, files, options and device model are what they were.
-local batch = require "batch"
 local cli = require "cli"
 local devices = require "devices"
 local files = require "gpubench.files"
@@ -120,7 +119,7 @@ function Ledger:outcome(slot, entry)
   local used = self:same_devices(slot, entry.models)
   return used
     and {
-      fields = batch.encode(fields),
+      fields = json.encode(fields),
       status = fields.status,
       timed = fields.time ~= nil,
       reads = entry.reads,

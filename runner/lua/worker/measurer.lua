@@ -1,6 +1,5 @@
 -- The worker that measures: case after case on one device. It tells the supervisor what a case
 -- reads and which devices it uses as that happens, so that both are known of a case that dies too.
-local batch = require "batch"
 local case = require "case"
 local json = require "gpubench.json"
 local limits = require "limits"
@@ -89,7 +88,7 @@ return function(supervisor, settings)
     fields.warnings = json.array(fields.warnings or {})
     table.move(warnings, 1, #warnings, #fields.warnings + 1, fields.warnings)
     return {
-      fields = batch.encode(fields),
+      fields = json.encode(fields),
       status = fields.status,
       timed = fields.time ~= nil,
       fatal = fatal,
