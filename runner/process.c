@@ -213,7 +213,10 @@ static int now(lua_State *L) {
 
 typedef struct {
     long long used, most;
+    bool refused;
 } Heap;
+
+static Heap lua_heap;
 
 static void *allocate_within(void *context, void *block, size_t old_size, size_t size) {
     Heap *heap = context;
@@ -223,8 +226,10 @@ static void *allocate_within(void *context, void *block, size_t old_size, size_t
         heap->used += growth;
         return NULL;
     }
-    if (growth > 0 && growth > heap->most - heap->used)
+    if (growth > 0 && growth > heap->most - heap->used) {
+        heap->refused = true;
         return NULL;
+    }
     void *moved = realloc(block, size);
     if (moved)
         heap->used += growth;
@@ -232,10 +237,15 @@ static void *allocate_within(void *context, void *block, size_t old_size, size_t
 }
 
 static int limit_heap(lua_State *L) {
-    static Heap heap;
-    heap = (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1)};
-    lua_setallocf(L, allocate_within, &heap);
+    lua_heap = (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1), false};
+    lua_setallocf(L, allocate_within, &lua_heap);
     return 0;
+}
+
+static int heap_was_full(lua_State *L) {
+    lua_pushboolean(L, lua_heap.refused);
+    lua_heap.refused = false;
+    return 1;
 }
 
 int process_open(lua_State *L) {
@@ -249,6 +259,7 @@ int process_open(lua_State *L) {
                                          {"limit_heap", limit_heap},
                                          {"catch_signals", catch_signals},
                                          {"interruption", interruption},
+                                         {"heap_was_full", heap_was_full},
                                          {NULL, NULL}};
     /* Inherited as ignored, it would throw the children's exit statuses away. */
     signal(SIGCHLD, SIG_DFL);

@@ -1,4 +1,6 @@
 -- The stated limits, and the default time allowed for a case or a script's top level.
+local process = require "gpubench.process"
+
 local limits = {
   SCRIPT_BYTES = 16 << 20,
   SCRIPT_TEXT = "a script is limited to 16 MiB",
@@ -16,14 +18,14 @@ local LONGEST_MESSAGE = 64 << 10
 ---@param failure { message: string? }
 ---@return boolean heap_was_full
 function limits.tidy_message(failure)
-  local message, found = failure.message, 0
-  if message and #message > LONGEST_MESSAGE then
+  local message, full = failure.message, process.heap_was_full()
+  if not message then return full end
+  if #message > LONGEST_MESSAGE then
     message = message:sub(1, LONGEST_MESSAGE):gsub("[\xc0-\xff][\x80-\xbf]*$", "") .. " ..."
   end
-  if message then
-    failure.message, found = message:gsub("not enough memory", "%0: " .. limits.HEAP_TEXT, 1)
-  end
-  return found > 0
+  failure.message = full and message:gsub("not enough memory", "%0: " .. limits.HEAP_TEXT, 1)
+    or message
+  return full
 end
 
 return limits

@@ -15,6 +15,7 @@ local script = {}
 ---@field benchmarks Benchmark[]
 ---@field named table<string, Benchmark>
 ---@field mistakes PlanFailure[] benchmarks that were declared wrongly, which cost only themselves
+---@field texts table<string, string> the source of each chunk, by its path
 ---@field lasting Lookup[] what its top level and modules read: every later case depends on those
 ---@field packed? boolean
 
@@ -28,7 +29,6 @@ local script = {}
 ---@field loaded LoadedScript
 ---@field finder Resolver
 ---@field trust? boolean
----@field texts table<string, string> the source of each chunk, by its path
 ---@field top_level boolean
 ---@field requiring integer how many modules are being loaded
 ---@field unfinished table<function, string> the place of each `benchmark "name"` without its table
@@ -42,7 +42,7 @@ local function compile(state, bytes, path)
     error(path .. " is Lua bytecode, which needs --trust", 0)
   end
   local text = resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
-  state.texts[path] = text
+  state.loaded.texts[path] = text
   local chunk, problem = load(text, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
   if chunk then return chunk end
   -- Lua shortens a long path in its messages.
@@ -66,7 +66,7 @@ local function make_benchmark(state)
     end
     local file = caller and caller.source:sub(2) or state.loaded.name
     local at =
-      { file = file, line = caller and caller.currentline or 1, source = state.texts[file] }
+      { file = file, line = caller and caller.currentline or 1, source = state.loaded.texts[file] }
     local function finish(given)
       state.unfinished[finish] = nil
       local benchmark, problem = declare.benchmark(name, given, at)
@@ -139,7 +139,7 @@ end
 ---@param file ScriptFile
 local function run_top_level(state, file)
   local returned = compile(state, file.source, file.path)()
-  local packed = pack.open(returned, state.texts[file.path])
+  local packed = pack.open(returned, state.loaded.texts[file.path])
   if packed then
     state.loaded.name, state.loaded.packed = packed.name, true
     state.finder:add_pack(packed.files)
@@ -161,12 +161,12 @@ function script.load(file, options)
     benchmarks = {},
     named = {},
     mistakes = {},
+    texts = {},
     lasting = {},
   }
   local state = {
     loaded = loaded,
     trust = options.trust,
-    texts = {},
     top_level = true,
     requiring = 0,
     unfinished = {},

@@ -50,6 +50,8 @@ t.test("the heap is limited, and recursion is caught", function()
   local heap = between_good_cases "setup = function() local s = ('x'):rep(1 << 20):rep(2047) end"
   t.equal(heap.status, "failed")
   t.contains(heap.message, "limited to 2 GiB")
+  local other = between_good_cases "setup = function() error 'not enough memory' end"
+  t.equal(other.message, "s.lua:2: not enough memory")
   local stack =
     between_good_cases "setup = function() local function f() return 1 + f() end f() end"
   t.contains(stack.message, "stack overflow")
@@ -80,16 +82,13 @@ t.test("a script that hangs or fails at its top level costs only itself", functi
   for _, case in ipairs(ran.cases) do
     statuses[case.id] = case.status
   end
-  t.equal(
-    statuses,
-    {
-      hangs = "timeout",
-      ["where/b"] = "failed",
-      typo = "failed",
-      ["s/b"] = "ok",
-      ["last/b"] = "ok",
-    }
-  )
+  t.equal(statuses, {
+    hangs = "timeout",
+    ["where/b"] = "failed",
+    typo = "failed",
+    ["s/b"] = "ok",
+    ["last/b"] = "ok",
+  })
   t.equal(ran.status, 2)
 end)
 

@@ -49,4 +49,7 @@ function process.now() end
 ---@param bytes integer
 function process.limit_heap(bytes) end
 
+---@return boolean refused whether the limit has refused an allocation since this was last asked
+function process.heap_was_full() end
+
 return process

@@ -69,7 +69,7 @@ return function(supervisor, settings)
       min_time = options.min_time,
       max_time = options.max_time,
       once = options.once,
-      source = file.source,
+      source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],
     })
   end
 
