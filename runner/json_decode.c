@@ -10,7 +10,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-enum { MOST_WAITING = 64, LONGEST_NUMBER = 200 };
+enum { MOST_WAITING = 64, LONGEST_NUMBER = 200, OMIT_ARGUMENT = 2 };
 
 typedef struct {
     int slot; /* nil until the table is made */
@@ -23,6 +23,7 @@ typedef struct {
     yajl_handle parser;
     Level levels[JSON_DEEPEST];
     int depth;
+    size_t omitting;     /* how deep the parser is inside a value that is left out */
     const char *refusal; /* why a callback stopped the parser */
 } Decoder;
 
@@ -50,6 +51,8 @@ static int value_added(Decoder *decoder) {
 
 static int on_null(void *context) {
     Decoder *decoder = context;
+    if (decoder->omitting)
+        return true;
     if (decoder->depth > 0 && decoder->levels[decoder->depth - 1].is_array)
         lua_pushboolean(decoder->L, false);
     else
@@ -58,12 +61,17 @@ static int on_null(void *context) {
 }
 
 static int on_boolean(void *context, int value) {
-    lua_pushboolean(((Decoder *)context)->L, value);
-    return value_added(context);
+    Decoder *decoder = context;
+    if (decoder->omitting)
+        return true;
+    lua_pushboolean(decoder->L, value);
+    return value_added(decoder);
 }
 
 static int on_number(void *context, const char *digits, size_t length) {
     Decoder *decoder = context;
+    if (decoder->omitting)
+        return true;
     char text[LONGEST_NUMBER + 1];
     if (length <= LONGEST_NUMBER) {
         memcpy(text, digits, length);
@@ -76,7 +84,9 @@ static int on_number(void *context, const char *digits, size_t length) {
 }
 
 static int on_key(void *context, const unsigned char *text, size_t length) {
-    lua_pushlstring(((Decoder *)context)->L, (const char *)text, length);
+    const Decoder *decoder = context;
+    if (!decoder->omitting)
+        lua_pushlstring(decoder->L, (const char *)text, length);
     return true;
 }
 
@@ -84,7 +94,23 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
     return on_key(context, text, length) && value_added(context);
 }
 
+/* Whether the table that now opens is the value of a key to leave out; if so, pops the key. */
+static bool drop_key(const Decoder *decoder) {
+    lua_State *L = decoder->L;
+    if (decoder->depth == 0 || decoder->levels[decoder->depth - 1].is_array ||
+        !lua_istable(L, OMIT_ARGUMENT))
+        return false;
+    lua_pushvalue(L, -1);
+    bool omitted = lua_rawget(L, OMIT_ARGUMENT) != LUA_TNIL;
+    lua_pop(L, omitted ? 2 : 1);
+    return omitted;
+}
+
 static int open_level(Decoder *decoder, bool is_array) {
+    if (decoder->omitting || drop_key(decoder)) {
+        decoder->omitting++;
+        return true;
+    }
     if (decoder->depth == JSON_DEEPEST) {
         decoder->refusal = "the text is nested too deeply";
         return false;
@@ -105,6 +131,10 @@ static int on_array(void *context) {
 
 static int on_end(void *context) {
     Decoder *decoder = context;
+    if (decoder->omitting) {
+        decoder->omitting--;
+        return true;
+    }
     Level *level = &decoder->levels[--decoder->depth];
     store_waiting(decoder->L, level);
     if (level->is_array && level->stored == 0)
@@ -165,6 +195,7 @@ static int push_problem(const Decoder *decoder, const char *text, size_t offset,
 int json_decode(lua_State *L) {
     size_t length = 0;
     const char *text = luaL_checklstring(L, 1, &length);
+    lua_settop(L, OMIT_ARGUMENT);
     const Decoder *decoder = push_decoder(L);
     if (yajl_parse(decoder->parser, (const unsigned char *)text, length) != yajl_status_ok) {
         size_t offset = yajl_get_bytes_consumed(decoder->parser);

@@ -65,3 +65,8 @@ t.test("random values of any size survive a round trip", function()
     t.equal(json.decode(json.encode(value, i % 2 == 0)), value)
   end
 end)
+
+t.test("the tables under some keys can be left out", function()
+  local text = '{"a": [1, null, true, "x", {"b": [2]}], "b": {"a": 3, "c": ["a", []]}}'
+  t.equal(json.decode(text, { a = true }), { b = { a = 3, c = { "a", {} } } })
+end)

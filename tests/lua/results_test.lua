@@ -163,7 +163,7 @@ t.test("a rerun replaces a failure, a skip replaces nothing, and two times are r
       sources[i] = run_of(i .. ".json", case)
     end
     local merged, notes = merge(sources)
-    return merged and #merged.cases == 1 and merged.cases[1].status or notes
+    return merged and #merged.cases == 1 and merged.cases[1].status or notes[1]
   end
   local ok, failed = records.case("b", {}, 1), records.failed("b", {}, "failed", "wrong")
   t.equal(status_after(failed, ok), "ok")

@@ -35,8 +35,11 @@ local function compare_devices(before, after, add)
   if before.name ~= after.name then
     add(sentence("card", outline.device_name(before), outline.device_name(after)))
   elseif before.uuid and after.uuid and before.uuid ~= after.uuid then
-    add(("The card differs: two cards of one model, %s, can be some percent apart."):format(
-      before.name))
+    add(
+      ("The card differs: two cards of one model, %s, can be some percent apart."):format(
+        before.name
+      )
+    )
   end
   for _, fact in ipairs(DEVICE_FACTS) do
     add(sentence(fact[2], before[fact[1]], after[fact[1]]))
@@ -48,10 +51,14 @@ local function compare_clock_rates(timed, add)
   for _, pair in ipairs(timed) do
     local base = (pair.base.telemetry or NONE).sm_clock_hz
     local new = (pair.new.telemetry or NONE).sm_clock_hz
-    if base and new then before, after, count = before + base, after + new, count + 1 end
+    if base and new then
+      before, after, count = before + base, after + new, count + 1
+    end
   end
   if math.abs(after - before) > CLOCK_RATE_TOLERANCE * before then
-    local function megahertz(sum) return ("%.0f MHz"):format(sum / count / 1e6) end
+    local function megahertz(sum)
+      return ("%.0f MHz"):format(sum / count / 1e6)
+    end
     add(sentence("mean SM clock", megahertz(before), megahertz(after)))
   end
 end
@@ -63,7 +70,9 @@ end
 function differences.of_runs(base, new, timed)
   local found, counts, compared = {}, {}, {}
   local function add(line)
-    if line and not counts[line] then found[#found + 1], counts[line] = line, 0 end
+    if line and not counts[line] then
+      found[#found + 1], counts[line] = line, 0
+    end
   end
   for _, pair in ipairs(timed) do
     local before, after = outline.device_of(base, pair.base), outline.device_of(new, pair.new)
@@ -71,7 +80,7 @@ function differences.of_runs(base, new, timed)
       compared[before] = after
       compare_devices(before, after, add)
     end
-    for _, line in ipairs(differences.of_case(pair)) do
+    for _, line in ipairs(pair.differences or NONE) do
       add(line)
       counts[line] = counts[line] + 1
     end

@@ -43,7 +43,16 @@ local compare = {}
 
 ---Worst first.
 compare.VERDICTS = {
-  "failed", "skipped", "missing", "slower", "unsure", "faster", "same", "fixed", "added", "untimed",
+  "failed",
+  "skipped",
+  "missing",
+  "slower",
+  "unsure",
+  "faster",
+  "same",
+  "fixed",
+  "added",
+  "untimed",
 }
 
 local NONE = {}
@@ -107,7 +116,7 @@ local function outcome(base, new)
 end
 
 local function notes_on(pair, doubt)
-  local notes = differences.of_case(pair)
+  local notes = { table.unpack(pair.differences) }
   notes[#notes + 1] = doubt
   for _, warning in ipairs(pair.base.warnings or NONE) do
     notes[#notes + 1] = "Base: " .. warning
@@ -131,6 +140,7 @@ local function row_of(pair, judge)
     new_s = (new.time or NONE).estimate_s,
   }
   if is_timed(pair) then
+    pair.differences = differences.of_case(pair)
     row.notes = notes_on(pair, judge(pair, row))
   else
     row.verdict, row.message = outcome(pair.base, pair.new)
@@ -140,18 +150,20 @@ end
 
 ---By verdict; within one, the largest ratio first, and else in the order of the runs.
 local function worst_first(rows)
-  local groups, position, sorted = {}, {}, json.array()
+  local groups, ratios, sorted = {}, {}, json.array()
   for i, row in ipairs(rows) do
-    groups[row.verdict], position[row] = groups[row.verdict] or {}, i
-    table.insert(groups[row.verdict], row)
+    groups[row.verdict], ratios[i] = groups[row.verdict] or {}, row.ratio or 1
+    table.insert(groups[row.verdict], i)
   end
   for _, name in ipairs(compare.VERDICTS) do
-    local group = groups[name] or {}
-    table.sort(group, function(a, b)
-      if a.ratio ~= b.ratio then return a.ratio > b.ratio end
-      return position[a] < position[b]
+    local places = groups[name] or {}
+    table.sort(places, function(a, b)
+      if ratios[a] ~= ratios[b] then return ratios[a] > ratios[b] end
+      return a < b
     end)
-    table.move(group, 1, #group, #sorted + 1, sorted)
+    for _, place in ipairs(places) do
+      sorted[#sorted + 1] = rows[place]
+    end
   end
   return sorted
 end
@@ -210,7 +222,9 @@ end
 ---@return Comparison
 function compare.runs(base, new, options)
   options = options or {}
-  local function kept(case) return not options.keep or options.keep(case.id) end
+  local function kept(case)
+    return not options.keep or options.keep(case.id)
+  end
   local before, after = select_cases(base.cases, kept), select_cases(new.cases, kept)
   -- Where each run measured a case on one card only, that card's index does not matter.
   local key = ids_are_unique(before) and ids_are_unique(after) and id_of or key_of
@@ -226,7 +240,8 @@ function compare.variants(results, options)
   for name, value in pairs(options or NONE) do
     settings[name] = value
   end
-  local named = type(folders) == "table" and type(folders[1]) == "string"
+  local named = type(folders) == "table"
+    and type(folders[1]) == "string"
     and type(folders[2]) == "string"
   settings.names = named and folders or { "kernels 1", "kernels 2" }
   local function cases_of(variant)
@@ -234,7 +249,9 @@ function compare.variants(results, options)
       return case.variant == variant and (not settings.keep or settings.keep(case.id))
     end)
   end
-  local function key(case) return (case.device or 0) .. " " .. case.id end
+  local function key(case)
+    return (case.device or 0) .. " " .. case.id
+  end
   return build(results, results, pair_up(cases_of(1), cases_of(2), key), settings)
 end
 

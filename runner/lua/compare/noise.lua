@@ -6,6 +6,7 @@ local noise = {}
 ---@class TimedPair
 ---@field base ResultCase
 ---@field new ResultCase
+---@field differences? string[] how the two were timed differently
 
 ---@class Noise
 ---@field error number the standard error of the change

@@ -29,7 +29,7 @@ local function faster(a, b)
 end
 
 local function key_of(case, names)
-  local parts = { case.device or 0, case.variant or 0 }
+  local parts = { case.device or 0, case.variant or 0 } ---@type any[]
   for i, name in ipairs(names) do
     parts[i + 2] = units.exact(case.params[name])
   end

@@ -46,9 +46,8 @@ local function add_marks(list, rows)
   return footnotes
 end
 
----@param comparison Comparison
 ---@return Changes
-function changes.of(comparison)
+local function describe(comparison)
   local rows, list, several_devices = {}, {}, false
   for _, row in ipairs(comparison.cases) do
     if row.verdict ~= "untimed" or row.new_status ~= row.base_status then rows[#rows + 1] = row end
@@ -70,6 +69,16 @@ function changes.of(comparison)
     return row.verdict
   end)
   return { rows = rows, columns = list, footnotes = add_marks(list, rows) }
+end
+
+---A comparison is often rendered in several formats.
+local described = setmetatable({}, { __mode = "k" })
+
+---@param comparison Comparison
+---@return Changes
+function changes.of(comparison)
+  described[comparison] = described[comparison] or describe(comparison)
+  return described[comparison]
 end
 
 ---Such as "base: old.json (NVIDIA H100, 2026-01-02T03:04:05Z)".
@@ -96,8 +105,13 @@ function changes.summary(comparison)
     local count = comparison.counts[verdict]
     parts[#parts + 1] = count and count .. " " .. verdict
   end
-  local lines = { ("%s: %s (threshold %g%%)"):format(units.count(#comparison.cases, "case"),
-    #parts > 0 and table.concat(parts, ", ") or "none", 100 * comparison.threshold) }
+  local lines = {
+    ("%s: %s (threshold %g%%)"):format(
+      units.count(#comparison.cases, "case"),
+      #parts > 0 and table.concat(parts, ", ") or "none",
+      100 * comparison.threshold
+    ),
+  }
   lines[2] = comparison.geomean and "Geometric mean of new/base: " .. ratio(comparison.geomean)
   return lines
 end

@@ -112,7 +112,9 @@ local function add_setting(list, facts, cases, name, phrase)
   local seen, count, is_param = {}, 0, true
   for _, case in ipairs(cases) do
     local value = case.time and case[name]
-    if value and not seen[value] then seen[value], count = true, count + 1 end
+    if value and not seen[value] then
+      seen[value], count = true, count + 1
+    end
     is_param = is_param and (not value or (case.params or NONE)[name] == value)
   end
   if count == 1 then
@@ -164,8 +166,12 @@ function columns.of(whole, section)
       return case.status
     end)
   end
-  add_setting(list, facts, cases, "clock", function(clock) return CLOCKS[clock] or clock end)
-  add_setting(list, facts, cases, "cache", function(cache) return cache .. " cache" end)
+  add_setting(list, facts, cases, "clock", function(clock)
+    return CLOCKS[clock] or clock
+  end)
+  add_setting(list, facts, cases, "cache", function(cache)
+    return cache .. " cache"
+  end)
   add_checked(list, facts, cases)
   add_remarks(list, whole, section)
   return list, facts

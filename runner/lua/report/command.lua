@@ -14,9 +14,12 @@ function command.declare_outputs(verb, formats)
 end
 
 ---@param path string
+---@param omit? table<string, true> keys of lists and objects that are not needed
 ---@return Results
-function command.read(path)
-  local record, problem = require("results").read(path)
+function command.read(path, omit)
+  -- The records live to the end, and this mode does not go over them again and again.
+  collectgarbage "generational"
+  local record, problem = require("results").read(path, omit)
   return record or cli.refuse("%s", problem) --[[@as Results]]
 end
 

@@ -43,17 +43,32 @@ end
 
 ---@return Field
 local function plain(key)
-  return { key, function(row) return row[key] end }
+  return {
+    key,
+    function(row)
+      return row[key]
+    end,
+  }
 end
 
 ---@return Field
 local function inner(outer, key, title)
-  return { title or key, function(row) return (row[outer] or NONE)[key] end }
+  return {
+    title or key,
+    function(row)
+      return (row[outer] or NONE)[key]
+    end,
+  }
 end
 
 ---@return Field
 local function sentences(key)
-  return { key, function(row) return table.concat(row[key] or NONE, "\n") end }
+  return {
+    key,
+    function(row)
+      return table.concat(row[key] or NONE, "\n")
+    end,
+  }
 end
 
 local function measured_fields(results)
@@ -64,20 +79,43 @@ local function measured_fields(results)
     end
   end
   local function bound(i)
-    return function(case) return case.time and case.time.ci95_s[i] end
+    return function(case)
+      return case.time and case.time.ci95_s[i]
+    end
   end
   return {
     plain "device",
-    { "device_name", function(case)
-      local device = outline.device_of(results, case)
-      return device and outline.device_name(device)
-    end },
-    plain "backend", plain "variant", plain "status", plain "clock", plain "cache", plain "checked",
-    inner("time", "estimate_s"), { "ci95_low_s", bound(1) }, { "ci95_high_s", bound(2) },
-    inner("time", "median_s"), inner("time", "min_s"), inner("time", "p95_s"),
-    inner("time", "stdev_s"), inner("time", "samples"), inner("rates", "bytes_per_s"),
-    inner("rates", "flops_per_s"), inner("rates", "items_per_s"), plain "peak_fraction",
-    { "speedup", function(case) return (standings[case] or NONE).speedup end },
+    {
+      "device_name",
+      function(case)
+        local device = outline.device_of(results, case)
+        return device and outline.device_name(device)
+      end,
+    },
+    plain "backend",
+    plain "variant",
+    plain "status",
+    plain "clock",
+    plain "cache",
+    plain "checked",
+    inner("time", "estimate_s"),
+    { "ci95_low_s", bound(1) },
+    { "ci95_high_s", bound(2) },
+    inner("time", "median_s"),
+    inner("time", "min_s"),
+    inner("time", "p95_s"),
+    inner("time", "stdev_s"),
+    inner("time", "samples"),
+    inner("rates", "bytes_per_s"),
+    inner("rates", "flops_per_s"),
+    inner("rates", "items_per_s"),
+    plain "peak_fraction",
+    {
+      "speedup",
+      function(case)
+        return (standings[case] or NONE).speedup
+      end,
+    },
   }
 end
 
@@ -113,10 +151,25 @@ end
 ---@return string
 function csv.comparison(comparison)
   return render({
-    plain "id", plain "device", plain "variant", plain "verdict",
-    { "fails", function(row) return row.fails == true end },
-    plain "base_status", plain "new_status", plain "base_s", plain "new_s", plain "ratio",
-    inner("ci95", 1, "ci95_low"), inner("ci95", 2, "ci95_high"), sentences "notes", plain "message",
+    plain "id",
+    plain "device",
+    plain "variant",
+    plain "verdict",
+    {
+      "fails",
+      function(row)
+        return row.fails == true
+      end,
+    },
+    plain "base_status",
+    plain "new_status",
+    plain "base_s",
+    plain "new_s",
+    plain "ratio",
+    inner("ci95", 1, "ci95_low"),
+    inner("ci95", 2, "ci95_high"),
+    sentences "notes",
+    plain "message",
   }, comparison.cases)
 end
 

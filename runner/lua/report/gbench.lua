@@ -10,22 +10,40 @@ local gbench = {}
 
 local NONE = {}
 local COUNTERS = {
-  bytes_per_s = "bytes_per_second", items_per_s = "items_per_second",
+  bytes_per_s = "bytes_per_second",
+  items_per_s = "items_per_second",
   flops_per_s = "flops_per_second",
 }
 ---Keys that readers give a meaning to, and that a row does not always have.
 local RESERVED = {
-  label = true, error_occurred = true, error_message = true, skipped = true, skip_message = true,
-  aggregate_name = true, aggregate_unit = true, big_o = true, rms = true,
-  bytes_per_second = true, items_per_second = true, flops_per_second = true,
+  label = true,
+  error_occurred = true,
+  error_message = true,
+  skipped = true,
+  skip_message = true,
+  aggregate_name = true,
+  aggregate_unit = true,
+  big_o = true,
+  rms = true,
+  bytes_per_second = true,
+  items_per_second = true,
+  flops_per_second = true,
 }
 
 local function row_of(case, name, family, instance)
   local nanoseconds = 1e9 * case.time.estimate_s
   local row = {
-    name = name, run_name = name, run_type = "iteration", family_index = family,
-    per_family_instance_index = instance, repetitions = 1, repetition_index = 0, threads = 1,
-    iterations = case.time.samples or 1, real_time = nanoseconds, cpu_time = nanoseconds,
+    name = name,
+    run_name = name,
+    run_type = "iteration",
+    family_index = family,
+    per_family_instance_index = instance,
+    repetitions = 1,
+    repetition_index = 0,
+    threads = 1,
+    iterations = case.time.samples or 1,
+    real_time = nanoseconds,
+    cpu_time = nanoseconds,
     time_unit = "ns",
   }
   for rate, counter in pairs(COUNTERS) do
@@ -45,14 +63,19 @@ function gbench.results(results)
   local whole, rows, machine = outline.of(results), {}, results.machine or NONE
   for family, section in ipairs(whole.sections) do
     for instance, case in ipairs(section.shown) do
-      local name = case.id .. (whole.several_devices and "/device:" .. (case.device or 0) or "")
+      local name = case.id
+        .. (whole.several_devices and "/device:" .. (case.device or 0) or "")
         .. (case.variant and "/kernels:" .. case.variant or "")
       rows[#rows + 1] = case.time and row_of(case, name, family - 1, instance - 1)
     end
   end
   local context = {
-    date = machine.started, host_name = machine.host, executable = "gpubench",
-    num_cpus = machine.cores, caches = json.array(), library_build_type = "release",
+    date = machine.started,
+    host_name = machine.host,
+    executable = "gpubench",
+    num_cpus = machine.cores,
+    caches = json.array(),
+    library_build_type = "release",
   }
   for _, device in ipairs(results.devices or NONE) do
     context[("%s_device_%d"):format(device.backend, device.index)] = outline.device_name(device)

@@ -12,7 +12,9 @@ local html = {}
 local NONE = {}
 local MOST_NAMES, MOST_OPEN, MOST_DRAWN = 10, 10, 500
 local FACT_UNITS = {
-  memory = units.memory, l2_bytes = units.memory, peak_bytes_per_s = units.bytes_per_s,
+  memory = units.memory,
+  l2_bytes = units.memory,
+  peak_bytes_per_s = units.bytes_per_s,
   peak_flops_per_s = units.flops_per_s,
 }
 local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["\0"] = "" }
@@ -54,13 +56,14 @@ end
 ---@return fun(markup: string, ...: any)
 local function writer()
   local pieces = {}
-  return pieces, function(markup, ...)
-    local values = { ... }
-    for i, value in ipairs(values) do
-      values[i] = escape(value)
+  return pieces,
+    function(markup, ...)
+      local values = { ... }
+      for i, value in ipairs(values) do
+        values[i] = escape(value)
+      end
+      pieces[#pieces + 1] = markup:format(table.unpack(values))
     end
-    pieces[#pieces + 1] = markup:format(table.unpack(values))
-  end
 end
 
 local function asset(name)
@@ -76,8 +79,15 @@ local function page(title, body, data, scripts)
   local encoded = json.encode(data, false, units.MEASURED_DIGITS):gsub("<", "\\u003c")
   local library = assert(embedded.read "chart.min.js"):gsub("\n//# sourceMappingURL=%S*", "")
   local licence = assert(embedded.read "chart.licence"):match "Permission.*"
-  return PAGE:format(escape(title), asset "style.css", table.concat(body, "\n"), encoded, licence,
-    library, table.concat(code, "\n"))
+  return PAGE:format(
+    escape(title),
+    asset "style.css",
+    table.concat(body, "\n"),
+    encoded,
+    licence,
+    library,
+    table.concat(code, "\n")
+  )
 end
 
 local function message_of(message)
@@ -93,13 +103,22 @@ end
 local function add_causes(add, whole, title, causes)
   if #causes == 0 then return end
   local kind = title:lower()
-  add('<details class="causes %s"%s><summary>%s (%s)</summary>', kind,
-    #causes <= MOST_OPEN and " open" or "", title, #causes)
+  add(
+    '<details class="causes %s"%s><summary>%s (%s)</summary>',
+    kind,
+    #causes <= MOST_OPEN and " open" or "",
+    title,
+    #causes
+  )
   for _, cause in ipairs(causes) do
     local label = cause.status == "warning" and ("[%d]"):format(cause.number) or cause.status
     local names = text.line(table.concat(outline.who(whole, cause, MOST_NAMES), ", "))
-    add('<div class="cause"><p><b>%s</b> %s</p><pre>%s</pre></div>', label, names,
-      message_of(cause.message))
+    add(
+      '<div class="cause"><p><b>%s</b> %s</p><pre>%s</pre></div>',
+      label,
+      names,
+      message_of(cause.message)
+    )
   end
   add "</details>"
 end
@@ -134,8 +153,11 @@ local function add_provenance(add, results)
   end
   add '</section><section id="scripts"><h2>Scripts</h2>'
   for _, script in ipairs(results.scripts or NONE) do
-    add('<details><summary>%s</summary><pre class="source">\n%s</pre></details>',
-      script.path or script.name, script.source or "")
+    add(
+      '<details><summary>%s</summary><pre class="source">\n%s</pre></details>',
+      script.path or script.name,
+      script.source or ""
+    )
   end
   add "</section>"
 end
@@ -157,8 +179,12 @@ function html.results(results)
   add "</header><main></main>"
   add_fallback(add, results, "results")
   add_provenance(add, results)
-  return page(outline.tally(whole), body, page_data.results(whole),
-    { "common", "table", "charts", "plot", "distribution", "roofline", "results" })
+  return page(
+    outline.tally(whole),
+    body,
+    page_data.results(whole),
+    { "common", "table", "charts", "plot", "distribution", "roofline", "results" }
+  )
 end
 
 ---@param comparison Comparison
@@ -166,13 +192,19 @@ end
 function html.comparison(comparison)
   local changes = require "report.changes"
   local found, body, add = changes.of(comparison), writer()
-  add('<header><p class="brand">gpubench compare</p><h1 class="%s">%s</h1>',
-    comparison.exit_status == 0 and "good" or "bad", changes.conclusion(comparison))
+  add(
+    '<header><p class="brand">gpubench compare</p><h1 class="%s">%s</h1>',
+    comparison.exit_status == 0 and "good" or "bad",
+    changes.conclusion(comparison)
+  )
   for _, line in ipairs(changes.summary(comparison)) do
     add("<p>%s</p>", line)
   end
-  add('<p class="quiet">%s<br>%s</p>', changes.side(comparison, "base"),
-    changes.side(comparison, "new"))
+  add(
+    '<p class="quiet">%s<br>%s</p>',
+    changes.side(comparison, "base"),
+    changes.side(comparison, "new")
+  )
   for _, difference in ipairs(comparison.differences) do
     add('<p class="notice">%s</p>', difference)
   end
@@ -187,8 +219,12 @@ function html.comparison(comparison)
   add '</div><div class="cards">'
   add_machine(add, comparison.new)
   add "</div></section>"
-  return page(changes.conclusion(comparison), body, page_data.comparison(comparison, found),
-    { "common", "table", "charts", "comparison" })
+  return page(
+    changes.conclusion(comparison),
+    body,
+    page_data.comparison(comparison, found),
+    { "common", "table", "charts", "comparison" }
+  )
 end
 
 return html

@@ -11,8 +11,14 @@ local ALWAYS_LISTS = { devices = true, scripts = true }
 local NO_WARNINGS = json.array()
 
 local MEASURED = {
-  time = true, rates = true, peak_fraction = true, telemetry = true,
-  base_s = true, new_s = true, ratio = true, ci95 = true,
+  time = true,
+  rates = true,
+  peak_fraction = true,
+  telemetry = true,
+  base_s = true,
+  new_s = true,
+  ratio = true,
+  ci95 = true,
 }
 
 local function members(object, digits)

@@ -13,14 +13,19 @@ local MARKUP = "[\\`*_%[%]<>|~&#$!@:]"
 local JOINED = { ["@"] = "@&#8288;", ["#"] = "\\#&#8288;" }
 
 local function escape_character(character)
-  return JOINED[character] or "\\" .. character
+  return JOINED[character] or ("\\" .. character)
 end
 
 ---Text inside a line. An underscore within a word, or a colon before a space or digit, is harmless.
 local function escape(value)
   if not (value:find(MARKUP) or value:find("www.", 1, true)) then return value end
-  return (value:gsub(MARKUP, escape_character):gsub("(%w)\\_%f[%w]", "%1_"):gsub("\\:%f[ %d]", ":")
-    :gsub("www%.", "www\\."))
+  return (
+    value
+      :gsub(MARKUP, escape_character)
+      :gsub("(%w)\\_%f[%w]", "%1_")
+      :gsub("\\:%f[ %d]", ":")
+      :gsub("www%.", "www\\.")
+  )
 end
 
 ---Text that begins a block, where it could open a list, a rule or a code block.
@@ -54,7 +59,9 @@ local function table_of(list, first, last, is_bold)
   for i, column in ipairs(list) do
     titles[i], rules[i] = escape(column.title), column.right and "--:" or "---"
   end
-  local function line(cells) return "| " .. table.concat(cells, " | ") .. " |" end
+  local function line(cells)
+    return "| " .. table.concat(cells, " | ") .. " |"
+  end
   local lines, cells = { line(titles), line(rules) }, {}
   for row = first, last do
     for i, column in ipairs(list) do
@@ -68,8 +75,10 @@ end
 
 local function add_footnote(blocks, number, message)
   local several_lines = #text.lines(message) > 1
-  blocks[#blocks + 1] = ("\\[%d\\]%s"):format(number,
-    several_lines and "\n" .. code_block(message) or " " .. paragraph(message))
+  blocks[#blocks + 1] = ("\\[%d\\]%s"):format(
+    number,
+    several_lines and "\n" .. code_block(message) or " " .. paragraph(message)
+  )
 end
 
 local function add_section(blocks, whole, section)
@@ -89,7 +98,10 @@ local function add_causes(blocks, whole, title, causes)
   for _, cause in ipairs(causes) do
     local names = text.line(table.concat(outline.who(whole, cause, MOST_NAMES), ", "))
     blocks[#blocks + 1] = ("**%s, %s**: %s"):format(
-      units.count(#cause.cases, "case"), cause.status, escape(names))
+      units.count(#cause.cases, "case"),
+      cause.status,
+      escape(names)
+    )
     blocks[#blocks + 1] = code_block(cause.message)
   end
 end
@@ -139,7 +151,8 @@ function md.comparison(comparison)
   if changed < #found.rows then
     blocks[#blocks + 1] = ("<details><summary>%s</summary>\n\n%s\n\n</details>"):format(
       units.count(#found.rows - changed, changed > 0 and "other case" or "case"),
-      rows(changed + 1, #found.rows))
+      rows(changed + 1, #found.rows)
+    )
   end
   for number, footnote in ipairs(found.footnotes) do
     add_footnote(blocks, number, footnote)

@@ -93,17 +93,18 @@ end
 ---Gives a list of causes, and the function that files a case under one of them.
 local function cause_list()
   local causes, known = {}, {}
-  return causes, function(case, status, message)
-    -- Many lines of many scripts may be skipped for one reason; the first place stands for them.
-    local key = status .. (status == "skipped" and message:match "^[^\n]-:%d+: (.*)" or message)
-    local cause = known[key]
-    if not cause then
-      cause = { number = #causes + 1, status = status, message = message, cases = {} }
-      causes[cause.number], known[key] = cause, cause
+  return causes,
+    function(case, status, message)
+      -- Many lines of many scripts may be skipped for one reason; the first place stands for them.
+      local key = status .. (status == "skipped" and message:match "^[^\n]-:%d+: (.*)" or message)
+      local cause = known[key]
+      if not cause then
+        cause = { number = #causes + 1, status = status, message = message, cases = {} }
+        causes[cause.number], known[key] = cause, cause
+      end
+      cause.cases[#cause.cases + 1] = case
+      return cause.number
     end
-    cause.cases[#cause.cases + 1] = case
-    return cause.number
-  end
 end
 
 local function warnings_of(results, case)

@@ -21,11 +21,15 @@ end
 ---@param list Column[]
 local function plain_columns(list)
   return each(list, function(column)
-    local numbers = column.right and each(column.cells, function(_, row)
-      return column.values[row]
-    end)
+    local numbers = column.right
+      and each(column.cells, function(_, row)
+        return column.values[row]
+      end)
     return {
-      title = column.title, cells = column.cells, values = numbers or nil, key = column.key,
+      title = column.title,
+      cells = column.cells,
+      values = numbers or nil,
+      key = column.key,
       role = column.role,
     }
   end)
@@ -42,11 +46,19 @@ end
 
 local function detail_of(case)
   local time, telemetry = case.time, case.telemetry or NONE
-  return time and {
-    time.estimate_s, time.ci95_s[1], time.ci95_s[2], distribution_of(time), time.samples or 0,
-    time.stop or "", time.offset_s or 0, time.gated or false,
-    json.array { table.unpack(time.repeats_s or NONE) }, telemetry.sm_clock_hz or 0,
-  }
+  return time
+    and {
+      time.estimate_s,
+      time.ci95_s[1],
+      time.ci95_s[2],
+      distribution_of(time),
+      time.samples or 0,
+      time.stop or "",
+      time.offset_s or 0,
+      time.gated or false,
+      json.array { table.unpack(time.repeats_s or NONE) },
+      telemetry.sm_clock_hz or 0,
+    }
 end
 
 local function section_data(whole, section, positions)
@@ -85,7 +97,9 @@ function page_data.results(whole)
   for _, section in ipairs(whole.sections) do
     sections[#sections + 1] = section.shown[1] and section_data(whole, section, positions)
   end
-  local warnings = each(whole.warnings, function(warning) return warning.message end)
+  local warnings = each(whole.warnings, function(warning)
+    return warning.message
+  end)
   return { devices = devices, sections = sections, warnings = warnings }
 end
 
@@ -96,8 +110,12 @@ function page_data.comparison(comparison, found)
   return {
     threshold = comparison.threshold,
     columns = plain_columns(found.columns),
-    fails = each(found.rows, function(row) return row.fails end),
-    notes = each(found.footnotes, function(footnote) return footnote end),
+    fails = each(found.rows, function(row)
+      return row.fails
+    end),
+    notes = each(found.footnotes, function(footnote)
+      return footnote
+    end),
   }
 end
 

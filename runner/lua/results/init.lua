@@ -15,7 +15,7 @@ end
 
 ---@return table? record
 ---@return string? problem
-local function decode(text)
+local function decode(text, omit)
   if text:find "^\xff\xfe" or text:find "^\xfe\xff" or text:find "^%z?{%z" then
     return nil, "this file is UTF-16; save it as UTF-8"
   end
@@ -24,7 +24,7 @@ local function decode(text)
   if not text:find "^%s*{" then
     return nil, "this is not a gpubench result file, which is the JSON that --out NAME.json writes"
   end
-  local record, problem, cut_short = json.decode(text)
+  local record, problem, cut_short = json.decode(text, omit)
   if cut_short then return nil, "this file is cut short: its JSON stops before the end" end
   return record, problem and "this is not valid JSON: " .. problem
 end
@@ -41,7 +41,10 @@ local function version_problem(record)
   end
   if record.version > results.VERSION then
     return ("this result file has version %s, and this gpubench reads up to version %d: %s"):format(
-      record.version, results.VERSION, "use a newer gpubench")
+      record.version,
+      results.VERSION,
+      "use a newer gpubench"
+    )
   end
 end
 
@@ -67,10 +70,11 @@ local function finish(record)
 end
 
 ---@param text string
+---@param omit? table<string, true> keys of lists and objects that the caller does not need
 ---@return Results? results
 ---@return string? problem
-function results.parse(text)
-  local record, problem = decode(text)
+function results.parse(text, omit)
+  local record, problem = decode(text, omit)
   problem = problem or version_problem(record)
   if problem then return nil, problem end
   problem = shape.problem(record --[[@as table]]) or finish(record)
@@ -79,14 +83,17 @@ function results.parse(text)
 end
 
 ---@param path string
+---@param omit? table<string, true>
 ---@return Results? results
 ---@return string? problem which begins with the path
-function results.read(path)
+function results.read(path, omit)
   local file <close>, problem = io.open(path, "rb")
   if not file then return nil, problem end
   local text, record
   text, problem = file:read "a"
-  if text then record, problem = results.parse(text) end
+  if text then
+    record, problem = results.parse(text, omit)
+  end
   return record, problem and ("%s: %s"):format(path, problem)
 end
 

@@ -108,8 +108,12 @@ local function parts_of(sources)
   for _, source in ipairs(sources) do
     local run = source.results
     for _, part in ipairs(run.parts or { run }) do
-      part = { complete = part.complete, machine = part.machine, devices = part.devices,
-        options = part.options }
+      part = {
+        complete = part.complete,
+        machine = part.machine,
+        devices = part.devices,
+        options = part.options,
+      }
       local text = json.encode(part)
       -- A copy, because the devices may yet be given other indexes.
       parts[#parts + 1], seen[text] = not seen[text] and json.decode(text) or nil, true
@@ -166,22 +170,34 @@ local function check_completeness(state, sources)
   local names, count = missing_shards(state.merged.parts)
   if count > 0 then
     state.merged.complete = false
-    table.insert(state.notes, ("%s missing: %s%s"):format(units.count(count, "shard"),
-      table.concat(names, ", "), count > #names and ", ..." or ""))
+    table.insert(
+      state.notes,
+      ("%s missing: %s%s"):format(
+        units.count(count, "shard"),
+        table.concat(names, ", "),
+        count > #names and ", ..." or ""
+      )
+    )
   end
 end
 
 ---The sources' records become the result's, and may be changed.
 ---@param sources Source[]
 ---@return Results? merged
----@return string[]|string notes for the user or, without a record, the problem
+---@return string[] notes for the user; without a record, the problem
 return function(sources)
   if #sources == 1 then return sources[1].results, {} end
   local first, parts = sources[1].results, parts_of(sources)
   local merged = {
-    format = first.format, version = first.version, complete = true, parts = parts,
-    machine = common(parts, "machine"), options = common(parts, "options"),
-    devices = json.array(), scripts = json.array(), cases = json.array(),
+    format = first.format,
+    version = first.version,
+    complete = true,
+    parts = parts,
+    machine = common(parts, "machine"),
+    options = common(parts, "options"),
+    devices = json.array(),
+    scripts = json.array(),
+    cases = json.array(),
   }
   ---@type Merge
   local state =
@@ -190,7 +206,7 @@ return function(sources)
   add_scripts(state, sources)
   for _, source in ipairs(sources) do
     local problem = add_cases(state, source, add_devices(state, source))
-    if problem then return nil, problem end
+    if problem then return nil, { problem } end
   end
   if state.replaced > 0 then
     local note = "a later file changed the status of " .. units.count(state.replaced, "case")

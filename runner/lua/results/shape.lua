@@ -14,7 +14,9 @@ local plain_types = {}
 
 ---@return Rule
 local function of_type(name, wanted)
-  local function rule(value) return type(value) ~= name and wanted or nil, "" end
+  local function rule(value)
+    return type(value) ~= name and wanted or nil, ""
+  end
   plain_types[rule] = name
   return rule
 end
@@ -83,37 +85,81 @@ local function interval(value)
 end
 
 local time = object({
-  estimate_s = positive, ci95_s = interval, median_s = number, min_s = number, p95_s = number,
-  stdev_s = number, offset_s = number, quantiles_s = numbers, repeats_s = list_of(positive),
-  gated = flag, samples = number, stop = text,
+  estimate_s = positive,
+  ci95_s = interval,
+  median_s = number,
+  min_s = number,
+  p95_s = number,
+  stdev_s = number,
+  offset_s = number,
+  quantiles_s = numbers,
+  repeats_s = list_of(positive),
+  gated = flag,
+  samples = number,
+  stop = text,
 }, { "estimate_s", "ci95_s" })
 
 local case = object({
-  id = text, script = text, benchmark = text, params = scalars, device = index, backend = text,
-  variant = index, status = status, message = text, warnings = list_of(text), clock = text,
-  cache = text, checked = flag, time = time, peak_fraction = number, metrics = scalars,
+  id = text,
+  script = text,
+  benchmark = text,
+  params = scalars,
+  device = index,
+  backend = text,
+  variant = index,
+  status = status,
+  message = text,
+  warnings = list_of(text),
+  clock = text,
+  cache = text,
+  checked = flag,
+  time = time,
+  peak_fraction = number,
+  metrics = scalars,
   work = object { bytes = number, flops = number, items = number, per = positive },
   rates = object { bytes_per_s = number, flops_per_s = number, items_per_s = number },
-  telemetry = object { sm_clock_hz = number, power_w = number, temperature_c = number,
-    throttle = list_of(text) },
+  telemetry = object {
+    sm_clock_hz = number,
+    power_w = number,
+    temperature_c = number,
+    throttle = list_of(text),
+  },
 }, { "id", "status" })
 
 local devices = list_of(object({
-  index = index, backend = text, name = text, uuid = text, memory = number, driver = scalar,
-  software = flag, cc = scalar, toolkit = scalar, peak_bytes_per_s = number,
+  index = index,
+  backend = text,
+  name = text,
+  uuid = text,
+  memory = number,
+  driver = scalar,
+  software = flag,
+  cc = scalar,
+  toolkit = scalar,
+  peak_bytes_per_s = number,
   peak_flops_per_s = number,
 }, { "index", "backend", "name" }))
 
 local benchmark = object({ name = text, description = text, baseline = scalars }, { "name" })
-local script =
-  object({ name = text, path = text, source = text, benchmarks = list_of(benchmark) }, { "name" })
+local script = object(
+  { name = text, path = text, source = text, benchmarks = list_of(benchmark) },
+  { "name" }
+)
 local machine = object { host = text, cpu = text, started = text, elapsed_s = number }
 
 local file = object({
-  complete = flag, machine = machine, devices = devices, options = object {},
-  scripts = list_of(script), cases = list_of(case),
-  parts = list_of(object({ machine = machine, devices = devices, options = object {} },
-    { "machine", "devices", "options" })),
+  complete = flag,
+  machine = machine,
+  devices = devices,
+  options = object {},
+  scripts = list_of(script),
+  cases = list_of(case),
+  parts = list_of(
+    object(
+      { machine = machine, devices = devices, options = object {} },
+      { "machine", "devices", "options" }
+    )
+  ),
 }, { "cases" })
 
 ---@param record table

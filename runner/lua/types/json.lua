@@ -10,10 +10,11 @@ local json = {}
 function json.encode(value, indent, digits) end
 
 ---@param text string
+---@param omit? table<string, true> keys whose arrays and objects are left out, to save time
 ---@return any value nil when the text is not JSON
 ---@return string? problem
 ---@return boolean? cut_short
-function json.decode(text) end
+function json.decode(text, omit) end
 
 ---Marks a list, so that it is an array even when it is empty.
 ---@generic T: table

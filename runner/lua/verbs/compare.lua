@@ -4,6 +4,9 @@ local command = require "report.command"
 local files = require "gpubench.files"
 local flags = require "flags"
 
+---Most of a result file, and nothing that a comparison looks at.
+local UNUSED = { quantiles_s = true, params = true, rates = true, metrics = true, throttle = true }
+
 local function protect_inputs(args)
   local base, new = files.real_path(args.base), files.real_path(args.new or args.base)
   for _, path in ipairs(args.out) do
@@ -16,20 +19,23 @@ end
 
 ---@return Comparison
 local function compare_files(args)
-  local compare, base = require "compare", command.read(args.base)
+  local compare, base = require "compare", command.read(args.base, UNUSED)
   local options = {
     threshold = args.threshold,
     noise = args.noise,
     strict = args.strict,
     allow_missing = args.allow_missing,
     names = { args.base, args.new },
-    keep = function(id) return cli.matches(args.filter, id) end,
+    keep = args.filter[1] and function(id)
+      return cli.matches(args.filter, id)
+    end,
   }
-  if args.new then return compare.runs(base, command.read(args.new), options) end
-  for _, case in ipairs(base.cases) do
-    if case.variant then return compare.variants(base, options) end
+  if args.new then return compare.runs(base, command.read(args.new, UNUSED), options) end
+  local comparison = compare.variants(base, options)
+  if #comparison.cases == 0 and not args.filter[1] then
+    cli.refuse("%s is not from a run with two --kernels; name a second file", args.base)
   end
-  return cli.refuse("%s is not from a run with two --kernels; name a second file", args.base)
+  return comparison
 end
 
 ---@type Verb
@@ -38,10 +44,14 @@ return {
     local verb = parser:command("compare", "Say of each case: faster, slower, same or unsure.")
     verb:argument("base", "The results from before the change."):argname "BASE"
     verb:argument("new", "Those from after it; none if BASE is an A/B run."):argname("NEW"):args "?"
-    verb:option("--threshold", "The least change that counts (default 2%).")
-      :argname("P%"):convert(cli.fraction)
-    verb:option("--noise", "The standard deviation between processes, if you know it.")
-      :argname("P%"):convert(cli.fraction)
+    verb
+      :option("--threshold", "The least change that counts (default 2%).")
+      :argname("P%")
+      :convert(cli.fraction)
+    verb
+      :option("--noise", "The standard deviation between processes, if you know it.")
+      :argname("P%")
+      :convert(cli.fraction)
     verb:flag("--strict", "Exit with 1 when a case is unsure.")
     verb:flag("--allow-missing", "Pass even if NEW lacks a case that was ok.")
     flags.declare(verb, "filter")

@@ -17,7 +17,9 @@ return {
       sources[i] = { path = path, results = command.read(path) }
     end
     local merged, notes = require "results.merge"(sources)
-    if not merged then cli.refuse("%s", notes) end
+    if not merged then
+      return cli.refuse("%s", notes[1]) --[[@as integer]]
+    end
     for _, note in ipairs(notes) do
       cli.note("%s", note)
     end

@@ -1,6 +1,18 @@
 // What all charts share: colours, axes, error bars and reference lines, on Chart.js.
-const COLOURS = ["#2f7ed8", "#e8803a", "#2ca06c", "#d1495b", "#8e6bd0", "#1fa8b8", "#b8972a",
-  "#d56bb0", "#7d8b99", "#8a5a3c", "#6fae2b", "#4453b8"];
+const COLOURS = [
+  "#2f7ed8",
+  "#e8803a",
+  "#2ca06c",
+  "#d1495b",
+  "#8e6bd0",
+  "#1fa8b8",
+  "#b8972a",
+  "#d56bb0",
+  "#7d8b99",
+  "#8a5a3c",
+  "#6fae2b",
+  "#4453b8",
+];
 const styleOf = name => getComputedStyle(document.body).getPropertyValue(name).trim();
 
 Chart.defaults.animation = false;
@@ -8,7 +20,11 @@ Chart.defaults.maintainAspectRatio = false;
 Chart.defaults.color = styleOf("--quiet");
 Chart.defaults.borderColor = styleOf("--line");
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 7, boxHeight: 7 });
+Object.assign(Chart.defaults.plugins.legend.labels, {
+  usePointStyle: true,
+  boxWidth: 7,
+  boxHeight: 7,
+});
 
 function stroke(context, colour, segments, dash = []) {
   context.save();
@@ -33,7 +49,11 @@ const intervals = {
       if (point.low === undefined || !meta.data[i]) return [];
       const [low, high] = [point.low, point.high].map(value => scale.getPixelForValue(value));
       const at = across ? meta.data[i].y : meta.data[i].x;
-      const marks = [[at, low, at, high], [at - 4, low, at + 4, low], [at - 4, high, at + 4, high]];
+      const marks = [
+        [at, low, at, high],
+        [at - 4, low, at + 4, low],
+        [at - 4, high, at + 4, high],
+      ];
       return across ? marks.map(([a, b, c, d]) => [b, a, d, c]) : marks;
     });
     stroke(chart.ctx, across ? styleOf("--text") : borderColor, segments);
@@ -45,7 +65,8 @@ const references = {
   id: "references",
   afterDatasetsDraw({ ctx, chartArea: area, scales }, _, { lines = [] }) {
     for (const { axis, value, label = "" } of lines) {
-      const at = scales[axis].getPixelForValue(value), upright = axis === "x";
+      const at = scales[axis].getPixelForValue(value),
+        upright = axis === "x";
       const ends = upright ? [at, area.top, at, area.bottom] : [area.left, at, area.right, at];
       stroke(ctx, styleOf("--quiet"), [ends], [6, 4]);
       ctx.save();
@@ -61,7 +82,8 @@ const suitsLog = (values, span) => least(values) > 0 && most(values) / least(val
 
 // Ticks at 1, 2 and 5, or at fewer of them over a wide range.
 function logTicks(scale) {
-  const decades = Math.log10(scale.max / scale.min), ticks = [];
+  const decades = Math.log10(scale.max / scale.min),
+    ticks = [];
   for (let power = Math.floor(Math.log10(scale.min)); 10 ** power <= scale.max; power++) {
     for (const step of decades > 3 ? [1] : [1, 2, 5]) ticks.push({ value: step * 10 ** power });
   }
@@ -103,7 +125,11 @@ class Figure {
     this.caption.textContent = caption;
     this.canvas.setAttribute("aria-label", `Chart of ${scales[across ? "x" : "y"].title.text}`);
     const tooltip = { callbacks: { title: () => "", label: item => item.raw.tip ?? "" } };
-    const plugins = { legend: { display: !!legend, position: "bottom" }, tooltip, references: { lines } };
+    const plugins = {
+      legend: { display: !!legend, position: "bottom" },
+      tooltip,
+      references: { lines },
+    };
     new Chart(this.canvas, {
       type,
       data: { datasets, labels },
@@ -115,5 +141,12 @@ class Figure {
 
 function series(label, points, i, more = {}) {
   const colour = COLOURS[i % COLOURS.length];
-  return { label, data: points, borderColor: colour, backgroundColor: colour, borderWidth: 2, ...more };
+  return {
+    label,
+    data: points,
+    borderColor: colour,
+    backgroundColor: colour,
+    borderWidth: 2,
+    ...more,
+  };
 }

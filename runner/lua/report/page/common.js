@@ -16,11 +16,14 @@ function selector(label, names, chosen, onChange) {
 
 // Runs `action` once, when `node` is about to scroll into view.
 function whenNear(node, action) {
-  const observer = new IntersectionObserver(entries => {
-    if (!entries.some(entry => entry.isIntersecting)) return;
-    observer.disconnect();
-    action();
-  }, { rootMargin: "800px" });
+  const observer = new IntersectionObserver(
+    entries => {
+      if (!entries.some(entry => entry.isIntersecting)) return;
+      observer.disconnect();
+      action();
+    },
+    { rootMargin: "800px" },
+  );
   observer.observe(node);
 }
 
@@ -57,7 +60,11 @@ function scaled(smallest, names) {
 }
 
 const PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
-const perSecond = unit => scaled(1, PREFIXES.map(prefix => ` ${prefix}${unit}/s`));
+const perSecond = unit =>
+  scaled(
+    1,
+    PREFIXES.map(prefix => ` ${prefix}${unit}/s`),
+  );
 const count = scaled(1, PREFIXES);
 
 const FORMATS = {
@@ -71,6 +78,9 @@ const FORMATS = {
 // A size on an axis: 4Mi where that is exact, and otherwise 4M.
 function sizeLabel(value) {
   const power = [4, 3, 2, 1].find(n => value % 1024 ** n === 0 && value / 1024 ** n < 1000);
-  return value >= 16384 && power ? `${value / 1024 ** power}${" KMGT"[power]}i`
-    : Math.abs(value) < 10000 ? short(value) : count(value);
+  return value >= 16384 && power
+    ? `${value / 1024 ** power}${" KMGT"[power]}i`
+    : Math.abs(value) < 10000
+      ? short(value)
+      : count(value);
 }

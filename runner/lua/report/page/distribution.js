@@ -1,6 +1,7 @@
 // A case's samples: a small box plot in its row, and the whole distribution when the row is opened.
 const SVG = "http://www.w3.org/2000/svg";
-const BOX_WIDTH = 110, BOX_REACH = 0.1;
+const BOX_WIDTH = 110,
+  BOX_REACH = 0.1;
 
 // The fields of a row's detail, in the order in which the page's data has them.
 function timeOf([estimate, low, high, steps, samples, stop, offset, gated, repeats, clock]) {
@@ -8,7 +9,8 @@ function timeOf([estimate, low, high, steps, samples, stop, offset, gated, repea
   return { estimate, low, high, quantiles, samples, stop, offset, gated, repeats, clock };
 }
 
-const quantile = (time, fraction) => time.quantiles[Math.round(fraction * (time.quantiles.length - 1))];
+const quantile = (time, fraction) =>
+  time.quantiles[Math.round(fraction * (time.quantiles.length - 1))];
 
 // Every box has the same scale, the estimate ± BOX_REACH, so that rows can be compared.
 function boxPlot(time) {
@@ -32,7 +34,8 @@ function boxPlot(time) {
 }
 
 function describeTime(time) {
-  const show = FORMATS.time, at = fraction => show(quantile(time, fraction));
+  const show = FORMATS.time,
+    at = fraction => show(quantile(time, fraction));
   return [
     `${show(time.estimate)}, 95% interval ${show(time.low)} to ${show(time.high)}`,
     time.quantiles.length > 1 && `min ${at(0)}, median ${at(0.5)}, p95 ${at(0.95)}, max ${at(1)}`,
@@ -49,7 +52,8 @@ function drawDistribution(figure, time) {
     return { x, y, tip: `${short(y)}% took up to ${FORMATS.time(x)}` };
   });
   // One stray sample would squeeze all the others into the chart's edge.
-  const start = quantile(time, 0), reach = 3 * (quantile(time, 0.95) - start);
+  const start = quantile(time, 0),
+    reach = 3 * (quantile(time, 0.95) - start);
   const range = reach > 0 && quantile(time, 1) > start + reach ? { max: start + reach } : {};
   figure.draw({
     type: "scatter",
@@ -65,13 +69,16 @@ function drawDistribution(figure, time) {
 
 // The dialog that shows one case in full.
 const caseDialog = (() => {
-  const figure = new Figure(), text = element("div");
+  const figure = new Figure(),
+    text = element("div");
   const close = element("button", { onclick: () => dialog.close() }, "Close");
   const dialog = document.body.appendChild(element("dialog", {}, text, figure.node, close));
   return (id, time, messages) => {
-    text.replaceChildren(element("h3", {}, id),
+    text.replaceChildren(
+      element("h3", {}, id),
       ...(time ? describeTime(time) : []).map(line => element("p", {}, line)),
-      ...messages.map(message => element("pre", {}, message)));
+      ...messages.map(message => element("pre", {}, message)),
+    );
     if (!dialog.open) dialog.showModal();
     if (time?.quantiles.length > 1) drawDistribution(figure, time);
     else figure.clear();

@@ -5,9 +5,12 @@ const DRAWN_AT_ONCE = 24;
 class Benchmark {
   constructor(section, position) {
     this.section = section;
-    this.node = element("section", { className: "benchmark waiting", id: `b${position}` },
+    this.node = element(
+      "section",
+      { className: "benchmark waiting", id: `b${position}` },
       element("h2", {}, section.title, element("small", {}, section.facts)),
-      section.description && element("p", { className: "quiet" }, section.description));
+      section.description && element("p", { className: "quiet" }, section.description),
+    );
     if (position < DRAWN_AT_ONCE) this.build();
     else whenNear(this.node, () => this.build());
   }
@@ -15,10 +18,15 @@ class Benchmark {
   build() {
     const { columns, details, ids } = this.section;
     const hasSamples = details.some(detail => detail && detail[3].length > 1);
-    this.table = new Table(columns, (tr, row) => this.decorate(tr, row, hasSamples),
-      hasSamples && `samples, ±${100 * BOX_REACH}%`);
+    this.table = new Table(
+      columns,
+      (tr, row) => this.decorate(tr, row, hasSamples),
+      hasSamples && `samples, ±${100 * BOX_REACH}%`,
+    );
     this.plot = ids.length > 1 ? new Plot(this.section) : null;
-    this.node.append(element("div", { className: "pair" }, this.plot?.y && this.plot.node, this.table.node));
+    this.node.append(
+      element("div", { className: "pair" }, this.plot?.y && this.plot.node, this.table.node),
+    );
     this.node.classList.remove("waiting");
     if (this.rows) this.show();
   }
@@ -55,9 +63,17 @@ const benchmarks = data.sections.map((section, i) => new Benchmark(section, i));
 const views = [...benchmarks, ...data.devices.map((_, i) => new Roofline(i))];
 const showCases = matches => views.forEach(view => view.filter(matches));
 
-const places = [...benchmarks.map(({ section, node }) => [section.title, node]),
-  ["Machine", document.getElementById("machine")], ["Scripts", document.getElementById("scripts")]];
-const jump = selector("Go to", places.map(([title]) => title), 0, i => places[i][1].scrollIntoView());
+const places = [
+  ...benchmarks.map(({ section, node }) => [section.title, node]),
+  ["Machine", document.getElementById("machine")],
+  ["Scripts", document.getElementById("scripts")],
+];
+const jump = selector(
+  "Go to",
+  places.map(([title]) => title),
+  0,
+  i => places[i][1].scrollIntoView(),
+);
 
 main.append(element("nav", {}, filterBox(showCases), jump));
 for (const view of views) main.append(view.node);

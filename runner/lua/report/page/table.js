@@ -6,14 +6,23 @@ class Table {
   // `decorate(tr, row)` may add to each row; `extraTitle` heads a cell that it adds.
   constructor(columns, decorate, extraTitle) {
     Object.assign(this, { columns, decorate, rows: [], first: 0, sorted: null, direction: 1 });
-    this.heads = columns.map(column => element("th", { className: column.values ? "number" : "" },
-      element("button", { onclick: () => this.sortBy(column) }, column.title || "notes")));
+    this.heads = columns.map(column =>
+      element(
+        "th",
+        { className: column.values ? "number" : "" },
+        element("button", { onclick: () => this.sortBy(column) }, column.title || "notes"),
+      ),
+    );
     const extra = extraTitle && element("th", {}, extraTitle);
     this.body = element("tbody");
     this.pager = element("p", { className: "pager" });
     const head = element("thead", {}, element("tr", {}, ...this.heads, extra));
-    this.node = element("div", {},
-      element("div", { className: "scroll" }, element("table", {}, head, this.body)), this.pager);
+    this.node = element(
+      "div",
+      {},
+      element("div", { className: "scroll" }, element("table", {}, head, this.body)),
+      this.pager,
+    );
   }
 
   sortBy(column) {
@@ -45,14 +54,25 @@ class Table {
     const button = (label, target, disabled) =>
       element("button", { disabled, onclick: () => this.turnTo(target) }, label);
     this.pager.hidden = this.rows.length <= PAGE_ROWS;
-    this.pager.replaceChildren(button("Previous", first - PAGE_ROWS, first === 0),
+    this.pager.replaceChildren(
+      button("Previous", first - PAGE_ROWS, first === 0),
       ` ${first + 1}–${last} of ${this.rows.length} `,
-      button("Next", last, last === this.rows.length));
+      button("Next", last, last === this.rows.length),
+    );
   }
 
   draw(row) {
-    const tr = element("tr", {}, ...this.columns.map(column => element("td",
-      { className: `${column.values ? "number" : "text"} role-${column.role}` }, column.cells[row])));
+    const tr = element(
+      "tr",
+      {},
+      ...this.columns.map(column =>
+        element(
+          "td",
+          { className: `${column.values ? "number" : "text"} role-${column.role}` },
+          column.cells[row],
+        ),
+      ),
+    );
     this.decorate(tr, row);
     return tr;
   }
@@ -61,10 +81,16 @@ class Table {
 // A search box. It calls `onChange` with a test for ids: each word typed must be in the id, and a
 // word such as n=16 must be a whole parameter.
 function filterBox(onChange) {
-  const input = element("input", { type: "search", placeholder: "Filter cases, such as: gemm n=1024" });
+  const input = element("input", {
+    type: "search",
+    placeholder: "Filter cases, such as: gemm n=1024",
+  });
   input.setAttribute("aria-label", "Filter cases");
   input.oninput = () => {
-    const words = input.value.toLowerCase().split(/\s+/).filter(word => word);
+    const words = input.value
+      .toLowerCase()
+      .split(/\s+/)
+      .filter(word => word);
     const parts = words.map(word => (/^[^/]+=[^/]+$/.test(word) ? `/${word}/` : word));
     onChange(id => {
       const text = `${id.toLowerCase().replace(/ (on device|\(kernels) /, "/$&")}/`;
