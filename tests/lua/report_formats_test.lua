@@ -114,6 +114,10 @@ t.test("the JSON file is strict, has a line for each case, and keeps parameters 
   local program = "import json; json.load(open('r.json'), parse_constant=lambda name: 1 / 0)"
   output_of({ PYTHON, "-c", program }, { ["r.json"] = written })
   t.equal(select(2, written:gsub('\n    {"id":', "")), 13)
+  local pieces = {}
+  local function write(piece) pieces[#pieces + 1] = piece end
+  local rest = report.render(run, "json", { write = write })
+  t.equal({ #pieces, table.concat(pieces) .. rest }, { 13, written })
   local back = json.decode(written)
   t.equal(back.cases[1].params, run.cases[1].params)
   t.near(back.cases[1].rates.bytes_per_s / run.cases[1].rates.bytes_per_s, 1, 1e-6)

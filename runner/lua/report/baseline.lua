@@ -1,13 +1,12 @@
 -- Speed-ups over a benchmark's baseline. A case's reference is the case that has the baseline's
 -- values and agrees on the other parameters that both have; the cases of one reference are a group.
 local sorted_keys = require("report.text").sorted_keys
-local units = require "report.units"
 
 local baseline = {}
 
 ---@class Standing
 ---@field speedup? number
----@field is_baseline boolean
+---@field is_baseline? boolean
 ---@field fastest? boolean
 
 local NONE = {}
@@ -28,12 +27,18 @@ local function faster(a, b)
   return (not a or b and seconds(b) < seconds(a)) and b or a
 end
 
-local function key_of(case, names)
-  local parts = { case.device or 0, case.variant or 0 } ---@type any[]
-  for i, name in ipairs(names) do
-    parts[i + 2] = units.exact(case.params[name])
+local function branch(node, value)
+  node[value] = node[value] or {}
+  return node[value]
+end
+
+---An index is a tree, with a level for the device, one for the variant and one for each name.
+local function leaf_of(index, case, names)
+  local node = branch(branch(index, case.device or 0), case.variant or 0)
+  for _, name in ipairs(names) do
+    node = branch(node, case.params[name])
   end
-  return table.concat(parts, "\0")
+  return node
 end
 
 ---Sorts the baseline cases by which other parameters they have; linked axes make these differ.
@@ -67,12 +72,12 @@ local function reference_in(shape, case)
   if not index then
     index = {}
     for _, candidate in ipairs(shape.cases) do
-      local key = key_of(candidate, shared)
-      index[key] = faster(index[key], candidate)
+      local leaf = leaf_of(index, candidate, shared)
+      leaf.best = faster(leaf.best, candidate)
     end
     shape.indexes[signature] = index
   end
-  return index[key_of(case, shared)]
+  return leaf_of(index, case, shared).best
 end
 
 ---@param cases ResultCase[] of one benchmark

@@ -1,5 +1,6 @@
 -- The table of one benchmark, for the formats that people read. A column that no case fills is
 -- left out, and a setting that all cases share is said once, as a fact beside the title.
+local outline = require "report.outline"
 local text = require "report.text"
 local units = require "report.units"
 
@@ -100,7 +101,7 @@ end
 
 local function add_standing(list, section)
   columns.add(list, section.shown, { title = "speed-up", role = "speedup" }, function(case)
-    local standing = section.standings[case] or NONE
+    local standing = outline.standing(section, case)
     if not standing.speedup then return nil end
     return standing.is_baseline and "baseline" or units.ratio(standing.speedup), standing.speedup
   end)
@@ -144,7 +145,7 @@ end
 
 local function add_remarks(list, whole, section)
   columns.add(list, section.shown, { title = "", role = "notes", right = false }, function(case)
-    local notes, fastest = whole.notes[case], (section.standings[case] or NONE).fastest
+    local notes, fastest = whole.notes[case], outline.standing(section, case).fastest
     local marks = notes and "[" .. table.concat(notes, ",") .. "]"
     return fastest and (marks and "fastest " .. marks or "fastest") or marks
   end)

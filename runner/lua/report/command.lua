@@ -35,13 +35,15 @@ end
 
 ---Tries them all, so that one full disk does not cost the others.
 ---@param paths string[]
----@param render fun(format: ReportFormat): string
+---@param render fun(format: ReportFormat, write: fun(piece: string)): string
 ---@return boolean written
 function command.write_outputs(paths, render)
   local written = true
   for _, path in ipairs(paths) do
     local format = assert(require("report").format_of(path))
-    local done, problem = require("outputs").write(path, render(format))
+    local done, problem = require("outputs").write(path, function(write)
+      return render(format, write)
+    end)
     if not done then cli.note("%s", problem) end
     written = written and done or false
   end

@@ -74,8 +74,8 @@ end
 local function measured_fields(results)
   local standings = {}
   for _, section in ipairs(outline.of(results).sections) do
-    for case, standing in pairs(section.standings) do
-      standings[case] = standing
+    for _, case in ipairs(section.shown) do
+      standings[case] = outline.standing(section, case)
     end
   end
   local function bound(i)

@@ -58,8 +58,9 @@ local function row_of(case, name, family, instance)
 end
 
 ---@param results Results
+---@param options ReportOptions
 ---@return string
-function gbench.results(results)
+function gbench.results(results, options)
   local whole, rows, machine = outline.of(results), {}, results.machine or NONE
   for family, section in ipairs(whole.sections) do
     for instance, case in ipairs(section.shown) do
@@ -82,7 +83,7 @@ function gbench.results(results)
   end
   return write({ context = context, benchmarks = rows }, "benchmarks", function(row)
     return json.encode(row, false, units.MEASURED_DIGITS)
-  end)
+  end, options)
 end
 
 return gbench

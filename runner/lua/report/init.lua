@@ -7,6 +7,7 @@ local report = {}
 ---@class ReportOptions
 ---@field colour? boolean for the terminal
 ---@field brief? boolean for the terminal: no tables of results
+---@field write? fun(piece: string) may be given the start of a long text; the rest is returned
 
 local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html" }
 

@@ -40,8 +40,9 @@ end
 ---@param record table
 ---@param list_key string
 ---@param line_of fun(element: any): string
+---@param options ReportOptions
 ---@return string
-function writer.document(record, list_key, line_of)
+function writer.document(record, list_key, line_of, options)
   local parts, done = { "{\n" }, { [list_key] = true }
   for _, keys in ipairs { FIRST, sorted_keys(record) } do
     for _, key in ipairs(keys) do
@@ -57,15 +58,20 @@ function writer.document(record, list_key, line_of)
   for i, element in ipairs(record[list_key]) do
     parts[#parts + 1] = i == 1 and "\n    " or ",\n    "
     parts[#parts + 1] = line_of(element)
+    if options.write then
+      options.write(table.concat(parts))
+      parts = {}
+    end
   end
   parts[#parts + 1] = "\n  ]\n}\n"
   return table.concat(parts)
 end
 
 ---@param record Results|Comparison
+---@param options ReportOptions
 ---@return string
-function writer.results(record)
-  return writer.document(record, "cases", case_line)
+function writer.results(record, options)
+  return writer.document(record, "cases", case_line, options)
 end
 
 writer.comparison = writer.results

@@ -11,7 +11,7 @@ local outline = {}
 ---@field baseline? table<string, Scalar>
 ---@field cases ResultCase[]
 ---@field shown ResultCase[] those that were not skipped
----@field standings table<ResultCase, Standing>
+---@field standings? table<ResultCase, Standing>
 
 ---@class Cause
 ---@field number integer its place in its list
@@ -84,10 +84,16 @@ local function sections_of(results)
     section.cases[#section.cases + 1] = case
     if case.status ~= "skipped" then section.shown[#section.shown + 1] = case end
   end
-  for _, section in ipairs(sections) do
-    section.standings = baseline.standings(section.cases, section.baseline)
-  end
   return sections
+end
+
+---How a case stands to its baseline; empty where it has none.
+---@param section Section
+---@param case ResultCase
+---@return Standing
+function outline.standing(section, case)
+  section.standings = section.standings or baseline.standings(section.cases, section.baseline)
+  return section.standings[case] or NONE
 end
 
 ---Gives a list of causes, and the function that files a case under one of them.

@@ -75,7 +75,7 @@ local function add_section(screen, whole, section)
     local case = section.shown[row]
     if case.status ~= "ok" then return "red" end
     if column.role == "notes" and whole.notes[case] then return "yellow" end
-    local fastest = (section.standings[case] or {}).fastest
+    local fastest = outline.standing(section, case).fastest
     return fastest and (column.role == "notes" or column.role == "speedup") and "green" or nil
   end)
 end

@@ -67,8 +67,8 @@ return {
       local among = args.filter[1] and " among those that --filter selects" or ""
       cli.refuse("%s and %s %s%s", comparison.base.name, comparison.new.name, emptiness, among)
     end
-    local written = command.write_outputs(args.out, function(format)
-      return report.render_comparison(comparison, format)
+    local written = command.write_outputs(args.out, function(format, write)
+      return report.render_comparison(comparison, format, { write = write })
     end)
     local style = { colour = cli.colour() }
     cli.print(report.render_comparison(comparison, args.format or "terminal", style))

@@ -23,8 +23,8 @@ return {
     for _, note in ipairs(notes) do
       cli.note("%s", note)
     end
-    local written = command.write_outputs(args.out, function(format)
-      return report.render(merged, format)
+    local written = command.write_outputs(args.out, function(format, write)
+      return report.render(merged, format, { write = write })
     end)
     local style = { colour = cli.colour(), brief = #args.out > 0 }
     cli.print(report.render(merged, args.format or "terminal", style))
