@@ -1,0 +1,86 @@
+---@meta _
+-- Kernels, modules and launches, on every back end. docs/bindings.md is their manual.
+
+---@class gpubench.CodeOptions
+---@field source? string the code itself
+---@field file? string or a file of it, whose extension tells the language
+---@field language? "cuda"|"ptx"|"cubin"|"glsl"|"wgsl"|"spirv"
+---@field defines? table<string, gpubench.Value> macros
+---@field include? string|string[] folders of headers
+---@field arch? string such as "sm_90a"; by default the card's own
+---@field options? string|string[] for the compiler, such as "--use_fast_math"
+
+---@class gpubench.KernelOptions: gpubench.CodeOptions
+---@field name? string for CUDA, any C++ name, such as "ns::sum<float, 4>"
+
+---@class gpubench.ModuleOptions: gpubench.CodeOptions
+---@field kernels? string|string[] the names that :kernel may ask for
+
+---Several kernels and variables, compiled together.
+---@class gpubench.Module: gpubench.Resource
+local Module = {}
+
+---@param name string one of the module's `kernels`
+---@return gpubench.Kernel
+function Module:kernel(name) end
+
+---A __device__ or __constant__ variable, as a buffer.
+---@param name string
+---@param type gpubench.Type
+---@return gpubench.Buffer
+function Module:global(name, type) end
+
+---A number, or { x, y, z } with the last ones optional.
+---@alias gpubench.Shape number|number[]
+
+---@class gpubench.LaunchOptions
+---@field threads? gpubench.Shape in all, rounded up to whole blocks
+---@field grid? gpubench.Shape in blocks, in place of `threads`
+---@field block? gpubench.Shape default 256; a shader has its own
+---@field shared? number bytes of dynamic shared memory
+---@field cluster? gpubench.Shape blocks in a cluster
+---@field cooperative? boolean lets the whole grid synchronise
+---@field stream? gpubench.Stream by default the current one at the time of each call
+---@field args? any[] one for each of the kernel's parameters
+
+---A kernel with its shape and arguments. Calling it launches, on a stream if one is given.
+---@alias gpubench.Launch gpubench.Resource|function
+
+---@class gpubench.Attributes: { [string]: number|string }
+---@field registers integer of one thread
+---@field shared_bytes integer static
+---@field const_bytes integer
+---@field local_bytes integer of one thread
+---@field max_threads integer in a block
+---@field ptx_version integer
+---@field binary_version integer
+
+---@class gpubench.Occupancy
+---@field blocks_per_sm integer
+---@field fraction number of the threads that an SM can hold
+
+---@class gpubench.Kernel: gpubench.Resource
+local Kernel = {}
+
+---Checks the shape and converts the arguments, once.
+---@param options gpubench.LaunchOptions
+---@return gpubench.Launch
+function Kernel:bind(options) end
+
+---Binds and launches. To time a launch, give `run` what :bind returns.
+---@param options gpubench.LaunchOptions
+function Kernel:launch(options) end
+
+---What the compiler made of a CUDA kernel.
+---@return gpubench.Attributes
+function Kernel:attributes() end
+
+---@param block? number threads in a block (default 256)
+---@param shared? number bytes of dynamic shared memory
+---@return gpubench.Occupancy
+function Kernel:occupancy(block, shared) end
+
+---The block size that gives the highest occupancy.
+---@param shared? number bytes of dynamic shared memory
+---@return integer
+function Kernel:best_block(shared) end

@@ -1,0 +1,68 @@
+---@meta _
+-- The script language: declaring benchmarks, and checking results. docs/scripts.md is its manual.
+
+---@alias gpubench.Value number|string|boolean
+
+---One value of each parameter, by name.
+---@alias gpubench.Params table<string, any>
+
+---@alias gpubench.Metrics table<string, number|string>
+
+---@class gpubench.Benchmark
+---@field setup fun(p: gpubench.Params): gpubench.Case builds one case, or calls `skip`
+---@field axes? table<string, any[]> name → values; a table value moves several parameters together
+---@field where? fun(p: gpubench.Params): any false or nil drops the combination
+---@field baseline? table<string, gpubench.Value> the values of the case that others are compared to
+---@field description? string for reports
+---@field timeout? number seconds allowed for one case (default 60)
+
+---What `setup` returns.
+---@class gpubench.Case
+---@field run? function|gpubench.Launch|gpubench.Graph what is timed
+---@field reset? function|gpubench.Launch|gpubench.Graph runs untimed before every call of `run`
+---@field check? function runs once, after the first `run`; an error in it fails the case
+---@field clock? "gpu"|"host"|"manual" default "gpu"; under "manual", `run` returns its own seconds
+---@field cache? "cold"|"warm" default "cold": L2 is flushed before every call; "gpu" clock only
+---@field bytes? number device reads plus writes of one operation; a host transfer counts once
+---@field flops? number floating-point operations of one operation
+---@field items? number elements that one operation handles
+---@field per? number operations in one call of `run` (default 1)
+---@field metrics? gpubench.Metrics|fun(seconds: number): gpubench.Metrics shown as columns
+
+---@class gpubench.Tolerance
+---@field rtol? number relative; the default depends on the element type
+---@field atol? number absolute (default 0)
+
+---Declares a benchmark: `benchmark "name" { setup = function(p) ... end }`.
+---@param name string
+---@return fun(benchmark: gpubench.Benchmark)
+---@overload fun(name: string, benchmark: gpubench.Benchmark)
+function benchmark(name) end
+
+---Ends the case as skipped. It does not return.
+---@param reason any
+function skip(reason) end
+
+---Raises an error unless |got - want| <= atol + rtol |want| for every element. NaN never passes.
+---@param got gpubench.Buffer
+---@param want number|gpubench.Buffer|fun(i: integer): number
+---@param tolerance? gpubench.Tolerance
+function expect(got, want, tolerance) end
+
+---The numbers from `first` to `last`, both included.
+---@param first number
+---@param last number
+---@param step? number default 1
+---@return number[]
+function range(first, last, step) end
+
+---Two to the power of each number from `first` to `last`: pow2(10, 20) is 1 Ki to 1 Mi.
+---@param first number
+---@param last number
+---@param step? number default 1
+---@return integer[]
+function pow2(first, last, step) end
+
+KiB = 1024
+MiB = 1048576
+GiB = 1073741824
