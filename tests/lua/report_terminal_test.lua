@@ -43,7 +43,8 @@ s/attributes
 [1] The clock sagged.
 
 Skipped 2 cases: no Vulkan driver
-  s/shader/n=1, s/shader/n=2
+  s/shader/n=1
+  s/shader/n=2
 
 FAILED s/gemm/api=tiled/tile=256
   s.lua:9: wrong
@@ -60,7 +61,8 @@ t.test("one reason to skip is said once, from whichever lines it came", function
   end
   t.equal(render(cases, nil, { devices = {} }), [[
 Skipped 30 cases: s.lua:1: no driver
-  s/b1 (15 cases), s/b0 (15 cases)
+  s/b1 (15 cases)
+  s/b0 (15 cases)
 
 30 cases: 30 skipped
 ]])

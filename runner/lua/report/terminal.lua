@@ -88,7 +88,9 @@ local function add_causes(screen, whole)
   for _, skip in ipairs(whole.skips) do
     screen:gap()
     screen:message(("Skipped %s: "):format(units.count(#skip.cases, "case")), skip.message)
-    screen:say("  ", table.concat(outline.who(whole, skip, MOST_NAMES), ", "), "dim")
+    for _, name in ipairs(outline.who(whole, skip, MOST_NAMES)) do
+      screen:say("  ", name, "dim")
+    end
   end
   for _, failure in ipairs(whole.failures) do
     screen:gap()
