@@ -24,6 +24,7 @@ t.test("a file that was reformatted or saved on Windows reads the same", functio
   t.equal(report.render(want, "json"), CLEAN)
   for _, text in ipairs {
     "\xef\xbb\xbf" .. CLEAN, CLEAN:gsub("\n", "\r\n") .. "\r\n", json.encode(want, true),
+    CLEAN:gsub('(": ?%d+)([,}\n])', "%1.0%2"),
     json.encode(want), (CLEAN:gsub("(%d)%.0%f[,%s}]", "%1"):gsub("/", "\\/")),
   } do
     t.equal(report.render(results.parse(text), "terminal"), report.render(want, "terminal"))

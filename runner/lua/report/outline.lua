@@ -57,7 +57,7 @@ function outline.describe_device(device)
   local function add(value, format, show)
     if value then facts[#facts + 1] = format:format(show and show(value) or value) end
   end
-  add(device.cc, "sm_%s")
+  add(device.cc, "sm_%s", units.exact)
   add(device.memory, "%s", units.memory)
   add(device.peak_bytes_per_s, "peak %s", units.bytes_per_s)
   add(device.driver, "driver %s")

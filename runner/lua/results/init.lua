@@ -56,6 +56,8 @@ local function finish(record)
   if record.parts and #record.parts == 0 then record.parts = nil end
   local seen = {}
   for _, case in ipairs(record.cases) do
+    -- Some programs write 0 back as 0.0.
+    case.device, case.variant = math.tointeger(case.device), math.tointeger(case.variant)
     local key = results.key(case)
     if seen[key] then return ("the case %s is there twice"):format(case.id) end
     seen[key] = true

@@ -25,7 +25,8 @@ local text, number = of_type("string", "text"), of_type("number", "a number")
 local flag = of_type("boolean", "true or false")
 
 local function index(value)
-  return (math.type(value) ~= "integer" or value < 0) and "a whole number from 0" or nil, ""
+  local whole = math.type(value) and math.tointeger(value)
+  return not (whole and whole >= 0) and "a whole number from 0" or nil, ""
 end
 
 local function positive(value)

@@ -1,6 +1,8 @@
 ---@meta
 -- The result record, as docs/results.md describes it.
 
+---@alias Scalar number|string|boolean
+
 ---@class Results
 ---@field format string
 ---@field version integer
