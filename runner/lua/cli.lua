@@ -1,5 +1,6 @@
 -- What every verb shares: exit statuses, refusals, the two output streams and readers of flags.
 local files = require "gpubench.files"
+local keys = require "gpubench.keys"
 
 local cli = {}
 
@@ -67,6 +68,18 @@ end
 ---@return string
 function cli.count(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+---@param name string
+---@param known table<string, any>
+---@return string hint empty when nothing is known
+function cli.suggest(name, known)
+  local best
+  for other in pairs(known) do
+    local gain = best and keys.distance(name, best) - keys.distance(name, other) or 1
+    if gain > 0 or gain == 0 and other < best then best = other end
+  end
+  return best and ("; did you mean '%s'?"):format(best) or ""
 end
 
 ---@param globs string[] none matches everything

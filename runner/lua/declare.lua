@@ -1,5 +1,6 @@
 -- Checks what a script passes to `benchmark`, and points a mistake at the line of its key.
 local axes = require "axes"
+local cli = require "cli"
 local ids = require "ids"
 local keys = require "gpubench.keys"
 
@@ -28,18 +29,6 @@ local TYPES = {
 
 local refuse = axes.refuse
 
----@param name string
----@param known table<string, any>
----@return string hint empty when nothing is known
-function declare.suggest(name, known)
-  local best
-  for other in pairs(known) do
-    local gain = best and keys.distance(name, best) - keys.distance(name, other) or 1
-    if gain > 0 or gain == 0 and other < best then best = other end
-  end
-  return best and ("; did you mean '%s'?"):format(best) or ""
-end
-
 ---@param given table
 ---@param parameters table<string, table<Scalar, true>>
 ---@return Params
@@ -47,7 +36,7 @@ local function check_baseline(given, parameters)
   local baseline = {}
   for name, value in next, given do
     if not parameters[name] then
-      local hint = declare.suggest(tostring(name), parameters)
+      local hint = cli.suggest(tostring(name), parameters)
       refuse("baseline", "unknown key '%s' in baseline: no axis sets it%s", name, hint)
     end
     baseline[name] = axes.scalar("baseline", value)

@@ -2,7 +2,6 @@
 -- hangs or crashes at its top level costs only itself.
 local children = require "children"
 local cli = require "cli"
-local declare = require "declare"
 local limits = require "limits"
 local process = require "gpubench.process"
 
@@ -132,11 +131,7 @@ local function refuse_unused_axes(made, options)
   end
   for name in pairs(options.axis) do
     if not known[name] and not made.broken then
-      cli.refuse(
-        "--axis: no benchmark has the parameter '%s'%s",
-        name,
-        declare.suggest(name, known)
-      )
+      cli.refuse("--axis: no benchmark has the parameter '%s'%s", name, cli.suggest(name, known))
     end
   end
 end
