@@ -137,6 +137,9 @@ t.test("an A/B run compares its second kernels with its first", function()
   t.equal({ comparison.base.name, comparison.new.name }, { "old", "next" })
   t.equal({ #comparison.cases, comparison.cases[1].ratio, comparison.exit_status }, { 1, 1.2, 1 })
   t.equal(compare.variants(run, { threshold = 0.25 }).exit_status, 0)
+  t.contains(report.render(run, "md"), "| 1.200 slower |")
+  run.options.threshold = 0.25
+  t.contains(report.render(run, "md"), "| 1.200 same |")
 end)
 
 t.test("of 200 comparisons of 100 unchanged cases with 1% noise, at most 2 fail", function()

@@ -240,6 +240,7 @@ function compare.variants(results, options)
   for name, value in pairs(options or NONE) do
     settings[name] = value
   end
+  settings.threshold = settings.threshold or (results.options or NONE).threshold
   local named = type(folders) == "table"
     and type(folders[1]) == "string"
     and type(folders[2]) == "string"

@@ -107,6 +107,21 @@ local function add_standing(list, section)
   end)
 end
 
+---In an A/B run, each case of the second kernels shows its verdict.
+local function add_change(list, whole, cases)
+  columns.add(list, cases, { title = "over kernels 1", right = false }, function(case)
+    if case.variant ~= 2 then return nil end
+    if not whole.changes then
+      whole.changes = {}
+      for _, row in ipairs(require("compare").variants(whole.results).cases) do
+        whole.changes[(row.device or 0) .. " " .. row.id] = row
+      end
+    end
+    local row = whole.changes[(case.device or 0) .. " " .. case.id]
+    return row.ratio and ("%.3f %s"):format(row.ratio, row.verdict)
+  end)
+end
+
 ---Puts a setting among the facts if all cases share it, and else in a column, unless a parameter
 ---of its name shows it already.
 local function add_setting(list, facts, cases, name, phrase)
@@ -161,6 +176,7 @@ function columns.of(whole, section)
   local keys = #list
   add_measured(list, cases)
   add_standing(list, section)
+  add_change(list, whole, cases)
   add_named(list, cases, "metrics", units.metric)
   if #list == keys then
     columns.add(list, cases, { title = "status", right = false }, function(case)

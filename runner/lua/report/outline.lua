@@ -28,6 +28,7 @@ local outline = {}
 ---@field counts table<string, integer> by status
 ---@field several_devices boolean
 ---@field results Results
+---@field changes? table<string, ComparedCase> of an A/B run, by device and id
 
 outline.STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 

@@ -33,6 +33,10 @@ local function positive(value)
   return (type(value) ~= "number" or value <= 0) and "a number above 0" or nil, ""
 end
 
+local function fraction(value)
+  return (type(value) ~= "number" or value < 0) and "a number from 0" or nil, ""
+end
+
 local function scalar(value)
   return type(value) == "table" and "a number, text, true or false" or nil, ""
 end
@@ -152,7 +156,7 @@ local file = object({
   complete = flag,
   machine = machine,
   devices = devices,
-  options = object {},
+  options = object { threshold = fraction },
   scripts = list_of(script),
   cases = list_of(case),
   parts = list_of(
