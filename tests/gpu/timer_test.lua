@@ -1,0 +1,122 @@
+-- The timer against the truth: what one more of the same work adds to a graph.
+local awkward = require "awkward"
+local t = require "testing"
+
+awkward.declare(t.gpu_test, t.real)
+
+local KINDS = awkward.PRELUDE .. [[
+local makers = {
+  spin = spin,
+  graph = function(us) return cuda.graph(spin(us)) end,
+  memset = function(bytes)
+    local data = cuda.alloc("u8", bytes)
+    return function() data:memset(0) end
+  end,
+  copy = function(bytes)
+    local to, from = cuda.alloc("u8", bytes), cuda.alloc("u8", bytes)
+    return function() to:copy_from(from) end
+  end,
+  upload = function(bytes)
+    local to, from = cuda.alloc("u8", bytes), host.alloc("u8", bytes, { pinned = true })
+    return function() to:copy_from(from) end
+  end,
+  gemm = function(n)
+    local a, c = cuda.alloc("f32", n * n):fill "random", cuda.alloc("f32", n * n)
+    return function() cublas.gemm { a = a, b = a, c = c, m = n, n = n, k = n } end
+  end,
+}
+benchmark "work" {
+  axes = {
+    work = {
+      { kind = { "spin", "graph" }, size = { 1, 10, 100 } },
+      { kind = { "memset", "copy", "upload" }, size = { 4, 4 * KiB, 16 * KiB, 64 * KiB, MiB } },
+      { kind = "gemm", size = { 32, 64 } },
+    },
+    way = { "cold", "warm", "truth" },
+  },
+  setup = function(p)
+    if p.way ~= "truth" then return { run = makers[p.kind](p.size), cache = p.way } end
+    local work = makers[p.kind == "graph" and "spin" or p.kind](p.size)
+    return { run = cuda.graph(times(100, work)), per = 100, cache = "warm" }
+  end,
+}]]
+
+local measured
+local function each_case(visit)
+  measured = measured or t.all_ok(t.run(t.real, KINDS, { "--max-time", "0.1", "--precision", "0.02%" }))
+  for _, case in ipairs(measured) do
+    local truth = measured[case.id:gsub("way=%a+", "way=truth")].time.estimate_s
+    if case.params.way ~= "truth" then visit(case, case.params, truth) end
+  end
+end
+
+t.gpu_test("spins read within 0.15 us of their time in a graph, cold and warm", function()
+  each_case(function(case, p, truth)
+    if p.kind == "spin" then t.near(case.time.estimate_s, truth, 0.15e-6, case.id) end
+  end)
+end)
+
+t.gpu_test("an offset holds for its kind of work, or is not subtracted", function()
+  each_case(function(case, p, truth)
+    local time = case.time
+    if os.getenv "VERBOSE" then
+      print(("%s: %.3f us, truth %.3f, offset %.3f"):format(case.id, time.estimate_s * 1e6, truth * 1e6, time.offset_s * 1e6))
+    end
+    assert(time.min_s > 0 and time.ci95_s[1] > 0, case.id)
+    local uncalibrated = p.kind == "upload" or p.kind == "memset" and p.size == 16 * 1024
+    t.equal(time.offset_s == 0, uncalibrated, case.id)
+    if uncalibrated then
+      t.contains(case.warnings[1], "no offset holds")
+    elseif p.way == "warm" then
+      t.near(time.estimate_s, truth, 0.35e-6, case.id)
+    end
+  end)
+end)
+
+t.gpu_test("a cold case finds nothing in the cache, and a warm one explains its bandwidth", function()
+  local cases = t.all_ok(t.run(t.real, [=[
+    benchmark "read" {
+      axes = { cache = { "cold", "warm" } },
+      setup = function(p)
+        local read = cuda.kernel { name = "read", source = [[
+          __global__ void read(float4 *data, int count, int passes) {
+            float sum = 0;
+            for (int pass = 0; pass < passes; pass++)
+              for (int i = blockIdx.x * 256 + threadIdx.x; i < count; i += gridDim.x * 256)
+                sum += __ldcg(data + i).x;
+            if (sum < 0) data->x = sum;
+          }]] }
+        local device = cuda.device()
+        local data = cuda.alloc("f32", device.l2_bytes // 16):fill "random"
+        local passes = p.cache == "warm" and 50 or 1
+        return {
+          run = read:bind { grid = 8 * device.sm_count, args = { data, #data // 4, passes } },
+          cache = p.cache,
+          bytes = 4 * #data * passes,
+        }
+      end,
+    }]=]))
+  assert(cases[1].peak_fraction < 1, "cold is above the peak")
+  assert(cases[2].peak_fraction > 1, "warm is not above the peak")
+  t.contains(table.concat(cases[2].warnings), "stayed in a cache")
+end)
+
+t.gpu_test("the sensors are recorded", function()
+  local script = awkward.PRELUDE .. 'case("b", function() return { run = spin(1000) } end)'
+  local sensors = t.all_ok(t.run(t.real, script))[1].telemetry
+  if not sensors then t.skip "no NVML" end
+  assert(sensors.sm_clock_hz > 1e8 and sensors.power_w > 1 and sensors.temperature_c > 0)
+end)
+
+t.gpu_test("under ncu, --once names its range and a timed run does not deadlock", function()
+  if t.command { "ncu", "--version" }.status ~= 0 then t.skip "no ncu" end
+  local folder = t.folder { ["s.lua"] = awkward.PRELUDE .. 'case("b", function() return { run = spin(10) } end)' }
+  local function profile(...)
+    return t.command { cwd = folder, "ncu", "--clock-control", "none", "--metrics", "gpu__time_duration.sum", ... }
+  end
+  local once = profile("--nvtx", "--kernel-name", "spin", t.real, "run", "s.lua", "--once")
+  if once.stdout:find "ERR_NVGPUCTRPERM" then t.skip "ncu may not read the counters" end
+  t.contains(once.stdout, "spin(long long)")
+  t.contains(once.stdout:match "NVTX.*", "s/b")
+  t.contains(profile("--launch-count", "2", t.real, "run", "s.lua", "--max-time", "0.1").stdout, "a profiler")
+end)
