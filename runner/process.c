@@ -263,6 +263,11 @@ int process_open(lua_State *L) {
                                          {NULL, NULL}};
     /* Inherited as ignored, it would throw the children's exit statuses away. */
     signal(SIGCHLD, SIG_DFL);
+    /* If a standard stream was closed, a journal or a socket would take its number. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
     luaL_newmetatable(L, LINK_TYPE);
     luaL_setfuncs(L, methods, 0);
     lua_pushvalue(L, -1);

@@ -1,7 +1,6 @@
 -- A case's id: SCRIPT/BENCHMARK/param=value/..., with the parameters sorted by name.
 local ids = {}
 
----@alias Scalar number|string|boolean
 ---@alias Params table<string, Scalar>
 
 ---@param value Scalar

@@ -4,6 +4,7 @@ local batch = require "batch"
 local cli = require "cli"
 local command = require "report.command"
 local devices = require "devices"
+local files = require "gpubench.files"
 local machine = require "machine"
 local plan = require "plan"
 local process = require "gpubench.process"
@@ -33,17 +34,27 @@ local function start_journal(work, journal, host)
   end
 end
 
----Writes the files first: they matter more than a table that nobody may be reading.
+---A run that a full disk cut short replaces no earlier file: its journal has what it measured.
+---@param work Batch
+---@param results table
+---@param paths string[]
+---@return boolean written all of them, in full
+local function write_files(work, results, paths)
+  local chosen = {}
+  for _, path in ipairs(paths) do
+    chosen[#chosen + 1] = not (work.halted and files.kind(path)) and path or nil
+  end
+  return command.write_outputs(chosen, function(format, write)
+    return report.render(results, format, { write = write })
+  end) and not work.halted
+end
+
 ---@param work Batch
 ---@param results table
 ---@param args table
 ---@return integer status
----@return boolean written
-local function publish(work, results, args)
+local function show(work, results, args)
   local status, style = assemble.exit_status(work, results.cases), { colour = cli.colour() }
-  local written = command.write_outputs(args.out, function(format, write)
-    return report.render(results, format, { write = write })
-  end)
   cli.print(report.render(results, args.format or "terminal", style))
   if work.variants == 2 and not work.options.once and work.left == 0 then
     if not work.compared then cli.note "no case read a file from either --kernels folder" end
@@ -53,7 +64,7 @@ local function publish(work, results, args)
     end
     if status == cli.EXIT.ok then status = comparison.exit_status end
   end
-  return status, written
+  return status
 end
 
 ---@param args table as the parser gave them
@@ -72,8 +83,11 @@ return function(args, options)
   process.catch_signals()
   local finish = supervisor.run(work, keep)
   host.elapsed_s = process.now() - began
-  local status, written = publish(work, assemble.results(work, host), args)
-  if journal and written and work.left == 0 and not work.halted then journal:mark_complete() end
+  local results = assemble.results(work, host)
+  -- The files come first: they matter more than a table that nobody may be reading.
+  local written = write_files(work, results, args.out)
+  if journal and written and work.left == 0 then journal:mark_complete() end
+  local status = cli.catch(show, work, results, args)
   finish()
 
   if work.left > 0 then
@@ -82,5 +96,5 @@ return function(args, options)
   end
   local signal = process.interruption()
   if signal then return cli.EXIT.signal + signal end
-  return (work.halted or not written) and cli.EXIT.usage or status
+  return written and status or cli.EXIT.usage
 end

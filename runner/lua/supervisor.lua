@@ -10,6 +10,9 @@ local progress = require "progress"
 
 local supervisor = {}
 
+---A top level that loaded in time for the plan must not miss its limit for a worker's slow start.
+local START_S = 2
+
 ---@param case PlannedCase
 ---@param loss Loss
 ---@param allowed number seconds
@@ -36,7 +39,7 @@ end
 ---@return boolean? started
 local function follow(child, batch, slot, display)
   local reads, devices, started = {}, {}, false
-  local allowed = math.max(batch.options.timeout or 0, limits.TIMEOUT_S)
+  local allowed = (batch.options.timeout or limits.TIMEOUT_S) + START_S
   local deadline, left = process.now() + allowed, 0
   while true do
     local reply, loss = child:receive(deadline)

@@ -69,6 +69,12 @@ A script that does not load leaves the earlier results alone.
   [2]
   $ cmp kept.json before
 
+With stderr closed, a script's print does not end up in the journal.
+
+  $ gpubench run s.lua --out closed.json <&- >&- 2>&-; grep -c '^{' closed.json.journal; wc -l < closed.json.journal
+  3
+  3
+
 The other exit statuses.
 
   $ cat > three.lua <<'LUA'

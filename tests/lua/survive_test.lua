@@ -162,10 +162,7 @@ t.test("no room for an output is an error that damages nothing", function()
 end)
 
 t.test("no room for the journal stops the run, which can be resumed", function()
-  local source = ('benchmark "b" { axes = { k = range(1, 30) }, %s } --%s'):format(
-    GOOD,
-    ("x"):rep(5000)
-  )
+  local source = ('benchmark "b" { axes = { k = range(1, 30) }, %s }'):format(GOOD)
   local ran, folder = run_with_room(4, source)
   t.contains(ran.stderr, "cannot write r.json.journal: File too large; stopping")
   local resumed = t.command { t.real, "run", "s.lua", "--out", "r.json", "--resume", cwd = folder }
