@@ -17,6 +17,7 @@ local flags = {}
 ---@field precision number
 ---@field min_time number
 ---@field max_time number
+---@field threshold? number
 ---@field once? boolean
 ---@field trust? boolean
 ---@field no_skip? boolean
@@ -85,6 +86,12 @@ local FLAGS = {
     end,
     "a folder",
     many = true,
+  },
+  threshold = {
+    "P%",
+    "With two --kernels, the least change that counts (default 2%).",
+    cli.fraction,
+    "a percentage such as 2%",
   },
   device = {
     "N|all",

@@ -58,7 +58,7 @@ local function show(work, results, args)
   cli.print(report.render(results, args.format or "terminal", style))
   if work.variants == 2 and not work.options.once and work.left == 0 then
     if not work.compared then cli.note "no case read a file from either --kernels folder" end
-    local comparison = require("compare").variants(results, { threshold = args.threshold })
+    local comparison = require("compare").variants(results, { threshold = work.options.threshold })
     if not args.format then
       cli.print("\n" .. report.render_comparison(comparison, "terminal", style))
     end

@@ -114,7 +114,7 @@ t.test("a file that changes between rounds is pointed out", function()
   t.contains(table.concat(ran.cases[1].warnings), "changed between its repeats")
 end)
 
-local function a_b(old, new)
+local function a_b(old, new, threshold)
   return t.run(
     t.real,
     [[
@@ -126,6 +126,7 @@ local function a_b(old, new)
     {
       "--kernels",
       "old",
+      "--threshold=" .. (threshold or "2%"),
       "--kernels",
       "new",
       "--repeat",
@@ -149,5 +150,7 @@ t.test("two --kernels are interleaved, and take it in turns to go first", functi
 end)
 
 t.test("an A/B run exits with 1 when the second is slower", function()
-  t.equal(a_b(1e-3, 2e-3).status, 1)
+  t.equal(a_b(1e-3, 1.1e-3).status, 1)
+  local lenient = a_b(1e-3, 1.1e-3, "25%")
+  t.equal({ lenient.status, lenient.results.options.threshold }, { 0, 0.25 })
 end)

@@ -9,11 +9,7 @@ return {
     flags.declare_paths(command)
     require("report.command").declare_outputs(command, { "gbench", "json", "csv", "md" })
     flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
-    flags.declare(command, "resume shard kernels no-skip once trust")
-    command
-      :option("--threshold", "With two --kernels, the least change that counts (default 2%).")
-      :argname "P%"
-      :convert(cli.fraction)
+    flags.declare(command, "resume shard kernels threshold no-skip once trust")
   end,
 
   run = function(args)
