@@ -74,7 +74,7 @@ function resolver.join(folder, name)
   return (name:sub(1, 1) == "/" or folder == ".") and name or folder:gsub("/*$", "/", 1) .. name
 end
 
----Text without its byte-order mark.
+---Text with plain line ends, and without its byte-order mark.
 ---@param bytes string
 ---@param name string for the message
 ---@return string
@@ -88,7 +88,7 @@ function resolver.text(bytes, name)
   then
     error(name .. " is saved as UTF-16 or UTF-32; save it as UTF-8", 0)
   end
-  return start:find "^\xef\xbb\xbf" and bytes:sub(4) or bytes
+  return (bytes:sub(start:find "^\xef\xbb\xbf" and 4 or 1):gsub("\r\n?", "\n"))
 end
 
 ---The same for look-ups that mean the same.

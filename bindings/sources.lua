@@ -51,6 +51,16 @@ function sources.is_text(name)
   return language ~= nil and not BINARY[language]
 end
 
+---A compiler would take a zero byte for the end, and say nothing.
+---@param bytes string
+---@param name string
+---@return string
+local function code_text(bytes, name)
+  local text = resolver.text(bytes, name)
+  if text:find("\0", 1, true) then error(name .. " is not text: it has a zero byte", 0) end
+  return text
+end
+
 ---@param finder Resolver
 ---@param including Found? nil for source that stands in the script
 ---@param name string
@@ -96,7 +106,7 @@ local function follow_includes(finder, text, main, folders)
           seen[canonical] = true
           local header = { name = canonical }
           headers[#headers + 1] = header
-          header.text = rewrite(resolver.text(found.bytes, found.path), found)
+          header.text = rewrite(code_text(found.bytes, found.path), found)
         end
         return ('%s"%s"'):format(start, canonical)
       end)
@@ -140,7 +150,7 @@ local function build(finder, request)
     headers = {},
     include = {},
   }
-  if not BINARY[source.language] then source.text = resolver.text(source.text, source.name) end
+  if not BINARY[source.language] then source.text = code_text(source.text, source.name) end
   if (source.language or "cuda") == "cuda" then
     source.text, source.headers = follow_includes(finder, source.text, main, request.include or {})
     source.include = real_folders(finder, main, request.include or {})

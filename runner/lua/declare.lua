@@ -86,7 +86,7 @@ end
 local function line_of_key(source, first, key)
   if type(key) ~= "string" or not key:find "^[%w_]+$" then return first end
   local number = 0
-  for line in source:gsub("\r\n?", "\n"):gmatch "([^\n]*)\n?" do
+  for line in source:gmatch "([^\n]*)\n?" do
     number = number + 1
     if number >= first and line:gsub("%-%-.*", ""):find("%f[%w_]" .. key .. "%s*=%f[^=]") then
       return number

@@ -20,7 +20,7 @@ local NOWHERE = "/dev/null/"
 local function tidy(name, bytes)
   if not (name:find "%.lua$" or sources.is_text(name)) then return bytes end
   local is_text, text = pcall(resolver.text, bytes, name)
-  return is_text and text:gsub("\r\n", "\n") or bytes
+  return is_text and text or bytes
 end
 
 ---A resolver that keeps a copy of all that it finds.

@@ -38,10 +38,9 @@ local script = {}
 ---@param path string
 ---@return function
 local function compile(state, bytes, path)
-  if bytes:find "^\27Lua" and not state.trust then
-    error(path .. " is Lua bytecode, which needs --trust", 0)
-  end
-  local text = resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
+  local binary = bytes:find "^\27Lua"
+  if binary and not state.trust then error(path .. " is Lua bytecode, which needs --trust", 0) end
+  local text = binary and bytes or resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
   state.loaded.texts[path] = text
   local chunk, problem = load(text, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
   if chunk then return chunk end

@@ -55,10 +55,7 @@ t.test("includes are followed and renamed, and every line keeps its number", fun
   local source = finder:source { file = "k.cu", include = { "third" } }
   local a, b, c =
     folder .. "/kernels/a.h", folder .. "/kernels/sub/b.h", folder .. "/scripts/third/lib/c.h"
-  t.equal(
-    source.text,
-    ('#include "%s"\r\n  #  include "%s" // c\r\n#include <cstdint>\r\n'):format(a, c)
-  )
+  t.equal(source.text, ('#include "%s"\n  #  include "%s" // c\n#include <cstdint>\n'):format(a, c))
   t.equal(source.headers, {
     { name = a, text = ('#include "%s"'):format(b) },
     { name = b, text = ('#include "%s"\n#include "cuda_fp16.h"'):format(a) },
@@ -88,6 +85,7 @@ t.test("UTF-16 is refused by name, and binary code is left as it is", function()
   t.fails("be.wgsl is saved as UTF-16", finder.source, finder, { file = "be.wgsl" })
   t.fails("le.cu is saved as UTF-16", finder.source, finder, { file = "k.cu" })
   t.equal(finder:source({ file = "k.spv" }).text, "\xff\xfe\0\0")
+  t.fails("has a zero byte", finder.source, finder, { source = "// cut\0 short" })
   t.fails("either 'source' or 'file'", finder.source, finder, {})
   t.fails("'include' must be a list", finder.source, finder, { source = "", include = "a" })
 end)
