@@ -10,15 +10,20 @@
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(Version)                                                                                     \
-    X(GetErrorString) X(CreateProgram) X(DestroyProgram) X(AddNameExpression) X(CompileProgram)    \
-        X(GetProgramLogSize) X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN)        \
-            X(GetPTXSize) X(GetPTX)
+    X(GetErrorString)                                                                              \
+    X(CreateProgram) X(DestroyProgram) X(AddNameExpression) X(CompileProgram) X(GetProgramLogSize) \
+        X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN) X(GetPTXSize) X(GetPTX)
 
 #define FIELD(name) __typeof__(nvrtc##name) *(name);
 #define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
 
 /* Headers of the C and C++ libraries, which NVRTC lacks. */
 #define SHIM_FOLDER "bindings/cuda/include/"
+
+/* NVRTC looks for headers beside the program, so under a relative name a file in the current folder
+ * would take a toolkit header's place. --no-source-include stops that, but also keeps the toolkit's
+ * own headers from finding their neighbours. A #line gives messages the real name. */
+#define PROGRAM_NAME "/dev/null/kernel.cu"
 
 static struct {
     NVRTC_FUNCTIONS(FIELD)
@@ -72,8 +77,13 @@ static Status create(const Source *source, const char *trailer, nvrtcProgram *ha
     size_t most = source->header_count + embedded_count, count = 0;
     const char **names = calloc(2 * most, sizeof *names), **texts = names + most;
     char *text = NULL;
+    char shown[PATH_MAX];
+    snprintf(shown, sizeof shown, "%s", source->file.name);
+    for (char *at = shown; (at = strpbrk(at, "\"\\\r\n"));)
+        *at = '_';
     /* The blank line ends a comment or macro whose last line was continued. */
-    if (!names || asprintf(&text, "%s\n\n%s", source->file.text, trailer) < 0) {
+    if (!names ||
+        asprintf(&text, "#line 1 \"%s\"\n%s\n\n%s", shown, source->file.text, trailer) < 0) {
         free(names);
         return status_no_memory();
     }
@@ -89,7 +99,7 @@ static Status create(const Source *source, const char *trailer, nvrtcProgram *ha
         }
     }
     Status status =
-        check(nvrtc.CreateProgram(handle, text, source->file.name, (int)count, texts, names));
+        check(nvrtc.CreateProgram(handle, text, PROGRAM_NAME, (int)count, texts, names));
     free(text);
     free(names);
     return status;
@@ -119,8 +129,6 @@ static bool names_standard(Strings options) {
 static void list_options(const Source *source, Options *options) {
     add(options, "-arch", source->arch);
     add(options, "-default-device", NULL);
-    /* Otherwise a file in the current folder would take the place of a toolkit header. */
-    add(options, "--no-source-include", NULL);
     /* Its own cache starts the driver, and hides the cost of a compile. */
     if (nvrtc.major * 10 + nvrtc.minor >= 129)
         add(options, "-no-cache", NULL);
