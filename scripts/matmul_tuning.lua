@@ -1,0 +1,69 @@
+-- Tunes a templated FP32 product over its tile sizes, with cuBLAS as baseline and reference.
+
+local function tiled(p, a, b, c)
+  local rows, columns = p.tile:match "^(%d+)x(%d+)$"
+  local thread_rows, thread_columns = p.thread:match "^(%d+)x(%d+)$"
+  if p.n % rows ~= 0 or p.n % columns ~= 0 or p.n % p.step ~= 0 then
+    skip "n is not a multiple of the tile"
+  end
+  local sizes = table.concat({ rows, columns, p.step, thread_rows, thread_columns }, ", ")
+  local block = rows * columns // (thread_rows * thread_columns)
+  local shared = 2 * 4 * p.step * (rows + 4 + columns)
+  if rows * columns >= cuda.device().max_registers_per_block then
+    skip "the tile's sums alone would take all of a block's registers"
+  end
+  local kernel = cuda.kernel { file = "matmul_tiled.cu", name = "matmul_tiled<" .. sizes .. ">" }
+  local fits, launch = pcall(kernel.bind, kernel, {
+    grid = { p.n // columns, p.n // rows },
+    block = block,
+    shared = shared,
+    args = { a, b, c, p.n },
+  })
+  if not fits then skip(launch) end
+  local attributes = kernel:attributes()
+  return launch, {
+    registers = attributes.registers,
+    spilled_bytes = attributes.local_bytes,
+    occupancy = kernel:occupancy(block, shared).fraction,
+  }
+end
+
+benchmark "matmul" {
+  description = "a block makes `tile` elements and a thread `thread`, going `step` along k",
+  axes = {
+    variant = {
+      { by = "cublas" },
+      { by = "tiled", tile = "64x64", thread = { "4x4", "8x8" }, step = 16 },
+      { by = "tiled", tile = "128x128", thread = { "8x8", "16x8", "8x16" }, step = { 8, 16 } },
+      { by = "tiled", tile = "256x128", thread = { "16x8", "8x16" }, step = { 8, 16 } },
+      { by = "tiled", tile = "128x256", thread = { "16x8", "8x16" }, step = { 8, 16 } },
+      { by = "tiled", tile = "256x256", thread = "16x8", step = 8 },
+    },
+    n = { 4096 },
+  },
+  baseline = { by = "cublas" },
+  setup = function(p)
+    local n, signed = p.n, { min = -1, max = 1 }
+    local a = cuda.alloc("f32", n * n):fill("random", signed)
+    local b = cuda.alloc("f32", n * n):fill("random", signed)
+    local c = cuda.alloc("f32", n * n)
+    local function by_cublas(into) cublas.gemm { a = a, b = b, c = into, m = n, n = n, k = n } end
+    local case = { flops = 2 * n ^ 3 }
+    if p.by == "cublas" then
+      case.run = function() by_cublas(c) end
+    else
+      case.run, case.metrics = tiled(p, a, b, c)
+    end
+    case.check = function()
+      local want = cuda.alloc("f32", n * n)
+      if p.by == "cublas" then
+        local simple = cuda.kernel { file = "matmul_tile16.cu", name = "matmul_tile16" }
+        simple:launch { threads = { n, n }, block = { 16, 16 }, args = { a, b, want, n, n, n } }
+      else
+        by_cublas(want)
+      end
+      expect(c, want, { atol = 2e-5 * math.sqrt(n) })
+    end
+    return case
+  end,
+}

@@ -1,0 +1,105 @@
+-- Latency and read bandwidth by working set. They step where the set outgrows L1, and then L2.
+local L1_SIZES = { 16 * KiB, 64 * KiB, 128 * KiB, 192 * KiB, 256 * KiB, 384 * KiB, MiB }
+local L2_SIZES = {}
+for i, mib in ipairs { 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 512 } do
+  L2_SIZES[i] = mib * MiB
+end
+
+local function alloc(type, n, on_host)
+  return on_host and host.alloc(type, n, { pinned = true }) or cuda.alloc(type, n)
+end
+
+benchmark "sizes" {
+  description = "what the driver reports; L1 and shared memory divide one store in each SM",
+  setup = function()
+    local device = cuda.device()
+    local shared, l2 = device.max_shared_memory_per_multiprocessor, device.l2_cache_size
+    return { metrics = { shared_kib = shared / KiB, l2_mib = l2 / MiB } }
+  end,
+}
+
+-- A hop that visits every line, and lands far from the recent ones.
+local function golden_hop(lines)
+  local function gcd(a, b) return b == 0 and a or gcd(b, a % b) end
+  local hop = math.floor(lines * 0.618)
+  while gcd(hop, lines) ~= 1 do
+    hop = hop + 1
+  end
+  return hop
+end
+
+benchmark "latency" {
+  description = "one thread follows a chain of pointers; the time is per load",
+  axes = {
+    set = {
+      { memory = "shared", bytes = 16 * KiB },
+      { memory = "device", bytes = L1_SIZES },
+      { memory = "device", bytes = L2_SIZES },
+      { memory = "host", bytes = 16 * MiB },
+    },
+  },
+  setup = function(p)
+    local loads = 4099 -- a prime, so that the chase does not end where it began
+    local lines, name = p.bytes // 128, "chase_" .. p.memory
+    local ring, hop = alloc("u64", lines * 16, p.memory == "host"), golden_hop(lines)
+    local module = cuda.module { file = "chase.cu", kernels = { "link", name } }
+    module:kernel "link":launch { threads = lines, args = { ring, lines, hop } }
+    local result = host.alloc("u64", 3, { pinned = true }):fill(1)
+    local chase = module:kernel(name):bind {
+      grid = 1,
+      block = 1024,
+      shared = p.memory == "shared" and p.bytes or 0,
+      args = { result, ring, lines, hop, loads },
+    }
+    return {
+      clock = "manual",
+      run = function()
+        chase()
+        cuda.sync()
+        return result[1] * 1e-9
+      end,
+      per = loads,
+      metrics = function() return { cycles = math.floor(result[2] / loads + 0.5) } end,
+      check = function() expect(result:view(0, 1), loads * hop % lines) end,
+    }
+  end,
+}
+
+benchmark "bandwidth" {
+  description = "through shared and l1 each SM reads the whole set; otherwise they divide it",
+  axes = {
+    set = {
+      { through = "shared", bytes = 32 * KiB },
+      { through = "l1", bytes = L1_SIZES },
+      { through = "l2", bytes = L2_SIZES },
+      { through = "host", bytes = 64 * MiB },
+    },
+  },
+  setup = function(p)
+    local n, sms = p.bytes // 16 * 4, cuda.device().multiprocessor_count
+    local words, total = cuda.alloc("u32", n):fill "random", cuda.alloc("u32", 1)
+    local set = p.through == "host" and words:download(alloc("u32", n, true)) or words
+    local groups = (p.through == "shared" or p.through == "l1") and sms or 1
+    local readers = sms * 1024 // groups
+    local loads = math.max(p.through == "host" and 0 or 2048, p.bytes // (128 * readers) * 8 + 8)
+    return {
+      cache = "warm",
+      reset = function() total:memset(0) end,
+      run = cuda.kernel { file = "sweep.cu", name = "sweep_" .. p.through }:bind {
+        grid = sms,
+        block = 1024,
+        shared = p.through == "shared" and p.bytes or 0,
+        args = { total, set, n // 4, loads },
+      },
+      bytes = 16 * loads * readers * groups,
+      check = function()
+        -- Each group of readers makes some whole rounds, and part of another.
+        local want, read = cuda.alloc("u32", 1):fill(0), 4 * loads * readers
+        local sum = cuda.kernel { file = "plain_sum.cu", name = "plain_sum" }
+        sum:launch { grid = 512, args = { want, words, n, groups * (read // n) } }
+        sum:launch { grid = 512, args = { want, words, read % n, groups } }
+        expect(total, want)
+      end,
+    }
+  end,
+}
