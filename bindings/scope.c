@@ -2,8 +2,6 @@
 
 #include "bindings/activity.h"
 
-#include <stdlib.h>
-
 #define BYTES_BETWEEN_COLLECTIONS ((size_t)512 << 20)
 
 uint64_t scope_epoch = 1;
@@ -18,20 +16,17 @@ static struct {
 static const char marker;
 
 static void release(Resource *resource, bool expired) {
-    if (resource->state == RESOURCE_OPEN) {
-        resource->state = expired ? RESOURCE_EXPIRED : RESOURCE_FREED;
-        if (resource->older) {
-            resource->older->newer = resource->newer;
-            resource->newer->older = resource->older;
-        }
-        scope.bytes -= resource->bytes;
-        scope_epoch++;
-        if (resource->class->release)
-            resource->class->release(resource);
+    if (resource->state != RESOURCE_OPEN)
+        return;
+    resource->state = expired ? RESOURCE_EXPIRED : RESOURCE_FREED;
+    if (resource->older) {
+        resource->older->newer = resource->newer;
+        resource->newer->older = resource->older;
     }
-    free(resource->needs);
-    resource->needs = NULL;
-    resource->need_count = 0;
+    scope.bytes -= resource->bytes;
+    scope_epoch++;
+    if (resource->class->release)
+        resource->class->release(resource);
 }
 
 void scope_begin(void) {
@@ -83,9 +78,14 @@ static void push_metatable(lua_State *L, const ResourceClass *class) {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, class) == LUA_TTABLE)
         return;
     lua_pop(L, 1);
-    static const luaL_Reg common[] = {{"__gc", collect}, {"__close", free_now}, {NULL, NULL}};
-    luaL_newlibtable(L, common);
-    luaL_setfuncs(L, common, 0);
+    lua_newtable(L);
+    lua_pushcfunction(L, free_now);
+    lua_setfield(L, -2, "__close");
+    /* A finalizer makes an object several times as costly, so only what holds something has one. */
+    if (class->release) {
+        lua_pushcfunction(L, collect);
+        lua_setfield(L, -2, "__gc");
+    }
     lua_pushstring(L, class->name);
     lua_setfield(L, -2, "__name");
     lua_pushboolean(L, false);
@@ -121,11 +121,23 @@ void *resource_new(lua_State *L, const ResourceClass *class, const Backend *back
 void resource_open(Resource *resource) {
     resource->state = RESOURCE_OPEN;
     scope.bytes += resource->bytes;
-    if (!scope.active)
+    if (!scope.active || !resource->class->release)
         return;
     resource->older = scope.ring.older;
     resource->newer = &scope.ring;
     resource->older->newer = scope.ring.older = resource;
+}
+
+/* The array doubles, and lives in the table that keeps the needed objects alive. */
+static void make_room_for_need(lua_State *L, Resource *resource, int table) {
+    size_t count = resource->need_count;
+    if (count & (count - 1))
+        return;
+    Resource **needs = lua_newuserdatauv(L, (count ? 2 * count : 1) * sizeof(Resource *), 0);
+    for (size_t i = 0; i < count; i++)
+        needs[i] = resource->needs[i];
+    resource->needs = needs;
+    lua_rawseti(L, table, 1);
 }
 
 void resource_need(lua_State *L, int child, int parent) {
@@ -141,12 +153,8 @@ void resource_need(lua_State *L, int child, int parent) {
     if (lua_rawgetp(L, -1, needed) == LUA_TNIL) {
         lua_pushvalue(L, parent);
         lua_rawsetp(L, -3, needed);
-        Resource **needs =
-            reallocarray(resource->needs, resource->need_count + 1, sizeof(Resource *));
-        if (!needs)
-            raise_status(L, status_no_memory());
-        needs[resource->need_count++] = needed;
-        resource->needs = needs;
+        make_room_for_need(L, resource, lua_absindex(L, -2));
+        resource->needs[resource->need_count++] = needed;
     }
     lua_pop(L, 2);
 }

@@ -6,11 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUPS = 10 };
+enum { GROUPS = 10, FINE_GROUPS = 40, FEWEST_INDEPENDENT = 3 };
 
 /* Five groups against five differ by this many standard errors about once in a hundred. */
 #define DRIFT_T 3.4
-#define MOST_CORRELATION 0.8
 
 Status series_add(Series *series, double value) {
     if (series->count == series->capacity) {
@@ -43,20 +42,19 @@ static void group_means(const double *values, const double *sorted, size_t count
     }
 }
 
-/* Groups that resemble their neighbours hold less information than their number suggests. This is
- * the factor on the standard error for a first-order process of the same correlation. */
-static double dependence(const double *means, size_t groups) {
-    double mean = stats_mean(means, groups), together = 0, alone = 0;
+/* How many independent values the groups are worth: those that resemble their neighbours hold less
+ * than their number suggests. This is the figure for a first-order process. */
+static double independent_values(const double *means, size_t groups) {
+    double mean = stats_mean(means, groups), together = 0, alone = 0, count = (double)groups;
     for (size_t i = 0; i < groups; i++) {
         alone += (means[i] - mean) * (means[i] - mean);
         together += i > 0 ? (means[i] - mean) * (means[i - 1] - mean) : 0;
     }
     if (groups < GROUPS || alone == 0)
-        return 1;
+        return count;
     /* A short series understates its correlation r by about (1 + 3r) / n. */
-    double seen = together / alone;
-    double correlation = fmin(fmax(seen + (1 + 3 * seen) / (double)groups, 0), MOST_CORRELATION);
-    return sqrt((1 + correlation) / (1 - correlation));
+    double seen = together / alone, correlation = fmax(seen + (1 + 3 * seen) / count, 0);
+    return fmax(count * (1 - correlation) / (1 + correlation), FEWEST_INDEPENDENT);
 }
 
 static bool halves_differ(const double means[GROUPS], double tolerance) {
@@ -66,35 +64,47 @@ static bool halves_differ(const double means[GROUPS], double tolerance) {
     return change > tolerance && change > DRIFT_T * error;
 }
 
-static double t_for_95(size_t groups) {
-    static double known[GROUPS + 1];
-    if (known[groups] == 0)
-        known[groups] = stats_t_critical(0.025, (double)groups - 1);
-    return known[groups];
+static double t_for_95(size_t degrees) {
+    static double known[FINE_GROUPS];
+    if (known[degrees] == 0)
+        known[degrees] = stats_t_critical(0.025, (double)degrees);
+    return known[degrees];
 }
 
+static double half_width(const double *means, size_t groups) {
+    double independent = independent_values(means, groups);
+    return t_for_95((size_t)independent - 1) * stats_stdev(means, groups) / sqrt(independent);
+}
+
+/* Few long groups see slow drift; many short ones measure its correlation better. The wider of the
+ * two intervals stands. */
 static Estimate estimate_last(Series *series, size_t count, double fraction, double floor) {
     const double *values = series->values + series->count - count;
     size_t groups = count < GROUPS ? count : GROUPS, kept = count - count / 10 * 2;
-    double means[GROUPS];
+    double means[FINE_GROUPS];
     stats_sort(memcpy(series->sorted, values, count * sizeof *values), count);
-    group_means(values, series->sorted, count, groups, means);
     Estimate estimate = {.count = count, .center = stats_trimmed_mean(series->sorted, count)};
-    double error = stats_stdev(means, groups) / sqrt((double)groups) * (double)count / (double)kept;
-    estimate.half_width = t_for_95(groups) * error * dependence(means, groups);
+    group_means(values, series->sorted, count, groups, means);
+    estimate.half_width = half_width(means, groups);
     estimate.drifting =
         groups == GROUPS && halves_differ(means, fmax(fraction * estimate.center, floor));
+    if (count >= FINE_GROUPS) {
+        group_means(values, series->sorted, count, FINE_GROUPS, means);
+        estimate.half_width = fmax(estimate.half_width, half_width(means, FINE_GROUPS));
+    }
+    estimate.half_width *= (double)count / (double)kept;
     return estimate;
 }
 
 Estimate series_estimate(Series *series, double fraction, double floor) {
     size_t count = series->count;
     Estimate best = estimate_last(series, count, fraction, floor);
-    /* The first quarter, or half, is warm-up if the rest is steady where the whole is not, or far
-     * more precise. A small gain would only be chance, and taking it would flatter the interval. */
+    /* The first quarter, or half, is warm-up if the rest is far more precise without it. A small
+     * gain would only be chance, and taking it would flatter the interval. */
     for (size_t dropped = 1; dropped <= 2 && count >= (size_t)2 * GROUPS; dropped++) {
         Estimate later = estimate_last(series, count - count * dropped / 4, fraction, floor);
-        if (best.drifting || (!later.drifting && later.half_width < best.half_width / 4))
+        double gain = best.drifting ? 2 : 6;
+        if (later.half_width * gain < best.half_width)
             best = later;
     }
     return estimate_last(series, best.count, fraction, floor);

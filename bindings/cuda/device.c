@@ -78,8 +78,11 @@ static Status describe_peaks(const CudaDevice *device, json_t *facts) {
 static Status describe_attributes(CUdevice handle, json_t *attributes) {
     for (const CudaName *name = cuda_attribute_names; name->name; name++) {
         int value = 0;
-        if (cu.DeviceGetAttribute(&value, name->code, handle) == CUDA_SUCCESS)
-            json_object_set_new(attributes, name->name, json_integer(value));
+        CUresult result = cu.DeviceGetAttribute(&value, name->code, handle);
+        if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED)
+            continue;
+        TRY(cuda_check(result, "cuDeviceGetAttribute"));
+        json_object_set_new(attributes, name->name, json_integer(value));
     }
     size_t free_bytes = 0, total_bytes = 0;
     if (!cuda_device.context)

@@ -6,8 +6,8 @@
 
 #include <library_types.h>
 
-/* The part of cublasLt.h that is used. That header needs the whole runtime API and C++ in places,
- * and is absent from toolkits installed without cuBLAS; tests/unit checks these against it. */
+/* The part of cublasLt.h that is used. It is declared here so that gpubench builds with a toolkit
+ * that has no cuBLAS; a unit test holds it to the real header. */
 typedef struct {
     uint64_t algorithm[8];
     size_t workspace;

@@ -12,7 +12,7 @@
 
 #define PERIOD_SECONDS 0.1
 
-enum { KEPT = 64, MOST_PROCESSES = 64, CLOCK_SM = 1, SENSOR_GPU = 0 };
+enum { KEPT = 64, MOST_PROCESSES = 64, CLOCK_SM = 1, SENSOR_GPU = 0, THROTTLING = 0xFC };
 
 /* A value that could not be read is 0. */
 typedef struct {
@@ -29,6 +29,7 @@ static struct {
     pthread_t thread;
     bool running, stopping;
     char uuid[48];
+    void *device;
     Reading readings[KEPT];
     size_t taken;
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
@@ -124,6 +125,7 @@ static void *poll_sensors(void *unused) {
     for (bool stopping = false; !stopping;) {
         Reading reading = take_reading(device);
         pthread_mutex_lock(&watch.lock);
+        watch.device = device;
         watch.readings[watch.taken++ % KEPT] = reading;
         if (!watch.stopping)
             clock_wait(&watch.wake, &watch.lock, PERIOD_SECONDS);
@@ -188,9 +190,14 @@ static json_t *name_reasons(unsigned long long reasons) {
 }
 
 void telemetry_read(double seconds, json_t *readings) {
+    double since = clock_now() - seconds;
     pthread_mutex_lock(&watch.lock);
     bool any = watch.taken > 0;
-    Reading sum = summarise(clock_now() - seconds);
+    /* A short case is spared a query, unless it would inherit a warning from the case before. */
+    const Reading *last = &watch.readings[(watch.taken + KEPT - 1) % KEPT];
+    if (any && last->when < since && (last->reasons & THROTTLING || last->others))
+        watch.readings[watch.taken++ % KEPT] = take_reading(watch.device);
+    Reading sum = summarise(since);
     pthread_mutex_unlock(&watch.lock);
     if (!any)
         return;

@@ -1,5 +1,6 @@
 #include "bindings/cuda/timer.h"
 
+#include "bindings/clock.h"
 #include "bindings/cuda/builtin.h"
 #include "bindings/cuda/device.h"
 #include "bindings/cuda/memory.h"
@@ -7,6 +8,9 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+
+/* The cost follows the card's clock, so it is measured again now and then. */
+#define COST_LIFETIME_SECONDS 0.5
 
 enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
 
@@ -17,7 +21,9 @@ static struct {
     Memory gate, scratch, eviction;
     _Atomic uint32_t ticket; /* the value that the gate is waiting for */
     CUgraphExec least_graph;
-    double costs[WORK_KINDS];
+    struct {
+        double seconds, measured_at;
+    } costs[WORK_KINDS];
 } timer;
 
 /* Under these a launch waits for its kernel, which a gate would never let run. */
@@ -170,8 +176,10 @@ static Status measure_cost(WorkKind kind) {
     Status status = time_chain(kind, 1, &one, &short_seconds);
     if (status == STATUS_OK)
         status = time_chain(kind, 1 + CHAIN, &many, &long_seconds);
-    if (status == STATUS_OK)
-        timer.costs[kind] = (long_seconds - short_seconds) / CHAIN;
+    if (status == STATUS_OK) {
+        timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
+        timer.costs[kind].measured_at = clock_now();
+    }
     if (status == STATUS_OK && kind == WORK_KERNEL && !timer.least_graph) {
         timer.least_graph = one;
         one = NULL;
@@ -185,9 +193,9 @@ static Status measure_cost(WorkKind kind) {
 
 Status timer_reference_cost(WorkKind kind, double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
-    if (timer.costs[kind] <= 0)
+    if (clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
         TRY(measure_cost(kind));
-    *seconds = timer.costs[kind];
+    *seconds = timer.costs[kind].seconds;
     return STATUS_OK;
 }
 

@@ -42,7 +42,7 @@ end
 ---@return boolean
 local function is_noisy(outcome, precision)
   local spread = outcome.quantiles[19] - outcome.quantiles[3]
-  local wide = not outcome.precise and outcome.half_width > math.max(precision, 0.02) * outcome.estimate
+  local wide = not outcome.precise and outcome.half_width > math.max(precision, 0.05) * outcome.estimate
   return wide or spread > 0.5 * outcome.estimate and spread > 1e-6
 end
 

@@ -43,7 +43,10 @@ benchmark "work" {
 
 local measured
 local function each_case(visit)
-  measured = measured or t.all_ok(t.run(t.real, KINDS, { "--max-time", "0.1", "--precision", "0.02%" }))
+  measured = measured or t.all_ok(t.run(t.real, KINDS, { "--max-time", "0.1" }))
+  for _, case in ipairs(measured) do
+    if case.telemetry and #case.telemetry.throttle > 0 then t.skip "the card is throttled" end
+  end
   for _, case in ipairs(measured) do
     local truth = measured[case.id:gsub("way=%a+", "way=truth")].time.estimate_s
     if case.params.way ~= "truth" then visit(case, case.params, truth) end

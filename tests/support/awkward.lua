@@ -132,7 +132,7 @@ function awkward.declare(test, program)
         }
       end)]], { "--max-time", "0.06" })
     local slow = t.all_ok(ran)[1]
-    t.equal({ slow.metrics.calls, slow.time.stop }, { 4, "max-time" })
+    t.equal({ slow.metrics.calls, slow.time.samples }, { 4, 3 })
   end)
 end
 

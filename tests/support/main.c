@@ -1,6 +1,7 @@
 /* gpubench-sim: the command on a simulated driver. As `--lua FILE ARG...` it runs a Lua file that
  * returns a function of the arguments, with the embedded modules at hand. */
 #include "runner/runner.h"
+#include "tests/support/sim.h"
 
 #include <lauxlib.h>
 #include <string.h>
@@ -20,5 +21,6 @@ int main(int argc, char **argv) {
         harness = argv[2];
         return runner_main("harness", argc - 2, argv + 2, load_harness);
     }
-    return runner_main("main", argc, argv, NULL);
+    sim_install();
+    return runner_main("main", argc, argv, sim_prepare);
 }

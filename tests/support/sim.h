@@ -1,0 +1,48 @@
+/* The simulated card of the tests: the dry driver, wrapped with real memory, a scripted clock and
+ * faults. docs/development.md lists what a test can set. */
+#ifndef GPUBENCH_TESTS_SIM_H
+#define GPUBENCH_TESTS_SIM_H
+
+#include "bindings/cuda/driver.h"
+
+#include <lua.h>
+
+/* What a test may change between calls. Times are in microseconds. */
+typedef struct {
+    double noise;        /* the deviation of each reading */
+    double wander;       /* the deviation of a slow drift of the work's length, as a fraction, */
+    double wander_calls; /* which forgets its past over this many launches */
+    double ramp;         /* work is longer by this fraction at first, */
+    double ramp_calls;   /* and that fades over this many launches */
+    double slope;        /* work grows by this fraction with each launch */
+    double blocks;       /* not 0: a launch waits for its stream, as under a profiler */
+    double fail_at;      /* the driver call that fails, counted from 1 from when this is set */
+    double throttle, others; /* what NVML reports */
+} SimSettings;
+
+extern SimSettings sim;
+
+void sim_install(void);
+
+/* Adds cuda.sim to scripts' globals. */
+int sim_prepare(lua_State *L);
+
+/* ---- Between the simulator's own files ---- */
+
+void sim_install_clock(void);
+void sim_install_memory(void);
+void sim_restart_clock(void);
+
+/* Counts handles that are made (+1) and destroyed (-1). */
+void sim_count(int change);
+
+/* Adds work of that many microseconds to a stream; false if it is only being captured. */
+bool sim_spend(CUstream stream, double micros);
+
+/* Waits for a stream, or all for NULL. Behind a shut gate that really blocks. */
+CUresult sim_wait(CUstream stream);
+
+/* Does what the runner's own fill and compare kernels would. */
+void sim_run_builtin(const char *name, void **arguments);
+
+#endif

@@ -1,0 +1,105 @@
+/* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
+#include "bindings/element_math.h"
+#include "tests/support/sim.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#define CAPACITY ((size_t)2 << 30)
+#define BYTES_PER_MICRO 3e6
+
+static size_t allocated;
+
+static void *address_of(CUdeviceptr address) {
+    return (void *)(uintptr_t)address;
+}
+
+static CUresult allocate(CUdeviceptr *address, size_t bytes) {
+    void *memory = NULL;
+    sim_wait(NULL);
+    if (bytes > CAPACITY - allocated || posix_memalign(&memory, 256, bytes) != 0)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    sim_count(1);
+    allocated += malloc_usable_size(memory);
+    *address = (uintptr_t)memory;
+    return CUDA_SUCCESS;
+}
+
+static CUresult deallocate(CUdeviceptr address) {
+    sim_wait(NULL);
+    sim_count(-1);
+    allocated -= malloc_usable_size(address_of(address));
+    free(address_of(address));
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_host(void **memory, size_t bytes, unsigned flags) {
+    (void)flags;
+    CUdeviceptr address = 0;
+    CUresult result = allocate(&address, bytes);
+    *memory = address_of(address);
+    return result;
+}
+
+static CUresult free_host(void *memory) {
+    return deallocate((uintptr_t)memory);
+}
+
+static CUresult get_memory(size_t *free_bytes, size_t *total) {
+    *free_bytes = CAPACITY - allocated;
+    *total = CAPACITY;
+    return CUDA_SUCCESS;
+}
+
+static bool spend(CUstream stream, size_t bytes) {
+    return sim_spend(stream, 1 + (double)bytes / BYTES_PER_MICRO);
+}
+
+static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+    if (spend(stream, bytes))
+        memcpy(address_of(to), from, bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return upload((uintptr_t)to, address_of(from), bytes, stream);
+}
+
+static CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return upload(to, address_of(from), bytes, stream);
+}
+
+/* A buffer too large for any test to read back, such as the one that flushes, is left alone. */
+static CUresult set(CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
+    if (spend(stream, bytes) && bytes < 64 << 20)
+        memset(address_of(to), byte, bytes);
+    return CUDA_SUCCESS;
+}
+
+void sim_run_builtin(const char *name, void **arguments) {
+    if (strcmp(name, "gpubench_fill") == 0) {
+        const Pattern *pattern = arguments[2];
+        for (Bits i = 0; i < *(Bits *)arguments[1]; i++)
+            element_store(pattern->element, *(void **)arguments[0], i, pattern_at(pattern, i));
+    } else if (strcmp(name, "gpubench_compare") == 0) {
+        Mismatches *found = *(void **)arguments[4];
+        for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {
+            if (!comparison_passes(arguments[3], *(void **)arguments[0], *(void **)arguments[1],
+                                   i) &&
+                found->count++ == 0)
+                found->first = i;
+        }
+    }
+}
+
+void sim_install_memory(void) {
+    cu.MemAlloc = allocate;
+    cu.MemFree = deallocate;
+    cu.MemHostAlloc = allocate_host;
+    cu.MemFreeHost = free_host;
+    cu.MemGetInfo = get_memory;
+    cu.MemcpyHtoDAsync = upload;
+    cu.MemcpyDtoHAsync = download;
+    cu.MemcpyDtoDAsync = copy;
+    cu.MemsetD8Async = set;
+}

@@ -1,0 +1,45 @@
+#include "bindings/cuda/device.h"
+#include "runner/method.h"
+#include "tests/unit/suite.h"
+
+static const Backend other = {.name = "other"};
+
+static WorkKind reference_for(WorkKind first, WorkKind second) {
+    Method method = {0};
+    activity_begin(NULL);
+    activity_enqueue(&cuda_backend, NULL, first);
+    activity_enqueue(&cuda_backend, NULL, second);
+    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_OK);
+    return method.reference;
+}
+
+TEST(only_kinds_that_share_an_offset_get_it) {
+    CU_ASSERT_EQUAL(reference_for(WORK_KERNEL, WORK_DEVICE_COPY), WORK_KERNEL);
+    CU_ASSERT_EQUAL(reference_for(WORK_GRAPH, WORK_GRAPH), WORK_GRAPH);
+    CU_ASSERT_EQUAL(reference_for(WORK_KERNEL, activity_memset_kind(65536)), WORK_KERNEL);
+    CU_ASSERT_EQUAL(reference_for(WORK_KERNEL, activity_memset_kind(65535)), WORK_OTHER);
+    CU_ASSERT_EQUAL(reference_for(WORK_KERNEL, activity_memset_kind(4096)), WORK_OTHER);
+    CU_ASSERT_EQUAL(reference_for(WORK_HOST_COPY, WORK_HOST_COPY), WORK_OTHER);
+}
+
+TEST(a_lone_stream_carries_the_stamps) {
+    Queue *own = (Queue *)&other;
+    Method method = {0};
+    activity_begin(NULL);
+    activity_enqueue(&cuda_backend, own, WORK_KERNEL);
+    CU_ASSERT(method_choose(&activity, &method) == STATUS_OK && method.queue == own);
+    activity_enqueue(&cuda_backend, NULL, WORK_KERNEL);
+    activity_enqueue(&cuda_backend, own, WORK_KERNEL);
+    CU_ASSERT(method_choose(&activity, &method) == STATUS_OK && method.queue == NULL);
+}
+
+TEST(no_work_and_two_apis_are_refused) {
+    Method method = {0};
+    activity_begin(NULL);
+    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_FAILED);
+    CU_ASSERT(strstr(status_message(), "no work") != NULL);
+    activity_enqueue(&cuda_backend, NULL, WORK_KERNEL);
+    activity_enqueue(&other, NULL, WORK_KERNEL);
+    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_FAILED);
+    CU_ASSERT(strstr(status_message(), "two APIs") != NULL);
+}
