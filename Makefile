@@ -4,6 +4,7 @@
 # make lint   check formatting, and run the linters and type checks
 
 BUILD ?= build
+TESTS = $(BUILD)/tests
 CUDA_HOME ?= $(firstword $(patsubst %/include/cuda.h,%,$(wildcard /usr/local/cuda/include/cuda.h \
 	/opt/cuda/include/cuda.h $(CONDA_PREFIX)/targets/*/include/cuda.h /usr/include/cuda.h)))
 CFLAGS ?= -O2 -g

@@ -1,6 +1,5 @@
 # The test programs, and the targets that run them.
 
-TESTS = $(BUILD)/tests
 SUPPORT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard tests/support/*.c)))
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
