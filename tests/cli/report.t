@@ -3,7 +3,8 @@ Two small result files, of which the second has a slower case and lacks another.
   $ result() { echo "{\"format\": \"gpubench-results\", \"version\": 1, $1 \"cases\": [$2]}"; }
   $ timed() {
   >   echo "{\"id\": \"s/b/n=$1\", \"params\": {\"n\": $1}, \"status\": \"ok\",
-  >     \"time\": {\"estimate_s\": $2, \"ci95_s\": [$2, $2]}}"
+  >     \"time\": {\"estimate_s\": $2, \"ci95_s\": [$2, $2],
+  >     \"quantiles_s\": [$2, $2]}}"
   > }
   $ result '' "$(timed 1 1), $(timed 2 2), $(timed 10 4)" > base.json
   $ result '' "$(timed 1 1.001), $(timed 2 3)" > new.json
@@ -26,6 +27,8 @@ Two small result files, of which the second has a slower case and lacks another.
   id,script,benchmark,n
   s/b/n=1,s,b,1
   s/b/n=2,s,b,2
+  $ grep -c quantiles_s r.json
+  2
   $ gpubench report new.json --format gbench | grep -c '"time_unit":"ns"'
   2
 

@@ -2,6 +2,15 @@
 local cli = require "cli"
 local command = require "report.command"
 
+---The distributions are a third of a file, and only two formats have them.
+local function unused_keys(args)
+  local formats = { [args.format or "terminal"] = true }
+  for _, path in ipairs(args.out) do
+    formats[require("report").format_of(path)] = true
+  end
+  return not (formats.json or formats.html) and { quantiles_s = true } or nil
+end
+
 ---@type Verb
 return {
   declare = function(parser)
@@ -14,7 +23,7 @@ return {
     command.test_outputs(args.out)
     local report, sources = require "report", {}
     for i, path in ipairs(args.results) do
-      sources[i] = { path = path, results = command.read(path) }
+      sources[i] = { path = path, results = command.read(path, unused_keys(args)) }
     end
     local merged, notes = require "results.merge"(sources)
     if not merged then

@@ -1,7 +1,7 @@
 // A benchmark's chart: lines against a numeric parameter, or bars where it has none.
 const MOST_BARS = 40,
   MOST_TICKS = 16,
-  MOST_MARKED = 200;
+  MOST_MARKED = 40;
 const RATES = ["bytes_per_s", "flops_per_s", "items_per_s"];
 const hasValue = (column, row) => column.values[row] !== false;
 const distinct = (column, rows) => new Set(rows.map(row => column.cells[row])).size;
