@@ -1,0 +1,39 @@
+-- Translates a WGSL compute shader to Vulkan GLSL: text in, text out. The way leads from the lexer
+-- and parser to module.lua, which checks types and writes GLSL in one pass.
+
+local Context = require "bindings.vulkan.wgsl.context"
+local expressions = require "bindings.vulkan.wgsl.expressions"
+local module = require "bindings.vulkan.wgsl.module"
+local parse = require "bindings.vulkan.wgsl.parser"
+
+---@class wgsl.Options
+---@field file? string names the shader in errors
+---@field entry? string the entry point, where there are several
+---@field overrides? table<string, number|boolean|string> values by name or by @id
+
+local wgsl = {}
+
+---@param source string
+---@param options? wgsl.Options
+---@return string? glsl
+---@return string? problem "file:line: what is wrong"
+function wgsl.translate(source, options)
+  options = options or {}
+  local context = Context.new { evaluate = expressions.evaluate, overrides = options.overrides or {} }
+  local ok, result = pcall(function()
+    return module(context, parse(source), options.entry)
+  end)
+  if ok then
+    return result
+  elseif type(result) ~= "table" then
+    if not tostring(result):find "stack overflow" then
+      error(result, 0)
+    end
+    result = { message = "this is nested too deeply" }
+  end
+  local line = result.line or context.line
+  local where = (options.file or "shader") .. (line > 0 and ":" .. line or "")
+  return nil, where .. ": " .. result.message
+end
+
+return wgsl
