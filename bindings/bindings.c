@@ -7,6 +7,7 @@
 #include "bindings/expect.h"
 #include "bindings/json_value.h"
 #include "bindings/keys.h"
+#include "bindings/pairing.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -94,7 +95,9 @@ static int list_devices(lua_State *L) {
         return lua_error(L);
     }
     for (int i = 0; i < count; i++) {
-        devices_push_facts(L, backend, i, false);
+        int index = 0;
+        raise_unless_ok(L, pairing_shared_index(backend, i, &index));
+        devices_push_facts(L, backend, index, false);
         lua_rawseti(L, 2, i + 1);
     }
     return 0;

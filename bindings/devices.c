@@ -1,6 +1,7 @@
 #include "bindings/devices.h"
 
 #include "bindings/json_value.h"
+#include "bindings/pairing.h"
 #include "bindings/scope.h"
 
 enum { MOST_APIS = 4 };
@@ -33,7 +34,9 @@ int devices_index(void) {
 void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes) {
     json_t *facts =
         json_value_anchor(L, json_pack("{s:i,s:s}", "index", index, "backend", backend->name));
-    raise_unless_ok(L, backend->describe(index, facts, attributes ? facts : NULL));
+    int native = 0;
+    raise_unless_ok(L, pairing_native_index(backend, index, &native));
+    raise_unless_ok(L, backend->describe(native, facts, attributes ? facts : NULL));
     json_value_push(L, facts);
     json_value_drop(L, -2);
     lua_remove(L, -2);
@@ -46,7 +49,9 @@ void devices_use(lua_State *L, const Backend *backend) {
         raise_error(L, "the top level of a script only declares; use %s inside setup",
                     backend->name);
     if (!has(&opened, backend)) {
-        raise_unless_ok(L, backend->open(chosen));
+        int native = 0;
+        raise_unless_ok(L, pairing_native_index(backend, chosen, &native));
+        raise_unless_ok(L, backend->open(native));
         opened.items[opened.count++] = backend;
     }
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, backend) == LUA_TNIL) {

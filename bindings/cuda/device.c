@@ -6,11 +6,10 @@
 #include "bindings/cuda/names.h"
 #include "bindings/cuda/queue.h"
 #include "bindings/cuda/telemetry.h"
+#include "bindings/uuid.h"
 #include "bindings/cuda/timer.h"
 
 #include <stdio.h>
-
-enum { UUID_TEXT = 37 };
 
 CudaDevice cuda_device;
 
@@ -52,9 +51,7 @@ static Status read_limits(int index, CudaDevice *device) {
 static Status read_uuid(CUdevice handle, char text[UUID_TEXT]) {
     CUuuid uuid;
     TRY(CU(DeviceGetUuid, &uuid, handle));
-    for (size_t i = 0; i < sizeof uuid.bytes; i++)
-        text += snprintf(text, 4, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
-                         (unsigned char)uuid.bytes[i]);
+    uuid_format(uuid.bytes, text);
     return STATUS_OK;
 }
 

@@ -41,11 +41,12 @@ end
 ---@return integer[]
 function devices.choose(wanted)
   if wanted == 0 then return { 0 } end
-  local cards, seen = {}, {}
+  -- Only the first API with hardware counts: Vulkan also sees what CUDA_VISIBLE_DEVICES hides.
+  local cards, api = {}, nil
   for _, facts in ipairs(devices.all()) do
     if facts.index == wanted then return { facts.index } end
-    if not facts.software and not seen[facts.index] then
-      cards[#cards + 1], seen[facts.index] = facts.index, true
+    if not facts.software and facts.backend == (api or facts.backend) then
+      cards[#cards + 1], api = facts.index, facts.backend
     end
   end
   if wanted ~= "all" then cli.refuse("there is no device %d; see 'gpubench devices'", wanted) end
