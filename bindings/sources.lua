@@ -1,4 +1,4 @@
--- Turns a script's `source =` or `file =` into what a compiler takes. CUDA's #include lines are
+-- Turns a script's `source =` or `file =` into what a compiler takes. The #include lines are
 -- followed here, through the resolver, so that headers come from packs and bundled files too, and
 -- so that the runner knows which ones a case depends on.
 local files = require "gpubench.files"
@@ -151,7 +151,7 @@ local function build(finder, request)
     include = {},
   }
   if not BINARY[source.language] then source.text = code_text(source.text, source.name) end
-  if (source.language or "cuda") == "cuda" then
+  if (source.language or "cuda") == "cuda" or source.language == "glsl" then
     source.text, source.headers = follow_includes(finder, source.text, main, request.include or {})
     source.include = real_folders(finder, main, request.include or {})
   end

@@ -15,6 +15,10 @@
 #include <lualib.h>
 #include <stdio.h>
 
+#ifdef GPUBENCH_VULKAN
+#include <lua-lpeg.h>
+#endif
+
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
@@ -54,6 +58,9 @@ static int search_embedded(lua_State *L) {
 static void install_modules(lua_State *L) {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     luaL_setfuncs(L, native_modules, 0);
+#ifdef GPUBENCH_VULKAN
+    luaL_setfuncs(L, (const luaL_Reg[]){{"lpeg", luaopen_lpeg}, {NULL, NULL}}, 0);
+#endif
     lua_getglobal(L, "package");
     lua_getfield(L, -1, "searchers");
     for (lua_Integer i = luaL_len(L, -1); i >= 2; i--) {

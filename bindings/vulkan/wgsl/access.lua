@@ -10,9 +10,7 @@ local access = {}
 ---@param pointer wgsl.Value
 ---@return wgsl.Value
 function access.dereference(pointer)
-  if pointer.type.kind ~= "pointer" then
-    fail("'*' needs a pointer, not %s", pointer.type.name)
-  end
+  if pointer.type.kind ~= "pointer" then fail("'*' needs a pointer, not %s", pointer.type.name) end
   return { type = pointer.type.element, place = pointer.place }
 end
 
@@ -84,19 +82,16 @@ local function swizzle(context, base, name)
   if #name > 4 or name:find("[^" .. letters .. "]") then
     fail("%s has no component '%s'", base.type.name, name)
   end
-  local positions = lists.build(#name, function(index)
-    return (letters:find(name:sub(index, index)))
-  end)
-  if #name == 1 then
-    return part(context, base, base.type.element, "." .. name, positions[1])
-  end
+  local positions = lists.build(
+    #name,
+    function(index) return (letters:find(name:sub(index, index))) end
+  )
+  if #name == 1 then return part(context, base, base.type.element, "." .. name, positions[1]) end
   local type = types.vector(base.type.element, #name)
   if not values.is_const(base) then
     return { type = type, code = values.code(context, base) .. "." .. name, stable = base.stable }
   end
-  local const = lists.map(positions, function(position)
-    return base.const[position]
-  end)
+  local const = lists.map(positions, function(position) return base.const[position] end)
   return { type = type, const = const }
 end
 
@@ -106,9 +101,7 @@ end
 ---@return wgsl.Value
 function access.member(context, base, name)
   base = through_pointer(base)
-  if base.type.kind == "vector" then
-    return swizzle(context, base, name)
-  end
+  if base.type.kind == "vector" then return swizzle(context, base, name) end
   for position, member in ipairs(base.type.members or {}) do
     if member.name == name then
       return part(context, base, member.type, "." .. member.glsl, position)
@@ -148,7 +141,11 @@ function access.check_writable(target)
     local hint = variable.space == "storage" and ": declare it var<storage, read_write>" or ""
     fail("'%s' is read-only%s", variable.name, hint)
   elseif not types.constructible(target.type) then
-    fail("%s cannot be assigned%s", target.type.name, target.type.has_atomic and ": use atomicStore" or "")
+    fail(
+      "%s cannot be assigned%s",
+      target.type.name,
+      target.type.has_atomic and ": use atomicStore" or ""
+    )
   end
 end
 

@@ -18,8 +18,8 @@ local values = require "bindings.vulkan.wgsl.values"
 ---@field check? fun(args: wgsl.Value[])
 ---@field extension? string makes the call depend on other invocations, so that it stays in place
 
----A function that no signature describes. The second result says whether the first must be used.
----@alias wgsl.Special fun(context: wgsl.Context, args: wgsl.Value[], template: wgsl.Type[]): wgsl.Value?, boolean?
+---A function that no signature describes. It gives a value, and whether that must be used.
+---@alias wgsl.Special fun(context: wgsl.Context, args: wgsl.Value[], template: wgsl.Type[]): ...
 
 local builtins = {}
 
@@ -108,19 +108,13 @@ local function match(signature, args, folds)
   for word in list:gmatch "%S+" do
     parameters[#parameters + 1] = word
   end
-  if #parameters ~= #args then
-    return nil
-  end
+  if #parameters ~= #args then return nil end
   local generic = domain == "" and types.u32 or find_generic(domain, parameters, args, folds)
-  if not generic or not has_shape(generic, shape) then
-    return nil
-  end
+  if not generic or not has_shape(generic, shape) then return nil end
   local converted = {}
   for index, arg in ipairs(args) do
     local type = type_of(parameters[index], generic, arg.type)
-    if not types.converts(arg.type, type) then
-      return nil
-    end
+    if not types.converts(arg.type, type) then return nil end
     converted[index] = values.convert(arg, type)
   end
   return converted, type_of(result, generic), generic
@@ -151,13 +145,9 @@ end
 ---@return wgsl.Value?
 local function translate(context, builtin, args, result, generic)
   local template = builtin[2]
-  if type(template) == "function" then
-    template = template(generic, context)
-  end
+  if type(template) == "function" then template = template(generic, context) end
   local value = values.apply(context, template, result, args)
-  if not builtin.extension then
-    return value
-  end
+  if not builtin.extension then return value end
   context.extensions[builtin.extension] = true
   if generic.scalar == types.f16 then
     context.extensions.GL_EXT_shader_subgroup_extended_types_float16 = true
@@ -167,9 +157,7 @@ end
 
 ---@param name string
 ---@return boolean
-function builtins.exists(name)
-  return FUNCTIONS[name] ~= nil
-end
+function builtins.exists(name) return FUNCTIONS[name] ~= nil end
 
 ---@param context wgsl.Context
 ---@param name string
@@ -189,12 +177,8 @@ function builtins.call(context, name, args, template)
     local converted, result, generic = match(signature, args, folds)
     if converted and result and generic then
       result = builtin.result and builtin.result(generic, context) or result
-      if builtin.check then
-        builtin.check(converted)
-      end
-      if not folds then
-        return translate(context, builtin, converted, result, generic), true
-      end
+      if builtin.check then builtin.check(converted) end
+      if not folds then return translate(context, builtin, converted, result, generic), true end
       local const = constants.fit_all(fold(builtin, converted, generic.scalar), result)
       return { type = result, const = const }, true
     end

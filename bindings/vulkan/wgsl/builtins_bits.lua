@@ -16,9 +16,7 @@ local bits = {}
 local function ones(x)
   local positions = {}
   for position = 0, 31 do
-    if x >> position & 1 == 1 then
-      positions[#positions + 1] = position
-    end
+    if x >> position & 1 == 1 then positions[#positions + 1] = position end
   end
   return positions
 end
@@ -57,9 +55,10 @@ end
 ---@param signed boolean
 ---@return integer[]
 local function unpack(word, count, signed)
-  return lists.build(count, function(index)
-    return field(word, (index - 1) * 32 // count, 32 // count, signed)
-  end)
+  return lists.build(
+    count,
+    function(index) return field(word, (index - 1) * 32 // count, 32 // count, signed) end
+  )
 end
 
 -- stylua: ignore start
@@ -126,7 +125,8 @@ for layout, count in pairs { ["4x8"] = 4, ["2x16"] = 2 } do
     bits["unpack" .. name] = {
       ": u32 -> " .. vector, "unpack" .. norm .. layout .. "($1)",
       fold = function(word)
-        return lists.map(unpack(word, count, signed), function(x) return math.max(x / scale, -1) end)
+        local parts = unpack(word, count, signed)
+        return lists.map(parts, function(x) return math.max(x / scale, -1) end)
       end,
     }
   end
@@ -171,16 +171,20 @@ for letter, scalar in pairs { I = types.i32, U = types.u32 } do
 end
 -- stylua: ignore end
 
-local FORMATS = { [types.i32] = "<i4", [types.u32] = "<I4", [types.f32] = "<f", [types.f16] = "<I2" }
+local FORMATS =
+  { [types.i32] = "<i4", [types.u32] = "<I4", [types.f32] = "<f", [types.f16] = "<I2" }
 
 ---@param value wgsl.Value
 ---@param type wgsl.Type
 ---@return any
 local function fold_bitcast(value, type)
   local from, to, bytes = value.type.scalar, type.scalar, ""
-  constants.map(function(x)
-    bytes = bytes .. FORMATS[from]:pack(from == types.f16 and constants.f16_bits(x) or x)
-  end, value.const)
+  constants.map(
+    function(x)
+      bytes = bytes .. FORMATS[from]:pack(from == types.f16 and constants.f16_bits(x) or x)
+    end,
+    value.const
+  )
   local parts = lists.build(type.count or 1, function(index)
     local x = FORMATS[to]:unpack(bytes, (index - 1) * to.size + 1)
     return constants.fit(to == types.f16 and constants.f16_from_bits(x) or x, to)

@@ -37,15 +37,11 @@ end
 ---@param low number
 ---@param high number
 ---@return number
-local function clamp(x, low, high)
-  return math.min(math.max(x, low), high)
-end
+local function clamp(x, low, high) return math.min(math.max(x, low), high) end
 
 ---@param x number|number[]
 ---@return number
-local function length(x)
-  return type(x) == "table" and sqrt(dot(x, x)) or math.abs(x)
-end
+local function length(x) return type(x) == "table" and sqrt(dot(x, x)) or math.abs(x) end
 
 ---@param a number
 ---@param x number|number[]
@@ -53,9 +49,7 @@ end
 ---@param y number|number[]
 ---@return any # a x + b y
 local function combine(a, x, b, y)
-  return map(function(p, q)
-    return a * p + b * q
-  end, x, y)
+  return map(function(p, q) return a * p + b * q end, x, y)
 end
 
 ---@param matrix number[][]
@@ -63,9 +57,10 @@ end
 local function determinant(matrix)
   local sum = #matrix == 0 and 1 or 0
   for column = 1, #matrix do
-    local minor = lists.build(#matrix - 1, function(index)
-      return { table.unpack(matrix[index < column and index or index + 1], 2) }
-    end)
+    local minor = lists.build(
+      #matrix - 1,
+      function(index) return { table.unpack(matrix[index < column and index or index + 1], 2) } end
+    )
     sum = sum + (-1) ^ (column - 1) * matrix[column][1] * determinant(minor)
   end
   return sum

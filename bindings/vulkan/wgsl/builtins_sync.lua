@@ -27,10 +27,15 @@ local function pointee(name, args, count, wanted, test)
 end
 
 function sync.arrayLength(context, args)
-  local array = pointee("arrayLength", args, 1, "a runtime-sized array", function(type)
-    return type.kind == "array" and type.runtime_sized
-  end)
-  return { type = types.u32, code = ("uint(%s.length())"):format(values.code(context, array)) }, true
+  local array = pointee(
+    "arrayLength",
+    args,
+    1,
+    "a runtime-sized array",
+    function(type) return type.kind == "array" and type.runtime_sized end
+  )
+  return { type = types.u32, code = ("uint(%s.length())"):format(values.code(context, array)) },
+    true
 end
 
 ---@param context wgsl.Context
@@ -40,9 +45,13 @@ end
 ---@return wgsl.Type scalar
 ---@return string[] codes
 local function atomic_args(context, name, args, count)
-  local target = pointee(name, args, count, "an atomic", function(type)
-    return type.kind == "atomic"
-  end)
+  local target = pointee(
+    name,
+    args,
+    count,
+    "an atomic",
+    function(type) return type.kind == "atomic" end
+  )
   local scalar = target.type.element
   for index = 2, count do
     args[index] = values.convert(args[index], scalar, ("argument %d of '%s'"):format(index, name))
@@ -72,11 +81,10 @@ end
 
 function sync.atomicCompareExchangeWeak(context, args)
   local name = "atomicCompareExchangeWeak"
-  if #args == 3 then
-    args[2] = values.pin(context, args[2])
-  end
+  if #args == 3 then args[2] = values.pin(context, args[2]) end
   local scalar, codes = atomic_args(context, name, args, 3)
-  local old = values.effect(context, scalar, ("atomicCompSwap(%s)"):format(table.concat(codes, ", ")))
+  local old =
+    values.effect(context, scalar, ("atomicCompSwap(%s)"):format(table.concat(codes, ", ")))
   local type = structs.builtin_result(context, name, "old_value", scalar, "exchanged", types.bool)
   return values.apply(context, "$R($1, $1 == $2)", type, { old, args[2] })
 end
@@ -97,9 +105,15 @@ for name, code in pairs {
 end
 
 function sync.workgroupUniformLoad(context, args)
-  local target = pointee("workgroupUniformLoad", args, 1, "workgroup memory", function(type, space)
-    return space == "workgroup" and (type.kind == "atomic" or types.constructible(type))
-  end)
+  local target = pointee(
+    "workgroupUniformLoad",
+    args,
+    1,
+    "workgroup memory",
+    function(type, space)
+      return space == "workgroup" and (type.kind == "atomic" or types.constructible(type))
+    end
+  )
   target = values.pin(context, target)
   values.effect(context, nil, "barrier()")
   local type = target.type.kind == "atomic" and target.type.element or target.type

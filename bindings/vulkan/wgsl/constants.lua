@@ -16,26 +16,20 @@ constants.FLOAT_LIMITS = {
 ---@param x number
 ---@return number
 function constants.round_even(x)
-  if math.abs(x) >= 2 ^ 52 then
-    return x
-  end
+  if math.abs(x) >= 2 ^ 52 then return x end
   local magnitude = math.abs(x) + 2 ^ 52 - 2 ^ 52
   return x < 0 and -magnitude or magnitude
 end
 
 ---@param x number
 ---@return number
-function constants.truncate(x)
-  return x < 0 and -(-x // 1) or x // 1
-end
+function constants.truncate(x) return x < 0 and -(-x // 1) or x // 1 end
 
 ---Splits x into a fraction with magnitude in [0.5, 1) and a power of two.
 ---@param x number
 ---@return number fraction, integer exponent
 function constants.frexp(x)
-  if x == 0 then
-    return x, 0
-  end
+  if x == 0 then return x, 0 end
   local exponent = (string.unpack("i8", string.pack("d", x)) >> 52 & 0x7FF) - 1022
   return x / 2.0 ^ (exponent - 1) / 2, exponent
 end
@@ -60,7 +54,8 @@ end
 ---@return number
 function constants.f16_from_bits(bits)
   local exponent, fraction = bits >> 10 & 31, bits & 1023
-  local magnitude = exponent == 0 and fraction * 2.0 ^ -24 or (fraction + 1024) * 2.0 ^ (exponent - 25)
+  local magnitude = exponent == 0 and fraction * 2.0 ^ -24
+    or (fraction + 1024) * 2.0 ^ (exponent - 25)
   return (bits & 0x8000 == 0 and 1 or -1) * (exponent == 31 and math.huge or magnitude)
 end
 
@@ -95,9 +90,7 @@ function constants.map(operation, ...)
     if type(arg) == "table" then
       return lists.build(#arg, function(index)
         local parts = lists.map(args, function(whole)
-          if type(whole) == "table" then
-            return whole[index]
-          end
+          if type(whole) == "table" then return whole[index] end
           return whole
         end)
         return constants.map(operation, table.unpack(parts))
@@ -112,12 +105,11 @@ end
 ---@param type wgsl.Type
 ---@return any
 function constants.fit_all(value, type)
-  if type.kind == "scalar" then
-    return constants.fit(value, type)
-  end
-  return lists.map(value, function(part, index)
-    return constants.fit_all(part, types.part(type, index))
-  end)
+  if type.kind == "scalar" then return constants.fit(value, type) end
+  return lists.map(
+    value,
+    function(part, index) return constants.fit_all(part, types.part(type, index)) end
+  )
 end
 
 ---Converts each scalar of a value, as the value constructor of `to` would.
@@ -127,13 +119,12 @@ end
 ---@return any
 function constants.cast(value, from, to)
   return constants.map(function(x)
-    if from.class == "bool" then
-      x = x and 1 or 0
-    end
+    if from.class == "bool" then x = x and 1 or 0 end
     if to.class == "bool" then
       return x ~= 0
     elseif to.class == "int" and from.class == "float" then
-      local low, high = table.unpack(from.abstract and { to.min, to.max } or constants.FLOAT_LIMITS[to])
+      local low, high =
+        table.unpack(from.abstract and { to.min, to.max } or constants.FLOAT_LIMITS[to])
       return math.floor(constants.truncate(math.min(math.max(x, low), high)))
     elseif to.class == "int" and from.abstract and (x < to.min or x > to.max) then
       fail("the constant %d does not fit %s", x, to.name)
@@ -146,18 +137,12 @@ end
 ---@param type wgsl.Type
 ---@return any
 function constants.zero(type)
-  if type.kind == "scalar" then
-    return type.class ~= "bool" and constants.fit(0, type)
-  end
+  if type.kind == "scalar" then return type.class ~= "bool" and constants.fit(0, type) end
   local count = type.count or #type.members
   return setmetatable({ is_zero = true }, {
-    __len = function()
-      return count
-    end,
+    __len = function() return count end,
     __index = function(_, index)
-      if math.type(index) and index <= count then
-        return constants.zero(types.part(type, index))
-      end
+      if math.type(index) and index <= count then return constants.zero(types.part(type, index)) end
     end,
   })
 end
@@ -177,9 +162,7 @@ end
 ---@return number[][]
 function constants.transpose(matrix)
   return lists.build(#matrix[1], function(row)
-    return lists.map(matrix, function(column)
-      return column[row]
-    end)
+    return lists.map(matrix, function(column) return column[row] end)
   end)
 end
 

@@ -40,9 +40,7 @@ end
 ---@param parts wgsl.Value[]
 ---@return wgsl.Value
 local function composite(context, type, parts)
-  if lists.all(parts, values.is_const) then
-    return { type = type, const = values.consts(parts) }
-  end
+  if lists.all(parts, values.is_const) then return { type = type, const = values.consts(parts) } end
   return { type = type, code = values.compose(type, values.codes(context, parts)) }
 end
 
@@ -59,9 +57,7 @@ local function vector(context, type, args)
     local part = values.made_of(arg, type.scalar)
     count = count + (part.type.count or 1)
     if values.is_const(part) then
-      constants.map(function(x)
-        components[#components + 1] = x
-      end, part.const)
+      constants.map(function(x) components[#components + 1] = x end, part.const)
     end
     return part
   end)
@@ -81,9 +77,16 @@ end
 ---@return wgsl.Value[]
 local function columns(context, type, args)
   local rows = type.element.count
-  return lists.build(type.count, function(column)
-    return vector(context, type.element, { table.unpack(args, (column - 1) * rows + 1, column * rows) })
-  end)
+  return lists.build(
+    type.count,
+    function(column)
+      return vector(
+        context,
+        type.element,
+        { table.unpack(args, (column - 1) * rows + 1, column * rows) }
+      )
+    end
+  )
 end
 
 ---@param type wgsl.Type
@@ -114,9 +117,16 @@ function constructors.construct(context, type, args)
   elseif #args ~= (type.members and #type.members or type.count) then
     mismatch(type.name, args)
   end
-  local parts = lists.map(args, function(arg, index)
-    return values.convert(arg, types.part(type, index), ("part %d of %s"):format(index, type.name))
-  end)
+  local parts = lists.map(
+    args,
+    function(arg, index)
+      return values.convert(
+        arg,
+        types.part(type, index),
+        ("part %d of %s"):format(index, type.name)
+      )
+    end
+  )
   return composite(context, type, parts)
 end
 
@@ -134,15 +144,11 @@ end
 function constructors.infer(name, args)
   local make = type_names.shape(name)
   if not make then
-    local element = types.common(lists.map(args, function(arg)
-      return arg.type
-    end))
+    local element = types.common(lists.map(args, function(arg) return arg.type end))
     return types.array(element or mismatch(name, args), #args)
   end
   local scalar = #args == 0 and types.abstract_int or values.common_scalar(args)
-  if scalar == types.abstract_int and name:find "^mat" then
-    scalar = types.abstract_float
-  end
+  if scalar == types.abstract_int and name:find "^mat" then scalar = types.abstract_float end
   return make(scalar or mismatch(name, args))
 end
 

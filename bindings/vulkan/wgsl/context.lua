@@ -37,7 +37,7 @@ local fail = require("bindings.vulkan.wgsl.errors").fail
 ---@field extensions table<string, boolean> GLSL's
 ---@field workgroup_variables wgsl.Value[]
 ---@field resources { node: wgsl.Node, binding: string, written: wgsl.Lines }[]
----@field in_progress table<wgsl.Node|wgsl.Function, boolean?> what is being translated, to find cycles
+---@field in_progress table<wgsl.Node|wgsl.Function, boolean?> for finding cycles
 ---@field syncs_storage? boolean
 ---@field private taken table<string, integer>
 ---@field private made table<string, any>
@@ -69,9 +69,7 @@ end
 ---@param name string
 ---@param symbol wgsl.Symbol
 function Context:define(name, symbol)
-  if self.scope.symbols[name] then
-    fail("'%s' is already declared in this scope", name)
-  end
+  if self.scope.symbols[name] then fail("'%s' is already declared in this scope", name) end
   symbol.skippable = self.scope.after_continue
   self.scope.symbols[name] = symbol
 end

@@ -29,9 +29,7 @@ end
 ---@return any
 local function overriding_constant(name, given, scalar)
   local number = ({ ["true"] = 1, ["false"] = 0 })[tostring(given)] or tonumber(given)
-  if number and scalar.class == "int" then
-    number = math.tointeger(number)
-  end
+  if number and scalar.class == "int" then number = math.tointeger(number) end
   if not number then
     fail("override '%s' is %s, and cannot be %s", name, scalar.name, tostring(given))
   end
@@ -44,9 +42,7 @@ function declarations.override(context, node)
   local id = variables.integer_attribute(context, variables.attributes(node, "id"), "id", 0)
   local value = variables.constant(context, node)
   local given = context.overrides[node.name]
-  if given == nil and id then
-    given = context.overrides[tostring(id)]
-  end
+  if given == nil and id then given = context.overrides[tostring(id)] end
   if value.type.kind ~= "scalar" then
     fail("override '%s' must be a scalar, not %s", node.name, value.type.name)
   elseif given ~= nil then
@@ -76,9 +72,7 @@ function declarations.struct(context, node)
       builtin = attributes.builtin and attributes.builtin[1],
     }
   end)
-  if #members == 0 then
-    fail("struct '%s' needs at least one member", node.name)
-  end
+  if #members == 0 then fail("struct '%s' needs at least one member", node.name) end
   local struct = structs.new(node.name, context:unique(node.name), members)
   -- GLSL allows a runtime-sized array only directly in a buffer's block.
   if not struct.runtime_sized then
@@ -90,9 +84,7 @@ end
 function declarations.fn(context, node)
   local fn = functions.declare(context, node)
   local function call(args)
-    if fn.attributes.compute then
-      fail("the entry point '%s' cannot be called", node.name)
-    end
+    if fn.attributes.compute then fail("the entry point '%s' cannot be called", node.name) end
     return functions.call(context, fn, args)
   end
   return { call = call, must_use = fn.attributes.must_use ~= nil, fn = fn }
@@ -111,9 +103,7 @@ local function binding_of(context, node, space)
   local attributes = variables.attributes(node, "group binding")
   local group = variables.integer_attribute(context, attributes, "group", 0)
   local binding = variables.integer_attribute(context, attributes, "binding", 0)
-  if not group or not binding then
-    fail("'%s' needs @group and @binding", node.name)
-  end
+  if not group or not binding then fail("'%s' needs @group and @binding", node.name) end
   return ("set = %d, binding = %d"):format(group, binding)
 end
 
@@ -132,8 +122,8 @@ local function write_block(context, node, type, variable)
     or type.glsl .. " %s; };"
   -- This lets uniforms take std430, which is WGSL's layout.
   context.extensions.GL_EXT_scalar_block_layout = true
-  local block = context:unique(node.name)
-  local written = context:emit_global("layout(std430, %s) %s %s { " .. fields, binding, keyword, block, variable.glsl)
+  local head = ("layout(std430, %s) %s %s"):format(binding, keyword, context:unique(node.name))
+  local written = context:emit_global("%s { " .. fields, head, variable.glsl)
   table.insert(context.resources, { node = node, binding = binding, written = written })
 end
 
@@ -141,7 +131,11 @@ function declarations.var(context, node)
   if not node.template or #node.template == 0 or #node.template > 2 then
     -- Textures and samplers come this way, and their types say more than the missing space.
     local type = node.type and type_names.resolve(context, node.type)
-    fail("'%s' needs an address space, as in var<private> x: %s", node.name, (type or types.f32).name)
+    fail(
+      "'%s' needs an address space, as in var<private> x: %s",
+      node.name,
+      (type or types.f32).name
+    )
   end
   local space, access = type_names.address_space(table.unpack(node.template))
   local variable = { name = node.name, space = space, access = access }
@@ -151,8 +145,10 @@ function declarations.var(context, node)
     local value = variables.constant(context, node)
     context:emit_global("%s %s = %s;", value.type.glsl, variable.glsl, values.code(context, value))
     return { value = variables.reference(value.type, variable) }
-  elseif space == "function" or node.value or not node.type then
-    fail("'%s': outside functions, a variable needs a type, and only a private one takes a value", node.name)
+  elseif space == "function" then
+    fail("var<function> '%s' must be declared in a function", node.name)
+  elseif node.value or not node.type then
+    fail("var<%s> '%s' needs a type, and takes no value", space, node.name)
   end
   local type = type_names.resolve(context, node.type)
   if

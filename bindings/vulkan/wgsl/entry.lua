@@ -31,9 +31,10 @@ local BUILTIN_VALUES = {
 ---@return string
 local function input(context, name, type, builtin)
   if not builtin and type.members then
-    local parts = lists.map(type.members, function(member)
-      return input(context, member.name, member.type, member.builtin)
-    end)
+    local parts = lists.map(
+      type.members,
+      function(member) return input(context, member.name, member.type, member.builtin) end
+    )
     return values.compose(type, parts)
   elseif not builtin then
     return errors.fail("'%s' is an input of an entry point, and needs @builtin", name)
@@ -96,18 +97,15 @@ return function(context, fn)
   end)
   local call, main = {}, {}
   context.line = fn.node.line
-  context:into(call, function()
-    functions.call(context, fn, args)
-  end)
+  context:into(call, function() functions.call(context, fn, args) end)
   context:into(main, function()
-    context:emit("layout(local_size_x = %d, local_size_y = %d, local_size_z = %d) in;", table.unpack(size))
+    local layout = "layout(local_size_x = %d, local_size_y = %d, local_size_z = %d) in;"
+    context:emit(layout, table.unpack(size))
     context:emit "void main() {"
     for _, variable in ipairs(context.workgroup_variables) do
       zero(context, variable.type, values.code(context, variable), {}, size[1] * size[2] * size[3])
     end
-    if #context.workgroup_variables > 0 then
-      context:emit "barrier();"
-    end
+    if #context.workgroup_variables > 0 then context:emit "barrier();" end
     table.insert(main, call)
     context:emit "}"
   end)

@@ -9,13 +9,9 @@ local errors = {}
 
 ---@param line? integer
 ---@param format string
-function errors.fail_at(line, format, ...)
-  error({ message = format:format(...), line = line })
-end
+function errors.fail_at(line, format, ...) error({ message = format:format(...), line = line }) end
 
 ---@param format string
-function errors.fail(format, ...)
-  errors.fail_at(nil, format, ...)
-end
+function errors.fail(format, ...) errors.fail_at(nil, format, ...) end
 
 return errors

@@ -64,9 +64,7 @@ function expressions.condition(context, node)
   return values.convert(expressions.evaluate(context, node), types.bool, "a condition")
 end
 
-function kinds.bool(_, node)
-  return { type = types.bool, const = node.value }
-end
+function kinds.bool(_, node) return { type = types.bool, const = node.value } end
 
 function kinds.int(_, node)
   local digits, suffix = node.text:match "^(.-)([iu]?)$"
@@ -119,9 +117,10 @@ end
 function kinds.logical(context, node)
   local left = expressions.condition(context, node.left)
   local right_lines, effects = {}, context.effects
-  local right = context:into(right_lines, function()
-    return expressions.condition(context, node.right)
-  end)
+  local right = context:into(
+    right_lines,
+    function() return expressions.condition(context, node.right) end
+  )
   if left.const == (node.op == "||") then
     return left
   elseif context.effects ~= effects then
@@ -164,9 +163,10 @@ function expressions.call(context, node)
   end
   local args = expressions.extend(context, {}, node.args)
   if is_builtin then
-    local template = lists.map(callee.template or {}, function(argument)
-      return type_names.resolve(context, argument)
-    end)
+    local template = lists.map(
+      callee.template or {},
+      function(argument) return type_names.resolve(context, argument) end
+    )
     return builtins.call(context, callee.name, args, template)
   elseif symbol and symbol.call then
     return symbol.call(args), symbol.must_use

@@ -40,9 +40,10 @@ local function receive(context, name, type, place, declarations)
     local variable = { name = name, glsl = glsl, space = type.space, access = type.access }
     return variables.reference(type, variable)
   end
-  local steps = lists.map(place.steps, function(step)
-    return step.type and declare("", step.type) or step
-  end)
+  local steps = lists.map(
+    place.steps,
+    function(step) return step.type and declare("", step.type) or step end
+  )
   return { type = type, place = { variable = place.variable, steps = steps } }
 end
 
@@ -119,11 +120,16 @@ function functions.call(context, fn, args)
         return step.type and step.type.name or step
       end)
   end)
-  local instance = context:once(("fn %s(%s)"):format(name, paths), function()
-    return functions.write(context, fn, args)
-  end)
+  local instance = context:once(
+    ("fn %s(%s)"):format(name, paths),
+    function() return functions.write(context, fn, args) end
+  )
   note_writes(name, args, instance.received)
-  return values.effect(context, fn.result, ("%s(%s)"):format(instance.glsl, table.concat(codes, ", ")))
+  return values.effect(
+    context,
+    fn.result,
+    ("%s(%s)"):format(instance.glsl, table.concat(codes, ", "))
+  )
 end
 
 ---Reads a function's signature.

@@ -19,16 +19,13 @@ local wgsl = {}
 ---@return string? problem "file:line: what is wrong"
 function wgsl.translate(source, options)
   options = options or {}
-  local context = Context.new { evaluate = expressions.evaluate, overrides = options.overrides or {} }
-  local ok, result = pcall(function()
-    return module(context, parse(source), options.entry)
-  end)
+  local context =
+    Context.new { evaluate = expressions.evaluate, overrides = options.overrides or {} }
+  local ok, result = pcall(function() return module(context, parse(source), options.entry) end)
   if ok then
     return result
   elseif type(result) ~= "table" then
-    if not tostring(result):find "stack overflow" then
-      error(result, 0)
-    end
+    if not tostring(result):find "stack overflow" then error(result, 0) end
     result = { message = "this is nested too deeply" }
   end
   local line = result.line or context.line

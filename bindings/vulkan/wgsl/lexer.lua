@@ -19,9 +19,7 @@ local block_comment = lpeg.Cmt("/*", function(source, position)
   local depth = 1
   while depth > 0 do
     local change, after = comment_mark:match(source, position)
-    if not change then
-      return false
-    end
+    if not change then return false end
     depth, position = depth + change, after
   end
   return position
@@ -32,9 +30,7 @@ local breaks = lpeg.Ct((C(line_break) + 1) ^ 0)
 local digit, hex = R "09", R("09", "af", "AF")
 local exponent = S "+-" ^ -1 * digit ^ 1
 local decimal = "0" + R "19" * digit ^ 0
-local function with_point(figure)
-  return figure ^ 1 * "." * figure ^ 0 + "." * figure ^ 1
-end
+local function with_point(figure) return figure ^ 1 * "." * figure ^ 0 + "." * figure ^ 1 end
 local hex_float = (with_point(hex) + hex ^ 1) * S "pP" * exponent * S "fh" ^ -1 + with_point(hex)
 local float = "0" * S "xX" * hex_float
   + ((with_point(digit) + digit ^ 1) * S "eE" * exponent + with_point(digit)) * S "fh" ^ -1
@@ -93,9 +89,7 @@ local function scan(source)
       return tokens
     end
     local kind, text, after = token:match(source, start)
-    if not kind then
-      reject(source:sub(start), line)
-    end
+    if not kind then reject(source:sub(start), line) end
     tokens[#tokens + 1] = { kind = kind, text = text, line = line }
     position = after
   end
@@ -107,9 +101,7 @@ end
 ---@return wgsl.Token[]
 local function mark_templates(tokens)
   local marked, pending, depth = {}, {}, 0
-  local function innermost_is_open()
-    return #pending > 0 and pending[#pending].depth >= depth
-  end
+  local function innermost_is_open() return #pending > 0 and pending[#pending].depth >= depth end
   for index, current in ipairs(tokens) do
     while current.text:find "^>" and innermost_is_open() and pending[#pending].depth == depth do
       table.remove(pending).token.kind = "template"
@@ -129,15 +121,11 @@ local function mark_templates(tokens)
     elseif text:find "^[;{:=]$" or text:find "^[-+*/%%&|^]=$" then
       pending, depth = {}, 0
     end
-    if text ~= "" then
-      marked[#marked + 1] = current
-    end
+    if text ~= "" then marked[#marked + 1] = current end
   end
   return marked
 end
 
 ---@param source string
 ---@return wgsl.Token[]
-return function(source)
-  return mark_templates(scan(source))
-end
+return function(source) return mark_templates(scan(source)) end

@@ -29,27 +29,21 @@ end
 ---@param change fun(item: any, index: integer): any
 ---@return any[]
 function lists.map(list, change)
-  return lists.build(#list, function(index)
-    return change(list[index], index)
-  end)
+  return lists.build(#list, function(index) return change(list[index], index) end)
 end
 
 ---Like `map`, but joins the results with commas.
 ---@param list any[]
 ---@param spell fun(item: any, index: integer): string
 ---@return string
-function lists.join(list, spell)
-  return table.concat(lists.map(list, spell), ", ")
-end
+function lists.join(list, spell) return table.concat(lists.map(list, spell), ", ") end
 
 ---@param list any[]
 ---@param test fun(item: any): any
 ---@return boolean
 function lists.all(list, test)
   for index = 1, #list do
-    if not test(list[index]) then
-      return false
-    end
+    if not test(list[index]) then return false end
   end
   return true
 end

@@ -37,13 +37,12 @@ local function index(context, nodes)
   function context.module_symbol(name)
     local node = named[name]
     if node and not symbols[name] then
-      if context.in_progress[node] then
-        errors.fail("'%s' is defined in terms of itself", name)
-      end
+      if context.in_progress[node] then errors.fail("'%s' is defined in terms of itself", name) end
       context.in_progress[node] = true
-      symbols[name] = context:at_module_scope(node.line, function()
-        return declarations[node.kind](context, node)
-      end)
+      symbols[name] = context:at_module_scope(
+        node.line,
+        function() return declarations[node.kind](context, node) end
+      )
     end
     return symbols[name]
   end
@@ -54,9 +53,7 @@ end
 ---@return wgsl.Node?
 local function attribute(node, name)
   for _, found in ipairs(node.attributes) do
-    if found.name == name then
-      return found
-    end
+    if found.name == name then return found end
   end
 end
 
@@ -92,9 +89,7 @@ local function check_all(context, nodes)
         functions.write(context, symbol.fn, {})
       end
     end)
-    if not ok and not (type(problem) == "table" and problem.only_if_used) then
-      error(problem, 0)
-    end
+    if not ok and not (type(problem) == "table" and problem.only_if_used) then error(problem, 0) end
   end
 end
 
@@ -176,9 +171,7 @@ return function(context, nodes, entry_name)
   entry(context, context.module_symbol(chosen.name).fn)
   -- As in GLSL, a lone entry point takes every buffer that is declared, used or not.
   for _, node in ipairs(is_the_only_one and nodes or {}) do
-    if node.kind == "var" and attribute(node, "binding") then
-      context.module_symbol(node.name)
-    end
+    if node.kind == "var" and attribute(node, "binding") then context.module_symbol(node.name) end
   end
   finish_resources(context)
   context.extensions.GL_EXT_shader_explicit_arithmetic_types_float16 = context.enabled.f16

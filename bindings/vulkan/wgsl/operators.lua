@@ -27,9 +27,7 @@ local COMPARISONS = {
 local function has_component(value, test)
   local found = false
   if values.is_const(value) then
-    constants.map(function(x)
-      found = found or test(x)
-    end, value.const)
+    constants.map(function(x) found = found or test(x) end, value.const)
   end
   return found
 end
@@ -42,7 +40,9 @@ function operators.unary(context, op, operand)
   local type = operand.type
   local class = types.is_flat(type) and type.scalar.class
   local signed = class == "float" or (class == "int" and type.scalar ~= types.u32)
-  if not (op == "-" and signed or op == "!" and class == "bool" or op == "~" and class == "int") then
+  if
+    not (op == "-" and signed or op == "!" and class == "bool" or op == "~" and class == "int")
+  then
     fail("'%s' does not apply to %s", op, type.name)
   elseif not values.is_const(operand) then
     local template = op == "!" and type.kind == "vector" and "not($1)" or "(" .. op .. "$1)"
@@ -50,9 +50,10 @@ function operators.unary(context, op, operand)
   elseif op == "-" then
     return { type = type, const = constants.binary("*", operand.const, -1, type.scalar) }
   end
-  local const = constants.map(function(x)
-    return op == "~" and constants.fit(~x, type.scalar) or not x
-  end, operand.const)
+  local const = constants.map(
+    function(x) return op == "~" and constants.fit(~x, type.scalar) or not x end,
+    operand.const
+  )
   return { type = type, const = const }
 end
 
@@ -62,17 +63,13 @@ end
 ---@param right wgsl.Value
 ---@return wgsl.Value?
 local function shift(context, op, left, right)
-  if not types.is_flat(left.type) or left.type.scalar.class ~= "int" then
-    return nil
-  end
+  if not types.is_flat(left.type) or left.type.scalar.class ~= "int" then return nil end
   right = values.convert(right, types.with_scalar(left.type, types.u32), "the count of a shift")
   if not values.is_const(right) then
     left = values.concrete(left)
     return values.apply(context, "($1 " .. op .. " ($2 & 31u))", left.type, { left, right })
   end
-  local too_far = has_component(right, function(count)
-    return count >= 32
-  end)
+  local too_far = has_component(right, function(count) return count >= 32 end)
   if too_far and not left.type.abstract then
     fail("%s cannot be shifted by 32 bits or more", left.type.name)
   elseif values.is_const(left) then
@@ -102,18 +99,12 @@ end
 ---@return any
 local function fold_product(left, right)
   local function times(vector, columns)
-    return lists.map(columns, function(column)
-      return constants.dot(vector, column)
-    end)
+    return lists.map(columns, function(column) return constants.dot(vector, column) end)
   end
-  if left.type.kind == "vector" then
-    return times(left.const, right.const)
-  end
+  if left.type.kind == "vector" then return times(left.const, right.const) end
   local rows = constants.transpose(left.const)
   return right.type.kind == "vector" and times(right.const, rows)
-    or lists.map(right.const, function(column)
-      return times(column, rows)
-    end)
+    or lists.map(right.const, function(column) return times(column, rows) end)
 end
 
 ---@param context wgsl.Context
@@ -143,9 +134,7 @@ local function integer_division(op, divisor)
   local is_signed = type.scalar == types.i32
   -- GLSL's % is undefined for negative operands.
   local operation = op == "%" and is_signed and "($1 - $1 / $2 * $2)" or "($1 " .. op .. " $2)"
-  local may_overflow = has_component(divisor, function(x)
-    return x == -1
-  end)
+  local may_overflow = has_component(divisor, function(x) return x == -1 end)
   if values.is_const(divisor) and not may_overflow then
     return operation
   elseif not is_signed then
@@ -178,9 +167,7 @@ end
 ---@param class string
 ---@return boolean
 local function applies(op, class)
-  if BITWISE[op] then
-    return class == "int" or (class == "bool" and op ~= "^")
-  end
+  if BITWISE[op] then return class == "int" or (class == "bool" and op ~= "^") end
   return class ~= "bool" or op == "==" or op == "!="
 end
 
@@ -194,12 +181,8 @@ local function componentwise(context, op, left, right)
     left, right = values.splat(context, left, right.type), values.splat(context, right, left.type)
   end
   local scalar = left.type.scalar
-  if left.type ~= right.type or not applies(op, scalar.class) then
-    return nil
-  end
-  local by_zero = has_component(right, function(x)
-    return x == 0
-  end)
+  if left.type ~= right.type or not applies(op, scalar.class) then return nil end
+  local by_zero = has_component(right, function(x) return x == 0 end)
   if by_zero and scalar.class == "int" and (op == "/" or op == "%") then
     fail "division by a constant zero"
   end

@@ -41,9 +41,7 @@ end
 
 ---@param text string
 ---@return boolean
-function Parser:accept(text)
-  return self.token.text == text and self:advance() ~= nil
-end
+function Parser:accept(text) return self.token.text == text and self:advance() ~= nil end
 
 ---@param wanted string
 ---@param line? integer
@@ -63,9 +61,7 @@ end
 
 ---@return string
 function Parser:name()
-  if self.token.kind ~= "word" or KEYWORDS[self.token.text] then
-    self:unexpected "a name"
-  end
+  if self.token.kind ~= "word" or KEYWORDS[self.token.text] then self:unexpected "a name" end
   return self:advance().text
 end
 
@@ -77,9 +73,7 @@ function Parser:list(closer, read)
   local items = {}
   while self.token.text ~= closer do
     items[#items + 1] = read(self)
-    if not self:accept "," then
-      break
-    end
+    if not self:accept "," then break end
   end
   self:expect(closer)
   return items
@@ -191,17 +185,13 @@ end
 
 ---@param first? wgsl.Node the leftmost operand, if it has been read
 ---@return wgsl.Node
-function Parser:product(first)
-  return self:chain(PRODUCT, first or self:unary(), Parser.unary)
-end
+function Parser:product(first) return self:chain(PRODUCT, first or self:unary(), Parser.unary) end
 
 ---@param first? wgsl.Node
 ---@return wgsl.Node
 function Parser:shift_or_sum(first)
   first = first or self:unary()
-  if self:at_operator(SHIFT) then
-    return self:binary(first, Parser.unary)
-  end
+  if self:at_operator(SHIFT) then return self:binary(first, Parser.unary) end
   return self:chain(SUM, self:product(first), Parser.product)
 end
 
@@ -233,8 +223,6 @@ function Parser:operation()
 end
 
 ---@return wgsl.Node
-function Parser:expression()
-  return self:nested(Parser.operation)
-end
+function Parser:expression() return self:nested(Parser.operation) end
 
 return Parser

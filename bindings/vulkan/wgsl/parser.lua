@@ -33,9 +33,7 @@ end
 ---@param parser wgsl.Parser
 local function no_attributes(parser)
   local first = attributes(parser)[1]
-  if first then
-    errors.fail_at(first.line, "@%s is not supported here", first.name)
-  end
+  if first then errors.fail_at(first.line, "@%s is not supported here", first.name) end
 end
 
 ---@param parser wgsl.Parser
@@ -89,9 +87,7 @@ end
 ---@param parser wgsl.Parser
 ---@return wgsl.Node
 local function statement(parser)
-  if statements[parser.token.text] then
-    return keyword_form(parser, statements)
-  end
+  if statements[parser.token.text] then return keyword_form(parser, statements) end
   local node = simple_statement(parser)
   parser:expect ";"
   return node
@@ -146,9 +142,7 @@ function statements.switch(parser, node)
   parser:expect "{"
   while not parser:accept "}" do
     local selectors = {}
-    if parser.token.text ~= "default" then
-      parser:expect "case"
-    end
+    if parser.token.text ~= "default" then parser:expect "case" end
     repeat
       local default = { kind = "default", line = parser.token.line }
       selectors[#selectors + 1] = parser:accept "default" and default or parser:expression()
@@ -174,9 +168,7 @@ statements["for"] = function(parser, node)
   parser:expect ";"
   node.condition = parser.token.text ~= ";" and parser:expression() or nil
   parser:expect ";"
-  if VARIABLES[parser.token.text] then
-    parser:unexpected "an assignment or a call"
-  end
+  if VARIABLES[parser.token.text] then parser:unexpected "an assignment or a call" end
   node.update = parser.token.text ~= ")" and simple_statement(parser) or nil
   parser:expect ")"
   loop_body(parser, node)
@@ -195,9 +187,7 @@ statements["break"] = function(parser, node)
 end
 
 function statements.continue(parser)
-  if parser.loop then
-    parser.loop.has_continue = true
-  end
+  if parser.loop then parser.loop.has_continue = true end
   parser:expect ";"
 end
 
@@ -254,9 +244,7 @@ function declarations.var(parser, node)
   parser:expect ";"
 end
 
-function declarations.enable(parser, node)
-  node.features = parser:list(";", Parser.type)
-end
+function declarations.enable(parser, node) node.features = parser:list(";", Parser.type) end
 
 function declarations.diagnostic(parser)
   parser:expect "("

@@ -53,9 +53,7 @@ local function braces(context, opening, action, declare_in)
   context:emit("%s{", opening)
   local inner = context:keep_place()
   inner.declare_in = declare_in
-  local result = context:into(inner, function()
-    return context:scoped(action)
-  end)
+  local result = context:into(inner, function() return context:scoped(action) end)
   context:emit "}"
   return result
 end
@@ -66,9 +64,7 @@ end
 ---@param frame wgsl.Frame
 ---@return boolean passes_on
 local function block(context, opening, body, frame)
-  return braces(context, opening, function()
-    return statements.sequence(context, body, frame)
-  end)
+  return braces(context, opening, function() return statements.sequence(context, body, frame) end)
 end
 
 ---@param context wgsl.Context
@@ -78,9 +74,7 @@ local function condition(context, node)
   return values.code(context, expressions.condition(context, node))
 end
 
-function kinds.block(context, node, frame)
-  return block(context, "", node.body, frame)
-end
+function kinds.block(context, node, frame) return block(context, "", node.body, frame) end
 
 function kinds.const(context, node)
   context:define(node.name, { value = variables.constant(context, node) })
@@ -103,15 +97,11 @@ end
 
 kinds.const_assert = variables.const_assert
 
-function kinds.phony(context, node)
-  expressions.evaluate(context, node.value)
-end
+function kinds.phony(context, node) expressions.evaluate(context, node.value) end
 
 function kinds.call(context, node)
   local _, must_use = expressions.call(context, node)
-  if must_use then
-    fail("the result of '%s' must be used", node.callee.name)
-  end
+  if must_use then fail("the result of '%s' must be used", node.callee.name) end
 end
 
 function kinds.assign(context, node)
@@ -123,9 +113,7 @@ function kinds.assign(context, node)
   local before = { target, node.op and values.load(context, target) }
   local operands = expressions.extend(context, before, { node.value })
   local value = operands[#operands]
-  if node.op then
-    value = operators.binary(context, node.op, operands[2], value)
-  end
+  if node.op then value = operators.binary(context, node.op, operands[2], value) end
   access.store(context, operands[1], value)
 end
 
@@ -196,9 +184,7 @@ local function general_loop(context, node, loop, finish)
   local opening = started and ("for (;; %s = true) "):format(started) or "for (;;) "
   braces(context, opening, function()
     local top = context:keep_place()
-    if node.condition then
-      context:emit("if (!%s) break;", condition(context, node.condition))
-    end
+    if node.condition then context:emit("if (!%s) break;", condition(context, node.condition)) end
     if node.kind == "loop" then
       loop.scope = context.scope
       statements.sequence(context, node.body, loop)
@@ -206,9 +192,10 @@ local function general_loop(context, node, loop, finish)
     else
       block(context, "", node.body, loop)
     end
-    context:into(started and top or context.lines, function()
-      braces(context, started and ("if (%s) "):format(started) or "", finish)
-    end)
+    context:into(
+      started and top or context.lines,
+      function() braces(context, started and ("if (%s) "):format(started) or "", finish) end
+    )
   end, outside)
 end
 
@@ -233,9 +220,7 @@ end
 local function plain_header(context, node, loop)
   local lines, effects = {}, context.effects
   local test = context:into(lines, function()
-    if node.update then
-      statement(context, node.update, loop)
-    end
+    if node.update then statement(context, node.update, loop) end
     return node.condition and condition(context, node.condition) or ""
   end)
   local written = {}
@@ -255,9 +240,12 @@ kinds["for"] = function(context, node, frame)
     if header then
       block(context, header, node.body, loop)
     else
-      general_loop(context, node, loop, function()
-        statements.sequence(context, { node.update }, loop)
-      end)
+      general_loop(
+        context,
+        node,
+        loop,
+        function() statements.sequence(context, { node.update }, loop) end
+      )
     end
   end)
   return node.condition ~= nil or loop.broken == true
@@ -270,9 +258,7 @@ end
 ---@return wgsl.Frame
 local function jump_target(frame, keyword, wanted)
   while not wanted:find(frame.kind) do
-    if frame.kind == "continuing" then
-      fail("'%s' cannot leave a 'continuing' block", keyword)
-    end
+    if frame.kind == "continuing" then fail("'%s' cannot leave a 'continuing' block", keyword) end
     frame = frame.outer or fail("'%s' must be inside a %s", keyword, wanted)
   end
   return frame
@@ -286,9 +272,7 @@ end
 
 function kinds.continue(context, _, frame)
   local scope = jump_target(frame, "continue", "loop").scope
-  if scope then
-    scope.after_continue = true
-  end
+  if scope then scope.after_continue = true end
   context:emit "continue;"
   return false
 end
@@ -303,12 +287,8 @@ kinds["return"] = function(context, node, frame)
   return false
 end
 
-function kinds.continuing()
-  fail "'continuing' must be the last statement of a 'loop'"
-end
+function kinds.continuing() fail "'continuing' must be the last statement of a 'loop'" end
 
-function kinds.break_if()
-  fail "'break if' must be the last statement of a 'continuing' block"
-end
+function kinds.break_if() fail "'break if' must be the last statement of a 'continuing' block" end
 
 return statements

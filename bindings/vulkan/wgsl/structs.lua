@@ -81,9 +81,7 @@ end
 function structs.each_field(struct, for_member, for_padding)
   local fields = {}
   local function pad(type)
-    if type then
-      fields[#fields + 1] = for_padding(type, #fields)
-    end
+    if type then fields[#fields + 1] = for_padding(type, #fields) end
   end
   for index, member in ipairs(struct.members) do
     pad(member.padding)
@@ -97,11 +95,11 @@ end
 ---@param struct wgsl.Type
 ---@return string
 function structs.body(struct)
-  local fields = structs.each_field(struct, function(member)
-    return ("%s %s;"):format(member.type.glsl, member.glsl)
-  end, function(type, position)
-    return ("%s wgsl_padding%d;"):format(type.glsl, position)
-  end)
+  local fields = structs.each_field(
+    struct,
+    function(member) return ("%s %s;"):format(member.type.glsl, member.glsl) end,
+    function(type, position) return ("%s wgsl_padding%d;"):format(type.glsl, position) end
+  )
   return table.concat(fields, " ")
 end
 

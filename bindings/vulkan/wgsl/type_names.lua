@@ -49,7 +49,9 @@ function type_names.address_space(space_node, access_node)
     fail("the address space '%s' is not supported", space or space_node.text or "?")
   elseif not access_node then
     return space, DEFAULT_ACCESS[space]
-  elseif space ~= "storage" or (access_node.name ~= "read" and access_node.name ~= "read_write") then
+  elseif
+    space ~= "storage" or (access_node.name ~= "read" and access_node.name ~= "read_write")
+  then
     fail "only storage takes an access mode, which is 'read' or 'read_write'"
   end
   return space, access_node.name
@@ -129,9 +131,7 @@ end
 ---@return wgsl.Type
 function type_names.resolve(context, node)
   context.line = node.line
-  if node.kind ~= "name" then
-    fail "expected a type"
-  end
+  if node.kind ~= "name" then fail "expected a type" end
   local symbol = context:lookup(node.name)
   if symbol then
     template_args(node, 0, 0)

@@ -68,9 +68,7 @@ types.abstract_int = scalar("abstract-int", "int", "i", "int", {
 ---@param size integer
 ---@param align integer
 ---@return integer
-function types.round_up(size, align)
-  return (size + align - 1) // align * align
-end
+function types.round_up(size, align) return (size + align - 1) // align * align end
 
 ---Interns a type that is made from `element`, and takes on its properties.
 ---@param element wgsl.Type
@@ -93,9 +91,7 @@ end
 ---@param count integer
 ---@return wgsl.Type
 function types.vector(element, count)
-  if element.kind ~= "scalar" then
-    fail("a vector cannot hold %s", element.name)
-  end
+  if element.kind ~= "scalar" then fail("a vector cannot hold %s", element.name) end
   return derive(element, {
     kind = "vector",
     name = ("vec%d<%s>"):format(count, element.name),
@@ -111,9 +107,7 @@ end
 ---@param rows integer
 ---@return wgsl.Type
 function types.matrix(element, columns, rows)
-  if element.class ~= "float" then
-    fail("a matrix cannot hold %s", element.name)
-  end
+  if element.class ~= "float" then fail("a matrix cannot hold %s", element.name) end
   local column = types.vector(element, rows)
   return derive(column, {
     kind = "matrix",
@@ -166,9 +160,7 @@ end
 ---@param access string
 ---@return wgsl.Type
 function types.pointer(space, element, access)
-  if element.kind == "pointer" then
-    fail "a pointer cannot point at a pointer"
-  end
+  if element.kind == "pointer" then fail "a pointer cannot point at a pointer" end
   local name = ("ptr<%s, %s, %s>"):format(space, element.name, access)
   return derive(element, { kind = "pointer", name = name, space = space, access = access })
 end
@@ -183,16 +175,15 @@ end
 ---Whether the type is a scalar or a vector.
 ---@param type wgsl.Type
 ---@return boolean
-function types.is_flat(type)
-  return type.kind == "scalar" or type.kind == "vector"
-end
+function types.is_flat(type) return type.kind == "scalar" or type.kind == "vector" end
 
 ---The type of a composite's part, counted from 1.
 ---@param type wgsl.Type
 ---@param index integer
 ---@return wgsl.Type
 function types.part(type, index)
-  return type.members and type.members[index].type or type.element
+  local member = type.members and type.members[index]
+  return member and member.type or type.element
 end
 
 ---The type of the same shape, made of another scalar.
@@ -215,9 +206,7 @@ end
 ---@param to wgsl.Type
 ---@return boolean
 function types.converts(from, to)
-  if from == to or not from.abstract or not to.scalar then
-    return from == to
-  end
+  if from == to or not from.abstract or not to.scalar then return from == to end
   local class = to.scalar.class
   local allowed = class == "float" or (class == "int" and from.scalar.class == "int")
   return allowed and types.with_scalar(from, to.scalar) == to
@@ -242,9 +231,7 @@ end
 ---@param type wgsl.Type
 ---@return wgsl.Type
 function types.concrete(type)
-  if not type.abstract then
-    return type
-  end
+  if not type.abstract then return type end
   return types.with_scalar(type, type.scalar.class == "int" and types.i32 or types.f32)
 end
 

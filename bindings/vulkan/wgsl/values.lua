@@ -32,30 +32,22 @@ local MAX_LITERAL_BYTES = 1 << 20
 
 ---@param value wgsl.Value
 ---@return boolean
-function values.is_const(value)
-  return value.const ~= nil
-end
+function values.is_const(value) return value.const ~= nil end
 
 ---@param value wgsl.Value
 ---@return boolean
-function values.is_reference(value)
-  return value.place ~= nil and value.type.kind ~= "pointer"
-end
+function values.is_reference(value) return value.place ~= nil and value.type.kind ~= "pointer" end
 
 ---@param list wgsl.Value[]
 ---@return string
 function values.type_names(list)
-  return lists.join(list, function(value)
-    return value.type.name
-  end)
+  return lists.join(list, function(value) return value.type.name end)
 end
 
 ---@param list wgsl.Value[]
 ---@return any[]
 function values.consts(list)
-  return lists.map(list, function(value)
-    return value.const
-  end)
+  return lists.map(list, function(value) return value.const end)
 end
 
 ---@param x any
@@ -81,11 +73,11 @@ local literal
 ---@return string
 function values.compose(type, parts)
   local fields = type.members
-    and structs.each_field(type, function(_, index)
-      return parts[index]
-    end, function(padding)
-      return literal(constants.zero(padding), padding)
-    end)
+    and structs.each_field(
+      type,
+      function(_, index) return parts[index] end,
+      function(padding) return literal(constants.zero(padding), padding) end
+    )
   return ("%s(%s)"):format(type.glsl, table.concat(fields or parts, ", "))
 end
 
@@ -98,9 +90,10 @@ function literal(const, type)
   elseif type.size > MAX_LITERAL_BYTES then
     fail("a constant %s is too large", type.name)
   end
-  local parts = lists.map(const, function(part, index)
-    return literal(part, types.part(type, index))
-  end)
+  local parts = lists.map(
+    const,
+    function(part, index) return literal(part, types.part(type, index)) end
+  )
   return values.compose(type, parts)
 end
 
@@ -130,9 +123,10 @@ end
 ---@return string
 function values.code(context, value)
   if value.place then
-    local steps = lists.map(value.place.steps, function(step)
-      return type(step) == "string" and step or "[" .. step.code .. "]"
-    end)
+    local steps = lists.map(
+      value.place.steps,
+      function(step) return type(step) == "string" and step or "[" .. step.code .. "]" end
+    )
     return value.place.variable.glsl .. table.concat(steps)
   elseif value.code then
     return value.code
@@ -148,9 +142,7 @@ end
 ---@param list wgsl.Value[]
 ---@return string[]
 function values.codes(context, list)
-  return lists.map(list, function(value)
-    return values.code(context, value)
-  end)
+  return lists.map(list, function(value) return values.code(context, value) end)
 end
 
 ---Reads a reference. Any other value stays as it is.
@@ -184,9 +176,7 @@ end
 
 ---@param value wgsl.Value
 ---@return wgsl.Value
-function values.concrete(value)
-  return values.convert(value, types.concrete(value.type))
-end
+function values.concrete(value) return values.convert(value, types.concrete(value.type)) end
 
 ---Converts a value to the type of the same shape that is made of `scalar`.
 ---@param value wgsl.Value
@@ -202,9 +192,7 @@ end
 function values.common_scalar(list)
   local scalars = {}
   for index, value in ipairs(list) do
-    if not value.type.scalar or value.type.kind == "array" then
-      return nil
-    end
+    if not value.type.scalar or value.type.kind == "array" then return nil end
     scalars[index] = value.type.scalar
   end
   return types.common(scalars)
@@ -218,9 +206,10 @@ end
 function values.pin(context, value, name)
   local place = value.place
   if place then
-    local steps = lists.map(place.steps, function(step)
-      return type(step) == "string" and step or values.pin(context, step)
-    end)
+    local steps = lists.map(
+      place.steps,
+      function(step) return type(step) == "string" and step or values.pin(context, step) end
+    )
     local pinned = { variable = place.variable, steps = steps, in_vector = place.in_vector }
     return { type = value.type, place = pinned }
   elseif not name and (value.stable or values.is_const(value)) then
@@ -237,9 +226,7 @@ end
 ---@return wgsl.Value?
 function values.effect(context, type, code)
   context.effects = context.effects + 1
-  if not type then
-    return context:emit("%s;", code)
-  end
+  if not type then return context:emit("%s;", code) end
   return values.pin(context, { type = type, code = code })
 end
 
@@ -259,14 +246,13 @@ function values.apply(context, template, result, args)
   end)
   local codes = values.codes(context, args)
   if not text:find "(%$%d).*%1" and not text:find ";" then
-    local code = text:gsub("%$(%d)", function(index)
-      return codes[tonumber(index)]
-    end)
+    local code = text:gsub("%$(%d)", function(index) return codes[tonumber(index)] end)
     return { type = result, code = code }
   end
-  local parameters = lists.join(args, function(arg, index)
-    return arg.type.glsl .. " p" .. index
-  end)
+  local parameters = lists.join(
+    args,
+    function(arg, index) return arg.type.glsl .. " p" .. index end
+  )
   local body = (text:find ";" and text or "return " .. text .. ";"):gsub("%$", "p")
   local name = context:once(parameters .. body, function()
     local unique = context:unique "helper"
@@ -282,16 +268,10 @@ end
 ---@param shape wgsl.Type
 ---@return wgsl.Value
 function values.splat(context, value, shape)
-  if value.type.kind ~= "scalar" or shape.kind ~= "vector" then
-    return value
-  end
+  if value.type.kind ~= "scalar" or shape.kind ~= "vector" then return value end
   local type = types.vector(value.type, shape.count)
-  if not values.is_const(value) then
-    return values.apply(context, "$R($1)", type, { value })
-  end
-  local const = lists.build(type.count, function()
-    return value.const
-  end)
+  if not values.is_const(value) then return values.apply(context, "$R($1)", type, { value }) end
+  local const = lists.build(type.count, function() return value.const end)
   return { type = type, const = const }
 end
 

@@ -1,0 +1,128 @@
+#include "bindings/vulkan/dry.h"
+
+#include "bindings/vulkan/interface.h"
+#include "bindings/vulkan/memory.h"
+
+#include <stdlib.h>
+
+static const VkPhysicalDeviceProperties properties = {
+    .apiVersion = VK_API_VERSION_1_3,
+    .deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+    .deviceName = "dry device",
+    .limits = {.maxUniformBufferRange = 65536,
+               .maxStorageBufferRange = UINT32_MAX,
+               .maxPushConstantsSize = 256,
+               .maxBoundDescriptorSets = 32,
+               .maxPerStageDescriptorUniformBuffers = 1 << 20,
+               .maxPerStageDescriptorStorageBuffers = 1 << 20,
+               .maxComputeSharedMemorySize = 48 << 10,
+               .maxComputeWorkGroupCount = {INT32_MAX, 65535, 65535},
+               .maxComputeWorkGroupInvocations = 1024,
+               .maxComputeWorkGroupSize = {1024, 1024, 64},
+               .minUniformBufferOffsetAlignment = 64,
+               .minStorageBufferOffsetAlignment = 16},
+};
+
+static Status count(int *devices) {
+    *devices = 1;
+    return STATUS_OK;
+}
+
+static Status describe(int index, json_t *facts, json_t *attributes) {
+    (void)index;
+    vulkan_describe_device(&vulkan, facts, attributes);
+    return STATUS_OK;
+}
+
+static Status open_device(int index) {
+    (void)index;
+    return STATUS_OK;
+}
+
+static void close_device(void) {
+}
+
+/* A byte each, so that every buffer has a handle of its own. */
+static Status alloc(Place place, size_t bytes, Memory *memory) {
+    TRY(vulkan_check_size(bytes));
+    *memory = (Memory){place, malloc(1), 0, bytes};
+    return memory->handle ? STATUS_OK : status_no_memory();
+}
+
+static void free_memory(Memory memory) {
+    free(memory.handle);
+}
+
+static Status copy(Memory to, Memory from, Queue *queue) {
+    (void)to, (void)from, (void)queue;
+    return STATUS_OK;
+}
+
+static Status set_bytes(Memory to, unsigned char byte, Queue *queue) {
+    (void)to, (void)byte, (void)queue;
+    return STATUS_OK;
+}
+
+static Status fill(Memory to, const Pattern *pattern, Queue *queue) {
+    (void)to, (void)pattern, (void)queue;
+    return STATUS_OK;
+}
+
+static Status compile(const Source *source, Module **module) {
+    Interface *interface = calloc(1, sizeof *interface);
+    if (!interface)
+        return status_no_memory();
+    Spirv spirv;
+    Status status = interface_compile(source, &spirv, interface);
+    free(spirv.words);
+    if (status == STATUS_OK)
+        *module = (Module *)interface;
+    else
+        free(interface);
+    return status;
+}
+
+static void unload(Module *module) {
+    free(module);
+}
+
+static Status prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch) {
+    *launch = NULL;
+    return interface_check_launch((const Interface *)kernel, shape);
+}
+
+static void discard(Launch *launch) {
+    (void)launch;
+}
+
+static Status enqueue(Launch *launch, Queue *queue) {
+    (void)launch, (void)queue;
+    return STATUS_OK;
+}
+
+void vulkan_dry_install(Backend *backend) {
+    const VkDeviceSize memory = (VkDeviceSize)80 << 30;
+    vulkan = (VulkanDevice){
+        .properties.properties = properties,
+        .properties11 = {.subgroupSize = 32,
+                         .subgroupSupportedOperations = UINT32_MAX,
+                         .maxMemoryAllocationSize = memory},
+        .memory = {.memoryHeapCount = 1,
+                   .memoryHeaps = {{memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}},
+    };
+    memset(&vulkan.features, true, sizeof vulkan.features); /* it has every feature */
+    backend->count = count;
+    backend->describe = describe;
+    backend->open = open_device;
+    backend->close = close_device;
+    backend->alloc = alloc;
+    backend->free = free_memory;
+    backend->copy = copy;
+    backend->memset = set_bytes;
+    backend->fill = fill;
+    backend->compile = compile;
+    backend->unload = unload;
+    backend->prepare = prepare;
+    backend->discard = discard;
+    backend->enqueue = enqueue;
+}

@@ -1,0 +1,10 @@
+/* The device of `gpubench check`. Shaders are compiled and launches are checked for real, against
+ * the limits of a recent NVIDIA card, but nothing is allocated and nothing runs. */
+#ifndef GPUBENCH_VULKAN_DRY_H
+#define GPUBENCH_VULKAN_DRY_H
+
+#include "bindings/backend.h"
+
+void vulkan_dry_install(Backend *backend);
+
+#endif

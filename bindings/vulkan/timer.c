@@ -1,0 +1,183 @@
+#include "bindings/vulkan/timer.h"
+
+#include "bindings/vulkan/commands.h"
+#include "bindings/vulkan/kernel.h"
+#include "bindings/vulkan/memory.h"
+
+enum { START, STOP, STAMPS };
+enum { CHAIN = 100, COST_READINGS = 7, FLUSH_GROUPS = 2048 };
+
+/* Vulkan does not tell a cache's size. This is twice the largest L2 of NVIDIA's cards. */
+#define EVICTION_BYTES ((VkDeviceSize)256 << 20)
+#define SOFTWARE_EVICTION_BYTES ((VkDeviceSize)32 << 20)
+
+static const char empty_shader[] = "#version 450\nlayout(local_size_x = 1) in; void main() {}";
+
+/* The buffer holds zeros, so the store never happens; it is there to keep the loads alive. */
+static const char flush_shader[] =
+    "#version 450\n"
+    "layout(local_size_x = 256) in;\n"
+    "layout(binding = 0) buffer Data { uvec4 data[]; };\n"
+    "layout(push_constant) uniform Options { uint step; };\n"
+    "void main() {\n"
+    "    uvec4 seen = uvec4(0);\n"
+    "    uint stride = gl_NumWorkGroups.x * gl_WorkGroupSize.x * step;\n"
+    "    for (uint i = gl_GlobalInvocationID.x * step; i < data.length(); i += stride)\n"
+    "        seen |= data[i];\n"
+    "    if (seen != uvec4(0))\n"
+    "        data[0] = seen;\n"
+    "}";
+
+typedef struct {
+    Module *module;
+    Launch *launch;
+} Fixture;
+
+static struct {
+    VkQueryPool stamps;
+    Fixture empty, flush;
+    Memory eviction;
+    double dispatch_cost;
+} timer;
+
+/* Each step is skipped once done, so that a failure can be tried again by the next case. */
+static Status make_fixture(Fixture *fixture, const char *text, const LaunchShape *shape) {
+    Source source = {.language = "glsl", .file = {"the timer's shader", text, strlen(text)}};
+    if (!fixture->module)
+        TRY(vulkan_compile(&source, &fixture->module));
+    if (fixture->launch)
+        return STATUS_OK;
+    TRY(vulkan_prepare(vulkan_kernel(fixture->module, 0), shape, &fixture->launch));
+    TRY(vulkan_enqueue(fixture->launch, NULL));
+    return commands_wait();
+}
+
+static Status make_flush(void) {
+    bool software = vulkan_is_software(&vulkan);
+    VkDeviceSize bytes = software ? SOFTWARE_EVICTION_BYTES : EVICTION_BYTES;
+    while (bytes > vulkan_limits()->maxStorageBufferRange ||
+           bytes > vulkan_memory_size(&vulkan) / 8)
+        bytes /= 2;
+    if (!timer.eviction.handle) {
+        Status status = vulkan_alloc(PLACE_DEVICE, bytes, &timer.eviction);
+        if (status != STATUS_OK) {
+            status_set("no room to flush the cache (cache = \"warm\" needs none): %s",
+                       status_message());
+            return status;
+        }
+    }
+    TRY(vulkan_memset(timer.eviction, 0, NULL));
+    /* A CPU fetches a whole line of four elements for each one that is read. */
+    uint32_t step = software ? 4 : 1;
+    Argument arguments[] = {{.memory = timer.eviction}, {.value = &step, .size = sizeof step}};
+    LaunchShape shape = {.grid = {FLUSH_GROUPS, 1, 1}, .arguments = arguments};
+    return make_fixture(&timer.flush, flush_shader, &shape);
+}
+
+Status vulkan_timer_prepare(bool cold) {
+    if (vulkan.timestamp_bits == 0)
+        return status_unavailable("this Vulkan device has no timestamps; use clock = \"host\"");
+    VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                  .queryCount = STAMPS};
+    if (!timer.stamps)
+        TRY(VULKAN_CREATE(QueryPool, &info, &timer.stamps, "creating timestamps"));
+    TRY(make_fixture(&timer.empty, empty_shader, &(LaunchShape){.grid = {1, 1, 1}}));
+    return cold && !timer.flush.launch ? make_flush() : STATUS_OK;
+}
+
+/* Deferring never blocks anything, as a call that waits submits first. So it is always done. */
+Status vulkan_timer_begin(Queue *queue, bool hold) {
+    (void)queue, (void)hold;
+    VkCommandBuffer commands;
+    TRY(commands_begin(&commands));
+    vkCmdResetQueryPool(commands, timer.stamps, 0, STAMPS);
+    commands_defer(true);
+    return STATUS_OK;
+}
+
+Status vulkan_timer_flush(void) {
+    return vulkan_enqueue(timer.flush.launch, NULL);
+}
+
+/* A timestamp holds nothing back by itself: the barriers before it and after it do. */
+static Status stamp(uint32_t which) {
+    VkCommandBuffer commands;
+    TRY(commands_begin(&commands));
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer.stamps, which);
+    return commands_end();
+}
+
+Status vulkan_timer_start(void) {
+    return stamp(START);
+}
+
+Status vulkan_timer_stop(void) {
+    return stamp(STOP);
+}
+
+Status vulkan_timer_submit(void) {
+    commands_defer(false);
+    return commands_submit();
+}
+
+Status vulkan_timer_read(double *seconds) {
+    uint64_t ticks[STAMPS];
+    TRY(commands_wait());
+    TRY(vulkan_check(vkGetQueryPoolResults(vulkan.device, timer.stamps, 0, STAMPS, sizeof ticks,
+                                           ticks, sizeof *ticks,
+                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+                     "reading timestamps"));
+    uint64_t elapsed = (ticks[STOP] - ticks[START]) & (UINT64_MAX >> (64 - vulkan.timestamp_bits));
+    *seconds = (double)elapsed * vulkan_limits()->timestampPeriod * 1e-9;
+    return STATUS_OK;
+}
+
+Status vulkan_timer_reference(WorkKind kind) {
+    (void)kind;
+    return vulkan_enqueue(timer.empty.launch, NULL);
+}
+
+static Status time_chain(int length, double *seconds) {
+    TRY(vulkan_timer_begin(NULL, true));
+    Status status = vulkan_timer_start();
+    for (int i = 0; i < length && status == STATUS_OK; i++)
+        status = vulkan_timer_reference(WORK_KERNEL);
+    if (status == STATUS_OK)
+        status = vulkan_timer_stop();
+    Status submitted = vulkan_timer_submit();
+    TRY(status != STATUS_OK ? status : submitted);
+    return vulkan_timer_read(seconds);
+}
+
+/* What one more empty dispatch, with its barrier, adds to a chain of them. The least of a few
+ * readings is taken, since a disturbance can only add to one. */
+Status vulkan_timer_reference_cost(WorkKind kind, double *seconds) {
+    (void)kind;
+    double least[] = {INFINITY, INFINITY};
+    for (int i = 0; i < 2 * COST_READINGS && timer.dispatch_cost <= 0; i++) {
+        double reading = 0;
+        TRY(time_chain(1 + i % 2 * CHAIN, &reading));
+        least[i % 2] = fmin(least[i % 2], reading);
+    }
+    if (timer.dispatch_cost <= 0)
+        timer.dispatch_cost = (least[1] - least[0]) / CHAIN;
+    *seconds = timer.dispatch_cost;
+    return STATUS_OK;
+}
+
+static void release(const Fixture *fixture) {
+    if (fixture->launch)
+        vulkan_discard(fixture->launch);
+    if (fixture->module)
+        vulkan_unload(fixture->module);
+}
+
+void vulkan_timer_close(void) {
+    release(&timer.empty);
+    release(&timer.flush);
+    if (timer.eviction.handle)
+        vulkan_free(timer.eviction);
+    vkDestroyQueryPool(vulkan.device, timer.stamps, NULL);
+    memset(&timer, 0, sizeof timer);
+}
