@@ -1,6 +1,7 @@
 -- The same work through each API, on one card.
-local APIS = { cuda = cuda }
-local API_NAMES = { "cuda" }
+local APIS = { cuda = cuda, vulkan = vulkan }
+local API_NAMES = { "cuda", "vulkan" }
+local EXTENSIONS = { cuda = ".cu", vulkan = ".wgsl" }
 local SIZES = { 1e5, 1e6, 4e6, 16e6 }
 local CLOCKS = { "host", "gpu" }
 
@@ -50,9 +51,11 @@ benchmark "scale" {
   setup = function(p)
     local api = APIS[p.api]
     local x, y = api.alloc("f32", p.n):fill "random", api.alloc("f32", p.n)
-    local scale = api.kernel { file = "scale.cu", name = "scale" }
+    local scale = api.kernel { file = "scale" .. EXTENSIONS[p.api], name = "scale" }
+    -- The shader finds the length by itself.
+    local args = { x, y, p.api == "cuda" and p.n or nil }
     return on_clock(p, api, {
-      run = scale:bind { threads = p.n, block = 256, args = { x, y, p.n } },
+      run = scale:bind { threads = p.n, block = 256, args = args },
       bytes = 8 * p.n,
       check = function()
         local input = x:download()
@@ -98,18 +101,24 @@ end
 benchmark "matmul" {
   description = "square FP32 product",
   axes = {
-    variant = { { api = "cuda", kernel = { "tile16", "cublas" } } },
+    variant = {
+      { api = "cuda", kernel = { "tile16", "cublas" } },
+      { api = "vulkan", kernel = { "tile16", "tile64", "tile128" } },
+    },
     n = { 512, 1024, 2048, 4096 },
     clock = CLOCKS,
   },
+  where = function(p) return p.kernel ~= "tile128" or p.n >= 1024 end,
   baseline = { api = "cuda", kernel = "tile16" },
   setup = function(p)
     local api, n = APIS[p.api], p.n
+    if api.device().software then skip "too large for a software device" end
     local a, b, c = matrix(api, n), matrix(api, n), api.alloc("f32", n * n)
     local run = function() cublas.gemm { a = a, b = b, c = c, m = n, n = n, k = n } end
     if p.kernel ~= "cublas" then
-      local kernel = api.kernel { file = "matmul_tile16.cu", name = "matmul_tile16" }
-      run = kernel:bind { threads = { n, n }, block = { 16, 16 }, args = { a, b, c, n, n, n } }
+      local name, tiles = "matmul_" .. p.kernel, n // tonumber(p.kernel:match "%d+")
+      local kernel = api.kernel { file = name .. EXTENSIONS[p.api], name = name }
+      run = kernel:bind { grid = { tiles, tiles }, block = { 16, 16 }, args = { a, b, c, n, n, n } }
     end
     return on_clock(p, api, {
       run = run,
