@@ -1,0 +1,43 @@
+-- Vulkan on a card.
+local t = require "testing"
+local vulkan_runs = require "vulkan_runs"
+
+local function card_test(name, body)
+  t.gpu_test(name, function()
+    vulkan_runs.need_build()
+    body(function(source, more)
+      local ran = t.run(t.real, source, more)
+      if ran.status == 3 then t.skip(ran.cases[1].message) end
+      return t.all_ok(ran), ran
+    end)
+  end)
+end
+
+card_test("Vulkan conforms", function(run)
+  local folder = t.source .. "/conformance/"
+  run(t.read(folder .. "conformance.lua"), { "--filter", "*api=vulkan*", "--max-time", "0.05" })
+  run(t.read(folder .. "vulkan.lua"), { "--max-time", "0.05" })
+end)
+
+for _, name in ipairs { "expressions", "programs", "memory" } do
+  card_test(
+    "translated shaders compute what Lua does: " .. name,
+    function(run) run(vulkan_runs.shader_tests(name)) end
+  )
+end
+
+card_test("a tiny dispatch after a heavy one reads as tiny", function(run)
+  local cases = run(vulkan_runs.TINY_AFTER_HEAVY, { "--max-time", "0.1" })
+  assert(cases[2].time.estimate_s < cases[1].time.estimate_s / 20, "the heavy one was counted")
+end)
+
+card_test(
+  "both APIs open the same card",
+  function(run)
+    run [[
+    benchmark "b" { setup = function()
+      assert(vulkan.device().uuid == cuda.device().uuid and not vulkan.device().software)
+      return {}
+    end }]]
+  end
+)
