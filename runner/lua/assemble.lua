@@ -5,7 +5,7 @@ local repeats = require "repeats"
 
 local assemble = {}
 
-local MIXED = "A file that this case reads changed between its repeats, so the time mixes versions."
+local MIXED = "a file that this case reads changed between its repeats, so the time mixes versions"
 
 ---@param batch Batch
 ---@param slot Slot

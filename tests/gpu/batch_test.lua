@@ -18,6 +18,13 @@ local function note(format, ...)
   if os.getenv "VERBOSE" then print("  " .. format:format(...)) end
 end
 
+local function skip_if_throttled(cases)
+  for _, case in ipairs(cases) do
+    local reason = case.telemetry and case.telemetry.throttle and case.telemetry.throttle[1]
+    if reason then t.skip("the card was throttled, so times cannot be compared: " .. reason) end
+  end
+end
+
 -- The endless kernel ends by itself after about 15 s, in case nothing else ends it.
 local MIXED = [[
 local function launch(name, ...)
@@ -97,6 +104,8 @@ t.gpu_test("among planted faults every good case is measured, as in a clean run"
     clean.results.machine.elapsed_s,
     mixed.results.machine.elapsed_s
   )
+  skip_if_throttled(clean.cases)
+  skip_if_throttled(mixed.cases)
   t.near(gaps[#gaps // 2], 0, 0.02, "the median gap")
   t.near(gaps[#gaps], 0, 0.1, "the worst gap")
 end)

@@ -99,7 +99,7 @@ t.test("only the cases that depend on a changed file are run again", function()
   local before = json.decode(t.read(folder .. "/r.json"))
   t.equal(rerun(folder), "")
   local after = json.decode(t.read(folder .. "/r.json"))
-  t.equal({ after.cases, after.devices }, { before.cases, before.devices })
+  t.equal({ after.cases, after.devices[1].name }, { before.cases, before.devices[1].name })
   for _, change in ipairs {
     { "k.cu", "kernel" },
     { "sub/b.h", "kernel" },

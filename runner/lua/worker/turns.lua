@@ -32,7 +32,7 @@ end
 function turns.take(uuid, on_wait)
   if held[uuid] then return nil end
   local lock, problem = open_locks(uuid)
-  if not lock then return "other runs on this card cannot be kept out: " .. problem end
+  if not lock then return ("other runs on this card cannot be kept out (%s)"):format(problem) end
   local taken = files.lock(lock.queue, "try") and files.lock(lock.card, "try")
   -- Waiting for one card while holding another could go on for ever.
   if not taken and not next(held) then
