@@ -13,7 +13,14 @@ local REFUSED_KINDS = {
   M = "dates", m = "time spans", f = "extended-precision floats",
 }
 
----NumPy has no such types, and saves them as opaque bytes or as unsigned integers.
+---Files that are easily taken for raw data, and would load as nonsense.
+local TEXT, PICKLE = "text", "a Python pickle"
+local OTHER_FORMATS = {
+  csv = TEXT, tsv = TEXT, txt = TEXT, json = TEXT, pkl = PICKLE, pt = PICKLE, pth = PICKLE,
+  npz = "a .npz archive", safetensors = "a safetensors file", h5 = "an HDF5 file",
+}
+
+---NumPy has no such types, so they are saved as opaque bytes or as integers.
 local FOREIGN_SIZES = { bf16 = 2, f8e4m3 = 1, f8e5m2 = 1 }
 
 ---@class NpyHeader
@@ -37,7 +44,8 @@ local function read_header(file, bytes)
   if version and (version < 1 or version > 3) then
     refuse("%s is of .npy version %d; versions 1 to 3 are known", file, version)
   end
-  local whole, text, first = pcall(string.unpack, version == 1 and "<s2" or "<s4", bytes, #MAGIC + 3)
+  local layout = version == 1 and "<s2" or "<s4"
+  local whole, text, first = pcall(string.unpack, layout, bytes, #MAGIC + 3)
   if not whole then refuse("%s is cut short in its header", file) end
   if text:find "['\"]descr['\"]%s*:%s*%[" then
     refuse("%s holds records with fields; save each field as an array of its own", file)
@@ -66,12 +74,13 @@ end
 ---@return string
 local function element_type(file, header, asked)
   local own = TYPES[header.kind .. header.size]
-  local opaque = header.kind == "V" or header.kind == "u" or not own and header.kind == "f"
+  local opaque = header.kind:find "[Vui]" or not own and header.kind == "f"
   if asked and opaque and FOREIGN_SIZES[asked] == header.size then return asked end
   if header.kind == "V" or header.kind == "f" and header.size == 1 then
     refuse("%s holds opaque elements of %d bytes; name their type, such as bf16", file, header.size)
   elseif not own then
-    refuse("%s holds %s, which no buffer can", file, REFUSED_KINDS[header.kind] or "an unknown type")
+    local what = REFUSED_KINDS[header.kind] or "an unknown type"
+    refuse("%s holds %s, which no buffer can", file, what)
   elseif asked and asked ~= own then
     refuse("%s holds %s, not %s", file, own, asked)
   end
@@ -116,9 +125,10 @@ local function load_npy(file, bytes, asked)
   end
   local present = #bytes - header.first + 1
   if count == 0 then refuse("%s holds an empty array", file) end
-  if present ~= count * header.size then
-    local fault = present < count * header.size and "is cut short" or "has bytes after its array"
-    refuse("%s %s: its shape takes %.0f bytes, and it has %d", file, fault, count * header.size, present)
+  local wanted = count * header.size
+  if present ~= wanted then
+    local fault = present < wanted and "is cut short" or "has bytes after its array"
+    refuse("%s %s: its shape takes %.0f bytes, and it has %d", file, fault, wanted, present)
   end
   if header.big_endian or header.fortran and #header.shape > 1 then
     local data = rearrange(bytes, header, present // header.size)
@@ -136,10 +146,12 @@ return function(resolver, file, asked)
   if type(file) ~= "string" then refuse("host.load takes a file's name, not %s", type(file)) end
   local bytes = resolver:read(file)
   if bytes:sub(1, #MAGIC) == MAGIC then return load_npy(file, bytes, asked) end
-  if file:lower():find "%.np[yz]$" then
-    local zip = bytes:sub(1, 2) == "PK"
-    refuse("%s is %s", file, zip and "a .npz archive; save one array with numpy.save" or "not a .npy file")
+  local extension = file:lower():match "%.(%w+)$"
+  local other = OTHER_FORMATS[extension == "npy" and bytes:find "^PK" and "npz" or extension]
+  if other and asked ~= "u8" and asked ~= "i8" then
+    refuse("%s is %s; save one array with numpy.save", file, other)
   end
+  if extension == "npy" then refuse("%s is not a .npy file", file) end
   if not asked then refuse("%s is not a .npy file, so host.load needs its type", file) end
   local loaded, buffer = pcall(bindings.from_bytes, asked, bytes, 1)
   if not loaded then refuse("%s: %s", file, buffer) end
