@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     void *handle;
-    char path[PATH_MAX];
+    char found_as[PATH_MAX], path[PATH_MAX]; /* before and after following links */
 } ToolkitLibrary;
 
 /* Loads lib`stem`.so of the newest toolkit that the driver can run, and its symbols. `package` is
