@@ -62,15 +62,17 @@ static void convert_number(lua_State *L, const Conversion *c, Element element) {
     c->argument->value = c->bits;
 }
 
-/* Compiled code gives only sizes. An integer then passes as one, and a float as a float. */
+/* Compiled code gives only sizes. An integer then passes as one, and a float as a float,
+ * unless the parameter's element is U64: it is then known to be an integer of some kind. */
 static void convert_untyped(lua_State *L, const Conversion *c) {
     uint32_t size = c->parameter->size;
     bool scalar = size == 1 || size == 2 || size == 4 || size == 8;
+    bool whole = c->parameter->element == ELEMENT_U64 && lua_type(L, -1) == LUA_TNUMBER;
     if (size == sizeof(uint64_t) && lua_isuserdata(L, -1)) {
         convert_buffer(L, c);
-    } else if (scalar && lua_isinteger(L, -1)) {
+    } else if (scalar && (whole || lua_isinteger(L, -1))) {
         Element signed_type = (Element)(2 * __builtin_ctz(size));
-        convert_number(L, c, lua_tointeger(L, -1) < 0 ? signed_type : signed_type + 1);
+        convert_number(L, c, lua_tonumber(L, -1) < 0 ? signed_type : signed_type + 1);
     } else if (lua_type(L, -1) == LUA_TNUMBER && (size == 4 || size == 8)) {
         convert_number(L, c, size == 4 ? ELEMENT_F32 : ELEMENT_F64);
     } else {

@@ -1,15 +1,17 @@
 #include "bindings/cuda/compile.h"
 
-#include "bindings/embedded.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 #define MOST_REMEMBERED_BYTES ((size_t)128 << 20)
 
+/* Does not compile where the source has left something open. */
+#define END_OF_SOURCE "the end of the source"
+#define TRAILER "#line 1 \"" END_OF_SOURCE "\"\nstruct __closed; typedef ::__closed __all_closed;"
+
 _Static_assert(ELEMENT_F8E4M3 == 8 && ELEMENT_ANY == 14 && PARAMETER_BYTES == 3,
-               "probe.cu repeats these numbers");
+               "gpubench_probe.h repeats these numbers");
 
 typedef struct Entry {
     XXH128_hash_t key;
@@ -46,25 +48,75 @@ static XXH128_hash_t key_of(const Source *source) {
     return key;
 }
 
-/* NVRTC blames a file of its own for a name that is no kernel, and then blames the probe too. */
-static Status explain(const Source *source) {
-    const char *log = status_message(), *first_error = strstr(log, "error");
-    const char *in_names = strstr(log, "__nv_name_map("),
-               *in_probe = strstr(log, "gpubench's probe");
-    if (in_names && first_error > in_names) {
-        const char *cause = first_error + strcspn(first_error, " ");
-        return status_failed("%s has no such kernel:%.*s", source->file.name,
-                             (int)strcspn(cause, "\n"), cause);
+static const char *hint_for(const char *log) {
+    static const char *const host_code[] = {
+        "<<<",        "main(",    "cudaMalloc", "cudaMemcpy", "__host__ function",
+        "<iostream>", "<vector>", "<torch/"};
+    for (size_t i = 0; i < sizeof host_code / sizeof *host_code; i++) {
+        if (strstr(log, host_code[i]))
+            return "\n(only device code compiles here: put host code under #ifndef __CUDACC_RTC__)";
     }
-    if (in_probe && first_error > in_probe)
-        return status_failed("%s\n(is a brace, comment or #if left open, or a keyword redefined?)",
-                             log);
-    const char *noise = in_probe ? in_probe : in_names;
-    if (!noise)
-        return STATUS_FAILED;
-    while (noise > log && noise[-1] == '\n')
-        noise--;
-    return status_failed("%.*s", (int)(noise - log), log);
+    if (strstr(log, "'wgmma") || strstr(log, "'setmaxnreg"))
+        return "\n(this instruction needs arch = \"sm_90a\", and such a card)";
+    if (strstr(log, "cannot open source file \"cu") || strstr(log, "source file \"crt/"))
+        return "\n('gpubench devices' shows where the toolkit's headers were found)";
+    return "";
+}
+
+/* The start of the first line that has `mark`, or `end` where none before it does. */
+static const char *line_with(const char *log, const char *end, const char *mark) {
+    const char *at = memmem(log, (size_t)(end - log), mark, strlen(mark));
+    while (at && at > log && at[-1] != '\n')
+        at--;
+    return at ? at : end;
+}
+
+/* NVRTC blames a file of its own for a name that is no kernel, and again after any other error. */
+static Status explain(const Source *source) {
+    const char *log = status_message(), *end = log + strlen(log), *name = source->file.name;
+    const char *first = line_with(log, end, "error: ");
+    const char *in_names = line_with(log, end, "__nv_name_map("),
+               *in_trailer = line_with(log, end, END_OF_SOURCE);
+    if (first != end && first == in_trailer)
+        return status_failed(
+            "%s does not compile: it ends with a brace left open, or without a semicolon", name);
+    if (first != end && first == in_names) {
+        const char *cause = strstr(first, "error: ") + strlen("error: ");
+        const char *line_end = cause + strcspn(cause, "\n");
+        if (line_with(cause, line_end, "__describe") != line_end)
+            return status_failed("%s has no such kernel: the name is of a variable, of several "
+                                 "overloads, or of a template without its arguments",
+                                 name);
+        return status_failed("%s has no such kernel: %.*s", name, (int)(line_end - cause), cause);
+    }
+    end = line_with(log, in_trailer < in_names ? in_trailer : in_names,
+                    " detected in the compilation of ");
+    while (end > log && strchr("\n ", end[-1]))
+        end--;
+    return status_failed("%.*s%s", (int)(end - log), log, hint_for(log));
+}
+
+/* nvcc gives every kernel names such as INFINITY and int64_t, while kernels written for NVRTC often
+ * define those themselves. So they are offered only to a source that turns out to lack a name. */
+static Status compile_as_nvcc(const Source *source, Strings expressions, Program *program) {
+    size_t own = source->options.count;
+    const char **options = calloc(own + 2, sizeof *options);
+    if (!options)
+        return status_no_memory();
+    options[0] = "--pre-include=gpubench_implicit.h";
+    options[1] = "--pre-include=gpubench_probe.h";
+    for (size_t i = 0; i < own; i++)
+        options[i + 2] = source->options.items[i];
+    Source probed = *source;
+    probed.options = (Strings){options + 1, own + 1};
+    Status status = nvrtc_compile(&probed, TRAILER, expressions, program);
+    if (status == STATUS_FAILED &&
+        (strstr(status_message(), "is undefined") || strstr(status_message(), "namespace"))) {
+        probed.options = (Strings){options, own + 2};
+        status = nvrtc_compile(&probed, TRAILER, expressions, program);
+    }
+    free(options);
+    return status;
 }
 
 static Status compile(const Source *source, Program *program) {
@@ -81,8 +133,7 @@ static Status compile(const Source *source, Program *program) {
     }
     if (status == STATUS_OK) {
         Strings list = {(const char *const *)expressions, 2 * count};
-        status =
-            nvrtc_compile(source, embedded_find("bindings/cuda/probe.cu")->text, list, program);
+        status = compile_as_nvcc(source, list, program);
     }
     for (size_t i = 0; expressions && i < 2 * count; i++)
         free(expressions[i]);

@@ -1,11 +1,14 @@
 #include "bindings/cuda/image.h"
 
+#include "bindings/cuda/symbol.h"
+
 #include <ctype.h>
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
+#define SPACES " \t\r\n"
 
 bool image_is_cubin(const char *image) {
     return strncmp(image, ELFMAG, SELFMAG) == 0;
@@ -75,30 +78,53 @@ Status image_validate(const SourceFile *file, bool cubin) {
                : status_failed("%s is cut short or damaged", file->name);
 }
 
+/* Copies the symbol of the next kernel from `*at` on. A cubin may name one several times. */
+static bool next_kernel(const SourceFile *file, const char **at,
+                        char symbol[IMAGE_LONGEST_SYMBOL]) {
+    const char *mark = image_is_cubin(file->text) ? ".text." : ".entry";
+    *at = memmem(*at, (size_t)(file->text + file->size - *at), mark, strlen(mark));
+    if (!*at)
+        return false;
+    *at += strlen(mark);
+    *at += strspn(*at, SPACES);
+    snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%.*s", (int)strspn(*at, SYMBOL_CHARACTERS), *at);
+    return true;
+}
+
+static Status no_such_kernel(const SourceFile *file, const char *name) {
+    enum { LONGEST_SHOWN = 200 };
+    char symbol[IMAGE_LONGEST_SYMBOL], own[SYMBOL_LONGEST], list[1024] = "\n";
+    for (const char *at = file->text; next_kernel(file, &at, symbol);) {
+        char line[LONGEST_SHOWN + sizeof "\n  \n"];
+        symbol_name(symbol, own);
+        snprintf(line, sizeof line, "\n  %.*s\n", LONGEST_SHOWN, own);
+        size_t length = strlen(list);
+        if (!strstr(list, line) && length + strlen(line) <= sizeof list)
+            memcpy(list + length, line + 1, strlen(line));
+    }
+    return status_failed("%s has no kernel named %s; it has%s%.*s", file->name, name,
+                         list[1] ? ":" : " none", (int)strlen(list) - 1, list);
+}
+
 Status image_find_kernel(const SourceFile *file, const char *name,
                          char symbol[IMAGE_LONGEST_SYMBOL]) {
-    const char *mark = image_is_cubin(file->text) ? ".text." : ".entry ",
-               *end = file->text + file->size;
-    char mangled[IMAGE_LONGEST_SYMBOL];
-    snprintf(mangled, sizeof mangled, "_Z%zu%s", strlen(name), name);
+    char next[IMAGE_LONGEST_SYMBOL];
     bool ambiguous = false;
     symbol[0] = '\0';
-    for (const char *at = file->text; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
-        at += strlen(mark);
-        size_t length = strspn(at, SYMBOL_CHARACTERS);
-        bool exact = length == strlen(name) && memcmp(at, name, length) == 0;
-        if (length >= IMAGE_LONGEST_SYMBOL ||
-            (!exact && strncmp(at, mangled, strlen(mangled)) != 0))
+    for (const char *at = file->text; next_kernel(file, &at, next);) {
+        bool exact = strcmp(next, name) == 0;
+        if (!exact && !symbol_has_name(next, name))
             continue;
-        ambiguous |= symbol[0] && (strlen(symbol) != length || memcmp(symbol, at, length) != 0);
-        snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%.*s", (int)length, at);
+        ambiguous |= symbol[0] && strcmp(symbol, next) != 0;
+        memcpy(symbol, next, sizeof next);
         if (exact)
             return STATUS_OK;
     }
     if (ambiguous)
-        return status_failed("%s has several kernels named %s; give a symbol, such as %s",
+        return status_failed("%s has several kernels named %s; give the template's arguments, or a "
+                             "symbol such as %s",
                              file->name, name, symbol);
-    return symbol[0] ? STATUS_OK : status_failed("%s has no kernel named %s", file->name, name);
+    return symbol[0] ? STATUS_OK : no_such_kernel(file, name);
 }
 
 const char *cubin_section(const char *image, const char *prefix, const char *name, size_t *size) {
@@ -134,13 +160,14 @@ size_t cubin_symbol(const char *image, const char *name, size_t *size) {
 }
 
 /* One declaration, such as ".param .f32 x" or ".param .align 8 .b8 x[16]". PTX writes every
- * integer and pointer as unsigned, so only a float's type says more than its size. */
+ * integer and pointer as unsigned, so that type says only that it is no float. */
 static Parameter read_declaration(const char *at, const char *end) {
     Parameter parameter = {.kind = PARAMETER_UNTYPED};
     for (; at < end; at++) {
         if (!parameter.size && at[0] == '.' && at[1] && strchr("busf", at[1]) &&
             isdigit((unsigned char)at[2])) {
             parameter.size = (uint32_t)strtoul(at + 2, NULL, 10) / 8;
+            parameter.element = strchr("us", at[1]) ? ELEMENT_U64 : ELEMENT_ANY;
             if (at[1] == 'f' && parameter.size >= 4)
                 parameter =
                     (Parameter){PARAMETER_NUMBER, parameter.size == 4 ? ELEMENT_F32 : ELEMENT_F64,
@@ -156,8 +183,9 @@ static Parameter read_declaration(const char *at, const char *end) {
 size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *parameters) {
     size_t count = 0, length = strlen(symbol);
     const char *at = text;
-    while ((at = strstr(at, ".entry "))) {
-        at += strlen(".entry ");
+    while ((at = strstr(at, ".entry"))) {
+        at += strlen(".entry");
+        at += strspn(at, SPACES);
         if (strspn(at, SYMBOL_CHARACTERS) == length && memcmp(at, symbol, length) == 0)
             break;
     }
@@ -166,5 +194,7 @@ size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *para
         if (parameters)
             parameters[count] = read_declaration(at, at + strcspn(at, ",)"));
     }
+    if (parameters)
+        symbol_type_parameters(symbol, parameters, count);
     return count;
 }

@@ -14,7 +14,7 @@ size_t image_size(const char *image);
 /* The driver takes no length, so it would read past the end of a file that is cut short. */
 Status image_validate(const SourceFile *file, bool cubin);
 
-/* Finds the kernel `name`: its own symbol, or the only C++ function of that unqualified name. */
+/* Finds the kernel `name`: its own symbol, or the only C++ function of that name. */
 Status image_find_kernel(const SourceFile *file, const char *name,
                          char symbol[IMAGE_LONGEST_SYMBOL]);
 

@@ -3,6 +3,7 @@
 #include "bindings/cuda/compile.h"
 #include "bindings/cuda/device.h"
 #include "bindings/cuda/image.h"
+#include "bindings/cuda/symbol.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,7 +67,7 @@ static Status load_source(Module *module, const Source *source) {
 }
 
 /* The driver tells the end of the parameters by refusing the next index. */
-static Status read_sizes(Kernel *kernel) {
+static Status read_sizes(Kernel *kernel, const char *symbol) {
     if (!cu.FuncGetParamInfo)
         return status_unavailable("a cubin needs a driver of CUDA 12.4 or later");
     Parameter *parameters = NULL;
@@ -80,6 +81,7 @@ static Status read_sizes(Kernel *kernel) {
         TRY(cuda_check(result, "cuFuncGetParamInfo"));
         parameters[i] = (Parameter){.kind = PARAMETER_UNTYPED, .size = (uint32_t)size};
     }
+    symbol_type_parameters(symbol, parameters, kernel->signature.count);
     return STATUS_OK;
 }
 
@@ -96,7 +98,7 @@ static Status load_compiled(Module *module, const Source *source, bool cubin) {
         char symbol[IMAGE_LONGEST_SYMBOL];
         TRY(image_find_kernel(file, source->kernels.items[i], symbol));
         TRY(open_kernel(module, kernel, symbol));
-        TRY(cubin ? read_sizes(kernel)
+        TRY(cubin ? read_sizes(kernel, symbol)
                   : make_signature(kernel, ptx_read_parameters(file->text, symbol, NULL),
                                    &parameters));
         if (!cubin)

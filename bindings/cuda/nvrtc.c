@@ -11,8 +11,11 @@
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(Version)                                                                                     \
     X(GetErrorString)                                                                              \
-    X(CreateProgram) X(DestroyProgram) X(AddNameExpression) X(CompileProgram) X(GetProgramLogSize) \
-        X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN) X(GetPTXSize) X(GetPTX)
+    X(CreateProgram)                                                                               \
+    X(DestroyProgram)                                                                              \
+    X(AddNameExpression)                                                                           \
+    X(CompileProgram) X(GetProgramLogSize) X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize)      \
+        X(GetCUBIN) X(GetPTXSize) X(GetPTX)
 
 #define FIELD(name) __typeof__(nvrtc##name) *(name);
 #define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
@@ -29,7 +32,7 @@ static struct {
     NVRTC_FUNCTIONS(FIELD)
     ToolkitLibrary library;
     int major, minor;
-    char headers[PATH_MAX], cccl[PATH_MAX];
+    char headers[PATH_MAX], cccl[PATH_MAX], crt[PATH_MAX]; /* wheels keep the three apart */
 } nvrtc;
 
 static Status load_locked(void) {
@@ -41,6 +44,7 @@ static Status load_locked(void) {
     nvrtc.Version(&nvrtc.major, &nvrtc.minor);
     toolkit_find_headers(&nvrtc.library, "cuda_fp16.h", nvrtc.headers);
     toolkit_find_headers(&nvrtc.library, "cuda/std/version", nvrtc.cccl);
+    toolkit_find_headers(&nvrtc.library, "crt/mma.h", nvrtc.crt);
     return STATUS_OK;
 }
 
@@ -65,6 +69,8 @@ void nvrtc_survey(json_t *notes) {
         notes, json_sprintf("NVRTC %d.%d: %s", nvrtc.major, nvrtc.minor, nvrtc.library.path));
     json_array_append_new(
         notes, json_sprintf("headers: %s", nvrtc.headers[0] ? nvrtc.headers : "not found"));
+    json_array_append_new(
+        notes, json_sprintf("CUB and libcu++: %s", nvrtc.cccl[0] ? nvrtc.cccl : "not found"));
 }
 
 static Status check(nvrtcResult result) {
@@ -129,6 +135,8 @@ static bool names_standard(Strings options) {
 static void list_options(const Source *source, Options *options) {
     add(options, "-arch", source->arch);
     add(options, "-default-device", NULL);
+    /* The log is shown only for a failure, where warnings would bury its cause. */
+    add(options, "-w", NULL);
     /* Its own cache starts the driver, and hides the cost of a compile. */
     if (nvrtc.major * 10 + nvrtc.minor >= 129)
         add(options, "-no-cache", NULL);
@@ -140,6 +148,7 @@ static void list_options(const Source *source, Options *options) {
         add(options, "-I", source->include.items[i]);
     add(options, "-I", nvrtc.headers);
     add(options, "-I", nvrtc.cccl);
+    add(options, "-I", nvrtc.crt);
     for (size_t i = 0; i < source->options.count; i++)
         add(options, source->options.items[i], NULL);
 }
@@ -162,7 +171,7 @@ static Status fail_with_log(nvrtcProgram handle, const Source *source, nvrtcResu
 static Status build(nvrtcProgram handle, const Source *source, Strings expressions) {
     for (size_t i = 0; i < expressions.count; i++)
         TRY(check(nvrtc.AddNameExpression(handle, expressions.items[i])));
-    size_t most = 16 + 2 * (source->defines.count + source->include.count) + source->options.count;
+    size_t most = 20 + 2 * (source->defines.count + source->include.count) + source->options.count;
     Options options = {calloc(most, sizeof(char *)), 0};
     if (!options.items)
         return status_no_memory();

@@ -1,4 +1,9 @@
-// NVRTC has no C library; libcu++ has this part of it.
+// NVRTC has size_t built in, but not the rest.
 #pragma once
-#include <cuda/std/cstddef>
 typedef decltype((char *)0 - (char *)0) ptrdiff_t;
+#ifndef NULL
+#define NULL 0
+#endif
+#ifndef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
+#endif

@@ -1,8 +1,7 @@
-// Follows a user's source. For a kernel k, the symbol of
-// __gpubench::__probe<decltype(__gpubench::__describe(k))> spells one number for each parameter, which
-// compile.c reads: kind | element << 4 | alignment << 8 | size << 24. Every name is reserved or
-// qualified, as the user's macros are still defined.
-#line 2 "gpubench's probe of the kernel's parameters"
+// Comes before a user's source, and so before its macros; those of `defines` are why every name is
+// reserved. For a kernel k, the symbol of __gpubench::__probe<decltype(__gpubench::__describe(k))>
+// spells one number for each parameter, which compile.c reads:
+// kind | element << 4 | alignment << 8 | size << 24.
 struct __half;
 struct __half2;
 struct __nv_bfloat16;
@@ -30,7 +29,6 @@ template <class _Type, decltype(sizeof(0)) _Count> struct __of<_Type[_Count], fa
     __GPUBENCH_SCALAR(_Type, _Element) __GPUBENCH_VECTOR(_Stem##1, _Element)                       \
     __GPUBENCH_VECTOR(_Stem##2, _Element) __GPUBENCH_VECTOR(_Stem##3, _Element)                    \
     __GPUBENCH_VECTOR(_Stem##4, _Element)
-#pragma nv_diag_suppress 1215, 1444
 __GPUBENCH_FAMILY(signed char, char, 0)
 __GPUBENCH_FAMILY(unsigned char, uchar, 1)
 __GPUBENCH_FAMILY(short, short, 2)

@@ -1,0 +1,2 @@
+// What device code can use of this header is built into NVRTC.
+#pragma once
