@@ -136,3 +136,33 @@ t.test("check compiles shaders and validates launches with no driver", function(
   t.contains(checked.stdout, "1 ok, 1 failed")
   t.contains(checked.stdout, "groups along x is past the device's limit")
 end)
+
+-- The test program has a simulated card, which makes lavapipe device 1.
+local function with_faults(kind, groups)
+  local more = { "--device", "1", "--max-time", "0.001", env = { VULKAN_FAULTS = kind } }
+  return vulkan_runs.run(scale(groups), more, t.sim)
+end
+
+t.test("a software device never stands in for a card", function()
+  local ran = t.run(t.sim, scale "{ 1 }", { env = vulkan_runs.environment() })
+  t.equal(statuses(ran), "skipped")
+  t.contains(ran.cases[1].message, "no vulkan driver serves device 0")
+end)
+
+t.test("a lost device costs its case alone", function()
+  local ran = with_faults("loss", "{ 1, 666, 2 }")
+  t.equal({ ran.cases[1].status, ran.cases[3].status }, { "ok", "ok" })
+  t.contains(ran.cases[2].message, "the Vulkan device was lost")
+end)
+
+t.test("running out of memory at any call fails that case, and leaks nothing", function()
+  local ran, failed = with_faults("memory", "range(1, 70)"), 0
+  for _, case in ipairs(ran.cases) do
+    if case.status ~= "ok" then
+      t.equal(case.status, "failed")
+      t.contains(case.message, "out of device memory")
+      failed = failed + 1
+    end
+  end
+  assert(failed >= 48 and failed < 70, failed)
+end)

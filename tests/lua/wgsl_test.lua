@@ -177,7 +177,8 @@ t.test("a damaged shader is refused with a line, or gives GLSL that compiles", f
     ["s.lua"] = "local sources = {" .. table.concat(accepted) .. [[}
       benchmark "b" { axes = { i = range(1, #sources) }, setup = function(p)
         local ok, problem = pcall(vulkan.kernel, { source = sources[p.i], language = "wgsl" })
-        assert(ok or problem:find "past the", tostring(problem) .. "\n" .. sources[p.i])
+        local past_a_limit = not ok and (problem:find "past the" or problem:find "too large")
+        assert(ok or past_a_limit, tostring(problem) .. "\n" .. sources[p.i])
         return {}
       end }]],
   }

@@ -74,7 +74,7 @@ local function find_generic(domain, parameters, args, folds)
   local common = values.common_scalar(generic)
   for name in (DOMAINS[domain] or domain):gmatch "%S+" do
     local scalar = types[name]
-    if common and types.converts(common, scalar) and (folds or not scalar.abstract) then
+    if shape and common and types.converts(common, scalar) and (folds or not scalar.abstract) then
       return types.with_scalar(shape, scalar)
     end
   end
@@ -172,6 +172,7 @@ function builtins.call(context, name, args, template)
   elseif type(builtin) == "function" then
     return builtin(context, args, template)
   end
+  ---@cast builtin wgsl.Builtin
   local folds = not builtin.extension and lists.all(args, values.is_const)
   for signature in builtin[1]:gmatch "[^|]+" do
     local converted, result, generic = match(signature, args, folds)

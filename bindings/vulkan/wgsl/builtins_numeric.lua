@@ -39,7 +39,7 @@ end
 ---@return number
 local function clamp(x, low, high) return math.min(math.max(x, low), high) end
 
----@param x number|number[]
+---@param x any a number or a vector
 ---@return number
 local function length(x) return type(x) == "table" and sqrt(dot(x, x)) or math.abs(x) end
 

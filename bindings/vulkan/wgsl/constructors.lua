@@ -11,8 +11,9 @@ local constructors = {}
 
 ---@param name string
 ---@param args wgsl.Value[]
+---@return any # never
 local function mismatch(name, args)
-  fail("%s cannot be made from (%s)", name, values.type_names(args))
+  return fail("%s cannot be made from (%s)", name, values.type_names(args))
 end
 
 ---Changes what a scalar, vector or matrix is made of. Floats saturate on their way to integers.

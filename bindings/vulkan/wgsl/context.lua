@@ -27,7 +27,7 @@ local fail = require("bindings.vulkan.wgsl.errors").fail
 ---@class wgsl.Context
 ---@field evaluate fun(context: wgsl.Context, node: wgsl.Node): wgsl.Value
 ---@field module_symbol fun(name: string): wgsl.Symbol? translates a declaration on first use
----@field overrides table<string|integer, any>
+---@field overrides table<string, any>
 ---@field line integer the WGSL line being translated
 ---@field scope? wgsl.Scope
 ---@field lines wgsl.Lines where statements go

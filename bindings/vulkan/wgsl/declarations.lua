@@ -28,7 +28,7 @@ end
 ---@param scalar wgsl.Type
 ---@return any
 local function overriding_constant(name, given, scalar)
-  local number = ({ ["true"] = 1, ["false"] = 0 })[tostring(given)] or tonumber(given)
+  local number = ({ ["true"] = 1, ["false"] = 0 })[tostring(given)] or tonumber(given) ---@type any
   if number and scalar.class == "int" then number = math.tointeger(number) end
   if not number then
     fail("override '%s' is %s, and cannot be %s", name, scalar.name, tostring(given))
@@ -37,12 +37,11 @@ local function overriding_constant(name, given, scalar)
   return constants.cast(number, from, scalar)
 end
 
--- The values of overrides are known by now, so they are constants.
+-- The values of overrides are known by now, so they are constants. They are set by name alone.
 function declarations.override(context, node)
-  local id = variables.integer_attribute(context, variables.attributes(node, "id"), "id", 0)
+  variables.integer_attribute(context, variables.attributes(node, "id"), "id", 0)
   local value = variables.constant(context, node)
   local given = context.overrides[node.name]
-  if given == nil and id then given = context.overrides[tostring(id)] end
   if value.type.kind ~= "scalar" then
     fail("override '%s' must be a scalar, not %s", node.name, value.type.name)
   elseif given ~= nil then

@@ -9,9 +9,11 @@ local errors = {}
 
 ---@param line? integer
 ---@param format string
+---@return any # never, but it may stand where a value is due
 function errors.fail_at(line, format, ...) error({ message = format:format(...), line = line }) end
 
 ---@param format string
-function errors.fail(format, ...) errors.fail_at(nil, format, ...) end
+---@return any # never, but it may stand where a value is due
+function errors.fail(format, ...) return errors.fail_at(nil, format, ...) end
 
 return errors

@@ -149,7 +149,7 @@ function functions.declare(context, node)
     end
     return type
   end)
-  variables.attributes({ attributes = node.result_attributes or {} } --[[@as wgsl.Node]], "")
+  if node.result then variables.attributes(node.result, "") end
   local result = node.result and type_names.resolve(context, node.result)
   if result and (attributes.compute or not types.constructible(result)) then
     fail("'%s' cannot return %s", node.name, result.name)

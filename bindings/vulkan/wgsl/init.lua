@@ -9,7 +9,7 @@ local parse = require "bindings.vulkan.wgsl.parser"
 ---@class wgsl.Options
 ---@field file? string names the shader in errors
 ---@field entry? string the entry point, where there are several
----@field overrides? table<string, number|boolean|string> values by name or by @id
+---@field overrides? table<string, number|boolean|string> by name
 
 local wgsl = {}
 

@@ -62,11 +62,7 @@ end
 local function check_override_names(nodes, overrides)
   local known = {}
   for _, node in ipairs(nodes) do
-    if node.kind == "override" then
-      local id = attribute(node, "id")
-      known[node.name] = true
-      known[id and id.args[1] and (id.args[1].text or ""):match "^%d+" or node.name] = true
-    end
+    if node.kind == "override" then known[node.name] = true end
   end
   for name in pairs(overrides) do
     if not known[name] then
@@ -115,7 +111,7 @@ local function choose_entry(context, nodes, wanted)
   elseif not wanted and #names > 1 then
     fail_at(0, "the shader has several entry points: choose one of %s with `name`", all)
   end
-  return chosen, #names == 1
+  return assert(chosen), #names == 1
 end
 
 ---@param context wgsl.Context

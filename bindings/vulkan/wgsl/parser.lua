@@ -221,7 +221,9 @@ function declarations.fn(parser, node)
   parser:expect "("
   node.parameters = parser:list(")", field)
   if parser:accept "->" then
-    node.result_attributes, node.result = attributes(parser), parser:type()
+    local found = attributes(parser)
+    node.result = parser:type()
+    node.result.attributes = found
   end
   node.body = block(parser).body
 end

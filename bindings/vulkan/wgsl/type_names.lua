@@ -22,11 +22,12 @@ local DEFAULT_ACCESS = {
 }
 
 ---@param name string one that is neither declared nor built in
+---@return any # never
 function type_names.unknown(name)
   if FOREIGN[name] or name:find "^texture[_%u]" or name:find "^subgroup_matrix" then
     fail("'%s' is not supported", name)
   end
-  fail("unknown name '%s'", name)
+  return fail("unknown name '%s'", name)
 end
 
 ---@param context wgsl.Context
@@ -47,11 +48,9 @@ function type_names.address_space(space_node, access_node)
   local space = space_node.name == "immediate" and "push_constant" or space_node.name
   if not DEFAULT_ACCESS[space] then
     fail("the address space '%s' is not supported", space or space_node.text or "?")
-  elseif not access_node then
-    return space, DEFAULT_ACCESS[space]
-  elseif
-    space ~= "storage" or (access_node.name ~= "read" and access_node.name ~= "read_write")
-  then
+  end
+  if not access_node then return space, DEFAULT_ACCESS[space] end
+  if space ~= "storage" or (access_node.name ~= "read" and access_node.name ~= "read_write") then
     fail "only storage takes an access mode, which is 'read' or 'read_write'"
   end
   return space, access_node.name

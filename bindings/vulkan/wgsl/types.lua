@@ -10,8 +10,8 @@ local fail = require("bindings.vulkan.wgsl.errors").fail
 ---@field size integer bytes; a runtime-sized array counts as one element
 ---@field align integer
 ---@field glsl_align? integer std430's alignment, where @align makes WGSL's larger
----@field scalar? wgsl.Type what a scalar, vector, matrix or array of those is made of
----@field element? wgsl.Type a component, column, element, or what is pointed at
+---@field scalar wgsl.Type what a scalar, vector, matrix or array of those is made of; else nil
+---@field element wgsl.Type a component, column, element, or what is pointed at; else nil
 ---@field count? integer
 ---@field members? wgsl.Member[]
 ---@field class? "bool"|"int"|"float"

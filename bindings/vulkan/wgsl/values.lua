@@ -104,7 +104,7 @@ end
 local function named_constant(context, value)
   local glsl = value.type.glsl
   local text = not value.const.is_zero and literal(value.const, value.type)
-  return context:once(text or "zero " .. glsl, function()
+  return context:once(text or ("zero " .. glsl), function()
     local name = context:unique(text and "constant" or "zero")
     if text then
       context:emit_global("const %s %s = %s;", glsl, name, text)
