@@ -114,7 +114,7 @@ benchmark "matmul" {
     local api, n = APIS[p.api], p.n
     if api.device().software then skip "too large for a software device" end
     local a, b, c = matrix(api, n), matrix(api, n), api.alloc("f32", n * n)
-    ---@type function|gpubench.Resource
+    ---@type gpubench.Launch
     local run = function() cublas.gemm { a = a, b = b, c = c, m = n, n = n, k = n } end
     if p.kernel ~= "cublas" then
       local name, tiles = "matmul_" .. p.kernel, n // tonumber(p.kernel:match "%d+")
