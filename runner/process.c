@@ -212,9 +212,11 @@ static int now(lua_State *L) {
 }
 
 typedef struct {
-    long long used, most;
+    long long used, most, reserve;
     bool refused;
 } Heap;
+
+enum { HEAP_RESERVE = 16 << 20 };
 
 static Heap lua_heap;
 
@@ -237,14 +239,18 @@ static void *allocate_within(void *context, void *block, size_t old_size, size_t
 }
 
 static int limit_heap(lua_State *L) {
-    lua_heap = (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1), false};
+    lua_heap =
+        (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1), HEAP_RESERVE, false};
     lua_setallocf(L, allocate_within, &lua_heap);
     return 0;
 }
 
 static int heap_was_full(lua_State *L) {
+    if (lua_heap.refused) {
+        lua_heap.most += lua_heap.reserve;
+        lua_heap.reserve = 0;
+    }
     lua_pushboolean(L, lua_heap.refused);
-    lua_heap.refused = false;
     return 1;
 }
 

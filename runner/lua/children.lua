@@ -8,7 +8,7 @@ local children = {}
 
 ---How a child was lost.
 ---@class Loss
----@field status "crashed"|"timeout"|"interrupted"
+---@field status "crashed"|"failed"|"timeout"|"interrupted"
 ---@field message string
 
 ---@class Child
@@ -59,6 +59,10 @@ function Child:receive(deadline)
   local link = self.channel.link
   while true do
     local message = self.channel:receive()
+    if message and message.loss then
+      link:finish(0)
+      return nil, message.loss
+    end
     if message then return message end
     if message == nil then return nil, describe_death(link) end
     local left = deadline - process.now()

@@ -13,20 +13,22 @@ local function journal_ids(folder)
 end
 
 t.test("killed at 50 seeded moments, a run loses no finished case and doubles none", function()
-  local total = 1500
+  local total = 1260
   local folder = t.folder {
     ["s.lua"] = ([[
       benchmark "b" { axes = { k = range(1, %d) }, setup = function(p)
         print("began s/b/k=" .. p.k)
         local till = os.clock() + 3e-4
-        while os.clock() < till do end
+        while os.clock() < till or p.k > tonumber(os.getenv "LAST") do end
         return { metrics = { k = p.k } }
       end }]]):format(total),
   }
-  local words = { t.real, "run", "s.lua", "--out", "r.json", "--resume", cwd = folder }
+  local words = { t.real, "run", "s.lua", "--out", "r.json", "--resume", "--trust", cwd = folder }
   math.randomseed(50)
   local finished = {}
   for kill = 1, 51 do
+    -- However late a kill comes on a busy machine, the run is still going.
+    words.env = { LAST = kill <= 50 and 25 * kill or total }
     local job <close> = start(words)
     if kill <= 50 then
       -- One moment in five falls in the start-up, while the journal is being read.
@@ -40,7 +42,8 @@ t.test("killed at 50 seeded moments, a run loses no finished case and doubles no
       until os.clock() > till
       job:signal "KILL"
     end
-    local _, output = job:finish()
+    local status, output = job:finish()
+    t.equal(status, kill <= 50 and 137 or 0)
     local now, previous = journal_ids(folder), nil
     for id in output:gmatch "began (%S+)" do
       assert(not finished[id], id .. " was measured again")

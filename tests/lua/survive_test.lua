@@ -57,6 +57,20 @@ t.test("the heap is limited, and recursion is caught", function()
   t.contains(stack.message, "stack overflow")
 end)
 
+t.test("a script that fills the heap and keeps it all is told the cause", function()
+  for _, fill in ipairs { "fill()", "for _ = 1, 3 do pcall(fill) end fill()" } do
+    local case = between_good_cases(
+      ([[setup = function()
+      package.loaded["gpubench.process"].limit_heap(4 * MiB) -- so as not to need 2 GiB
+      local function fill() while true do kept = { kept } end end
+      %s end]]):format(fill),
+      { "--trust" }
+    )
+    t.equal(case.status, "failed")
+    t.contains(case.message, "Lua heap is limited")
+  end
+end)
+
 t.test("an enormous message is cut short", function()
   local case = between_good_cases "setup = function() error(('é'):rep(1 << 20)) end"
   t.near(#case.message, 65536, 10)

@@ -49,7 +49,8 @@ function process.now() end
 ---@param bytes integer
 function process.limit_heap(bytes) end
 
----@return boolean refused whether the limit has refused an allocation since this was last asked
+---A full heap is given a little more room, in which to report that.
+---@return boolean refused whether the limit has refused an allocation since it was last set
 function process.heap_was_full() end
 
 return process

@@ -17,6 +17,19 @@ local function volunteer_for_oom()
   if file then file:write "1000" end
 end
 
+---A script that keeps what it filled the heap with makes the worker's own next step fail.
+---@param answer fun(request: table): table
+---@param request table
+---@return table reply
+local function answer_within_heap(answer, request)
+  process.limit_heap(limits.HEAP_BYTES)
+  local ok, reply = xpcall(answer, debug.traceback, request)
+  local full = process.heap_was_full()
+  if ok then return reply end
+  if not full then error(reply, 0) end
+  return { loss = { status = "failed", message = "not enough memory: " .. limits.HEAP_TEXT } }
+end
+
 ---@param link Link
 ---@return integer status
 return function(link)
@@ -24,12 +37,11 @@ return function(link)
   local settings = supervisor:receive(true) --[[@as WorkerSettings?]]
   if not settings then return cli.EXIT.ok end
   cli.erase_line = settings.erase_line or ""
-  process.limit_heap(limits.HEAP_BYTES)
   volunteer_for_oom()
   local answer = require("worker." .. settings.job)(supervisor, settings)
   repeat
     local request = supervisor:receive(true)
-  until not request or not supervisor:send(answer(request))
+  until not request or not supervisor:send(answer_within_heap(answer, request))
   require("case").close()
   return cli.EXIT.ok
 end
