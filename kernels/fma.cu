@@ -3,8 +3,10 @@
 #ifdef WITH_HALF
 #include <cuda_fp16.h>
 
+// The halves get different addends. With one for both, the compiler picks a form of the instruction
+// that only one of Hopper's two FP16 pipes takes, and the rate halves.
 __device__ __half2 step(__half2 x, float c) {
-    return __hfma2(x, x, __float2half2_rn(c));
+    return __hfma2(x, x, __floats2half2_rn(c, c + 0.01f));
 }
 #endif
 

@@ -1,14 +1,13 @@
-// Reads a working set of `count` 16-byte pieces round and round, `loads` of them in each thread,
-// and adds the sum of all the words that were read to *total.
+// Reads a working set of `count` 16-byte pieces round and round, and adds the sum of all the words
+// that were read to *total. A block reads `loads` pieces for each of its threads, beginning where
+// the block before it ends.
 #include "block_sum.cuh"
 
 constexpr int IN_FLIGHT = 8; // `loads` is a multiple of this
 
-// `readers` threads go round together, and this one is number `reader` of them.
-template <class Load>
-__device__ void sweep(unsigned *total, unsigned count, int loads, unsigned reader, unsigned readers,
-                      Load load) {
-    unsigned at = reader % count, step = readers % count, sum = 0;
+template <class Load> __device__ void sweep(unsigned *total, unsigned count, int loads, Load load) {
+    unsigned at = (blockIdx.x * blockDim.x * loads + threadIdx.x) % count;
+    unsigned step = blockDim.x % count, sum = 0;
 #pragma unroll 1
     for (int done = 0; done < loads; done += IN_FLIGHT) {
         uint4 pieces[IN_FLIGHT];
@@ -16,6 +15,8 @@ __device__ void sweep(unsigned *total, unsigned count, int loads, unsigned reade
             piece = load(at);
             at = min(at + step, at + step - count); // the second wraps while it would be negative
         }
+        // Warps that ran ahead of the others would have a smaller working set of their own.
+        __syncthreads();
         for (uint4 piece : pieces)
             sum += piece.x + piece.y + piece.z + piece.w;
     }
@@ -24,31 +25,26 @@ __device__ void sweep(unsigned *total, unsigned count, int loads, unsigned reade
         atomicAdd(total, sum);
 }
 
-// In these two every block reads the whole set.
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     sweep_shared(unsigned *total, const uint4 *set, unsigned count, int loads) {
     extern __shared__ uint4 copy[];
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
         copy[i] = set[i];
     __syncthreads();
-    sweep(total, count, loads, threadIdx.x, blockDim.x, [](unsigned i) { return copy[i]; });
+    sweep(total, count, loads, [](unsigned i) { return copy[i]; });
 }
 
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(1024, 1)
     sweep_l1(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, threadIdx.x, blockDim.x,
-          [=](unsigned i) { return __ldca(set + i); });
+    sweep(total, count, loads, [=](unsigned i) { return __ldca(set + i); });
 }
 
-// In these two the blocks divide the set among them. __ldcg passes L1 by, and __ldcv L2 as well.
-__global__ void __launch_bounds__(1024)
-    sweep_l2(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x,
-          [=](unsigned i) { return __ldcg(set + i); });
+// __ldcg passes L1 by.
+__global__ void sweep_l2(unsigned *total, const uint4 *set, unsigned count, int loads) {
+    sweep(total, count, loads, [=](unsigned i) { return __ldcg(set + i); });
 }
 
-__global__ void __launch_bounds__(1024)
-    sweep_host(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x,
-          [=](unsigned i) { return __ldcv(set + i); });
+// __ldcv fetches from the host each time, whatever the caches hold.
+__global__ void sweep_host(unsigned *total, const uint4 *set, unsigned count, int loads) {
+    sweep(total, count, loads, [=](unsigned i) { return __ldcv(set + i); });
 }

@@ -10,11 +10,12 @@ local function alloc(type, n, on_host)
 end
 
 benchmark "sizes" {
-  description = "what the driver reports; L1 and shared memory divide one store in each SM",
+  description = "L1 includes shared memory; its size is taken as the next multiple of 32 KiB",
   setup = function()
     local device = cuda.device()
     local shared, l2 = device.max_shared_memory_per_multiprocessor, device.l2_cache_size
-    return { metrics = { shared_kib = shared / KiB, l2_mib = l2 / MiB } }
+    local store = (shared // (32 * KiB) + 1) * 32 * KiB
+    return { metrics = { shared_kib = shared / KiB, l1_kib = store / KiB, l2_mib = l2 / MiB } }
   end,
 }
 
@@ -79,25 +80,30 @@ benchmark "bandwidth" {
     local n, sms = p.bytes // 16 * 4, cuda.device().multiprocessor_count
     local words, total = cuda.alloc("u32", n):fill "random", cuda.alloc("u32", 1)
     local set = p.through == "host" and words:download(alloc("u32", n, true)) or words
-    local groups = (p.through == "shared" or p.through == "l1") and sms or 1
-    local readers = sms * 1024 // groups
-    local loads = math.max(p.through == "host" and 0 or 2048, p.bytes // (128 * readers) * 8 + 8)
+    -- An SM's own store is read by one long block. Short blocks start in order, and so keep the
+    -- whole card going round together; long ones would drift apart, and hit each other's lines.
+    local grid, block, loads = sms, 1024, 2048
+    if p.through == "l2" or p.through == "host" then
+      block, loads = 256, 8
+      grid = math.max(p.bytes, p.through == "l2" and 16 * MiB * sms or 0) // (16 * block * loads)
+    end
+    local read = 4 * grid * block * loads -- words
     return {
       cache = "warm",
       reset = function() total:memset(0) end,
       run = cuda.kernel { file = "sweep.cu", name = "sweep_" .. p.through }:bind {
-        grid = sms,
-        block = 1024,
+        grid = grid,
+        block = block,
         shared = p.through == "shared" and p.bytes or 0,
         args = { total, set, n // 4, loads },
       },
-      bytes = 16 * loads * readers * groups,
+      bytes = 4 * read,
       check = function()
-        -- Each group of readers makes some whole rounds, and part of another.
-        local want, read = cuda.alloc("u32", 1):fill(0), 4 * loads * readers
+        -- The blocks make some whole rounds, and part of another.
+        local want = cuda.alloc("u32", 1):fill(0)
         local sum = cuda.kernel { file = "plain_sum.cu", name = "plain_sum" }
-        sum:launch { grid = 512, args = { want, words, n, groups * (read // n) } }
-        sum:launch { grid = 512, args = { want, words, read % n, groups } }
+        sum:launch { grid = 512, args = { want, words, n, read // n } }
+        sum:launch { grid = 512, args = { want, words, read % n, 1 } }
         expect(total, want)
       end,
     }

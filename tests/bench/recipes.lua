@@ -7,15 +7,19 @@ local RECIPES = {
   "overlap", "atomics", "access_patterns", "hopper",
 }
 
-local function measure()
+local TURNS = 3
+
+local function measure(seconds, ...)
   local path = t.folder() .. "/recipes.json"
-  local ran = t.command { t.real, "run", "--max-time", "0.3", "--out", path, table.unpack(RECIPES) }
+  local ran = t.command { t.real, "run", "--max-time", seconds, "--out", path, ... }
   if ran.status ~= 0 then io.stderr:write(ran.stdout, ran.stderr) end
   return path
 end
 
+local function read(path) return assert(json.decode(assert(t.read(path), path))) end
+
 local given = os.getenv "RESULTS" or ""
-local results = assert(json.decode(assert(t.read(given ~= "" and given or measure()))))
+local results = read(given ~= "" and given or measure("0.3", table.unpack(RECIPES)))
 
 -- The timed cases whose ids begin so, in the order of the run.
 local function cases(prefix)
@@ -54,16 +58,14 @@ local function section(title, body)
 end
 
 -- A peer prints a case's id and its own rate on each line.
-local function beside(words, target)
+local function peer_rates(words)
   local ran = t.command(words)
   if ran.status == 127 or ran.stderr:find "is not installed" then
     print("  skipped: " .. ran.stderr:gsub("\n$", ""))
     t.skip(ran.stderr)
   end
   t.equal(ran.status, 0, ran.stderr)
-  for id, peer in ran.stdout:gmatch "(%S+) (%S+)\n" do
-    row(cases(id)[1], tonumber(peer), target(id))
-  end
+  return ran.stdout:gmatch "(%S+) (%S+)\n"
 end
 
 -- The two sets between which the cost goes a third of the way up to the largest set's.
@@ -86,7 +88,7 @@ local function steps(benchmark, cost, l1, l2)
     if case.id == "memory_levels/sizes" then sizes = case.metrics end
   end
   for _, level in ipairs {
-    { "L1", l1, 0, 1 << 20, sizes.shared_kib * 1024 },
+    { "L1", l1, 0, 1 << 20, sizes.l1_kib * 1024 },
     { "L2", l2, 2 << 20, math.huge, sizes.l2_mib * (1 << 20) },
   } do
     local name, part, from, to, size = table.unpack(level)
@@ -117,15 +119,29 @@ section("every recipe passes its checks", function()
   end
 end)
 
-section("beside a C loop on the Driver API", function()
+-- Other work on the host slows a transfer, so the two take turns and each one's best counts.
+section("beside a C loop on the Driver API, best of " .. TURNS, function()
+  local ids, own, peer = {}, {}, {}
   cases "transfers/"
-  beside({ t.source .. "/../transfer-peer" }, function() return 0.97, 1.03 end)
+  for _ = 1, TURNS do
+    for id, figure in peer_rates { t.source .. "/../transfer-peer" } do
+      if not peer[id] then ids[#ids + 1] = id end
+      peer[id] = math.max(peer[id] or 0, tonumber(figure))
+    end
+    for _, case in ipairs(read(measure("0.1", "transfers", "--axis", "bytes=64Mi")).cases) do
+      if not own[case.id] or rate(case) > rate(own[case.id]) then own[case.id] = case end
+    end
+  end
+  for _, id in ipairs(ids) do
+    row(own[id], peer[id], 0.97, 1.03)
+  end
 end)
 
 section("beside PyTorch", function()
   cases "stream/"
-  beside({ "python3", t.source .. "/bench/torch_peer.py" },
-    function(id) return id:find "^stream" and 0.98 or 0.97 end)
+  for id, figure in peer_rates { "python3", t.source .. "/bench/torch_peer.py" } do
+    row(cases(id)[1], tonumber(figure), id:find "^stream" and 0.98 or 0.97)
+  end
 end)
 
 section("beside the rate that clock and core count give", function()

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { BYTES = 64 << 20, COPIES = 16, ROUNDS = 5, BLOCK = 512 };
+enum { BYTES = 64 << 20, COPIES = 4, ROUNDS = 9, BLOCK = 512 };
 enum { TO_DEVICE = 1, TO_HOST = 2 };
 
 /* A grid-stride copy of 16 bytes a thread. */
@@ -83,6 +83,9 @@ static void measure(int ways, bool by_kernel, bool pinned) {
                 copy(&up, by_kernel, pinned);
             if (ways & TO_HOST)
                 copy(&down, by_kernel, pinned);
+            /* As in the recipe, the two copies of a pair begin together. */
+            if (ways == (TO_DEVICE | TO_HOST))
+                MUST(cuCtxSynchronize());
         }
         MUST(cuCtxSynchronize());
         rates[round] = (double)BYTES * COPIES * __builtin_popcount(ways) / (now() - began);
