@@ -1,4 +1,9 @@
 -- The command: parses the arguments and runs one verb, or serves as a child of another gpubench.
+
+-- Start-up only compiles modules, which stay, so collecting then is wasted. It restarts below or,
+-- in a worker, on entering a script.
+collectgarbage "stop"
+
 local cli = require "cli"
 
 ---Each is a file in verbs/, in the order that --help shows.
@@ -8,7 +13,8 @@ local VERBS = { "run", "list", "check", "devices", "report", "compare", "pack" }
 ---@field declare fun(parser: table) adds the verb's command to the parser
 ---@field run fun(args: table): integer gives the exit status
 
-local function build_parser()
+---@param only string? a verb; the others are needed only for help and for suggestions
+local function build_parser(only)
   local parser = require "argparse"("gpubench", "Runs GPU benchmarks written as short Lua scripts.")
   parser:command_target "verb"
   parser:help_max_width(100):usage_max_width(100)
@@ -17,7 +23,7 @@ local function build_parser()
     os.exit(cli.EXIT.ok)
   end)
   for _, name in ipairs(VERBS) do
-    require("verbs." .. name).declare(parser)
+    if name == (only or name) then require("verbs." .. name).declare(parser) end
   end
   return parser
 end
@@ -25,16 +31,20 @@ end
 ---@param args string[]
 ---@return integer
 local function dispatch(args)
-  local parser = build_parser()
+  local verb
+  for _, name in ipairs(VERBS) do
+    verb = args[1] == name and name or verb
+  end
+  local parser = build_parser(verb)
   if #args == 0 then
     io.stderr:write(parser:get_help(), "\n")
     return cli.EXIT.usage
   end
   local parsed, result = parser:pparse(args)
   if not parsed then
-    local verb = package.loaded["verbs." .. args[1]] and args[1] .. " " or ""
-    cli.refuse("%s\nTry 'gpubench %s--help'.", result, verb)
+    cli.refuse("%s\nTry 'gpubench %s--help'.", result, verb and verb .. " " or "")
   end
+  collectgarbage "restart"
   return require("verbs." .. result.verb).run(result)
 end
 

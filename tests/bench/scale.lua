@@ -63,7 +63,7 @@ local function after_a_crash()
 end
 
 print(("%-52s %12s %12s"):format("", "measured", "target"))
-row("list of one bundled script", 1e3 * measure(20, t.folder(), "list", "runtime_api"), "ms", 20)
+row("list of one bundled script", 1e3 * measure(50, t.folder(), "list", "runtime_api"), "ms", 20)
 row("from a crash to the next case", 1e3 * after_a_crash(), "ms", 1000)
 local small, large = sweep(10000), sweep(100000)
 row("plan 100,000 cases (list)", large.plan, "s", 2)

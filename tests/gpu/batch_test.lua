@@ -40,7 +40,7 @@ local FAULTS = {
 benchmark "b" { axes = { k = range(1, 200) }, timeout = 2.5, setup = function(p)
   local fault = FAULTS[require("planted")[p.k] ]
   if fault then return fault() end
-  local n = 1000000 + 10000 * p.k
+  local n = 4000000 + 20000 * p.k
   local x, y = cuda.alloc("f32", n):fill(p.k), cuda.alloc("f32", n)
   return {
     run = cuda.kernel { file = "k.cu", name = "scale" }:bind { threads = n, args = { x, y, n } },
