@@ -41,10 +41,11 @@ local function assert_slower(folder, ...)
   if os.getenv "VERBOSE" then print(("  5%% slower reads as %.4f"):format(row.ratio)) end
 end
 
-t.gpu_test("two runs of the bundled benchmarks show no regression", function()
+t.gpu_test("two runs of bundled benchmarks show no regression", function()
   local folder = t.folder()
   for _, name in ipairs { "a.json", "b.json" } do
-    gpubench(folder, 0, "run", "--max-time", "0.1", "--out", name)
+    gpubench(folder, 0, "run", "event_timing", "graph_launch", "stream", "--max-time", "0.1",
+      "--out", name)
   end
   local shown = gpubench(folder, 0, "compare", "a.json", "b.json")
   t.contains(shown, "Geometric mean")

@@ -59,6 +59,19 @@ t.test("a run's page has its summary, charts, tables, distributions and source",
   t.contains(got.machine, "Test CPU")
 end)
 
+t.test("a parameter's axis is linear, logarithmic or evenly spaced, as its values suit", function()
+  local cases = {}
+  for i, values in ipairs { { 1, 2, 3, 4, 5 }, { 1, 4, 16, 64 }, { 0, 1, 8, 999 } } do
+    for _, n in ipairs(values) do
+      cases[#cases + 1] = records.case("b" .. i, { n = n }, 1e-6)
+    end
+  end
+  local got = browser.ask(report.render(records.results(cases), "html"), [[
+    return $$(".benchmark").map(chartIn).map(({ scales, data }) =>
+      [scales.x.type, scales.x.ticks.at(-1).label, data.datasets[0].data.at(-1).x]);]])
+  t.equal(got, { { "linear", "5", 5 }, { "logarithmic", "64", 64 }, { "linear", "999", 3 } })
+end)
+
 local HOSTILE = table.concat(records.AWKWARD, " ")
 local INTRUDERS = "[document.title === 'run', $$('img, td b, h2 b').length, $$('script').length]"
 

@@ -41,6 +41,7 @@ local function add_marks(list, rows)
     for _, note in ipairs(row.notes or NONE) do
       marks[#marks + 1] = number_of(note)
     end
+    table.sort(marks)
     return "[" .. table.concat(marks, ",") .. "]"
   end)
   return footnotes

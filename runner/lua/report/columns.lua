@@ -100,6 +100,11 @@ local function add_measured(list, cases)
 end
 
 local function add_standing(list, section)
+  local has_rivals = false
+  for _, case in ipairs(section.shown) do
+    has_rivals = has_rivals or outline.standing(section, case).is_baseline == false
+  end
+  if not has_rivals then return end
   columns.add(list, section.shown, { title = "speed-up", role = "speedup" }, function(case)
     local standing = outline.standing(section, case)
     if not standing.speedup then return nil end

@@ -139,6 +139,7 @@ function outline.of(results)
       notes[case] = notes[case] or {}
       notes[case][i] = add_warning(case, "warning", warning)
     end
+    if notes[case] then table.sort(notes[case]) end
   end
   return {
     results = results,

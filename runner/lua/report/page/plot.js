@@ -6,6 +6,25 @@ const RATES = ["bytes_per_s", "flops_per_s", "items_per_s"];
 const hasValue = (column, row) => column.values[row] !== false;
 const distinct = (column, rows) => new Set(rows.map(row => column.cells[row])).size;
 
+// Gives the scale for a parameter, and the place of a value on it. Values that grow by factors go on
+// a log scale; where a zero among them forbids that, a few are spaced evenly.
+function parameterAxis(title, values) {
+  const xs = [...new Set(values)].sort((a, b) => a - b);
+  const [first, last] = [xs[0], xs.at(-1)];
+  const byFactors = xs[(xs.length - 1) >> 1] < 0.6 * first + 0.4 * last;
+  const log = byFactors && suitsLog(xs, 8);
+  const evenly = byFactors && !log && xs.length <= MOST_TICKS;
+  const place = value => (evenly ? xs.indexOf(value) : value);
+  const range = log
+    ? { min: first / 1.15, max: last * 1.15 }
+    : { min: place(first), max: place(last), offset: true };
+  const scale = axis(title, at => sizeLabel(evenly ? xs[at] : at), log, range);
+  if (xs.length <= MOST_TICKS) {
+    scale.afterBuildTicks = built => (built.ticks = xs.map(value => ({ value: place(value) })));
+  }
+  return { scale, place };
+}
+
 class Plot {
   constructor(section) {
     const { columns } = (this.section = section),
@@ -15,14 +34,20 @@ class Plot {
     const isWhole = column => all.every(row => hasValue(column, row));
     this.axes = this.keys
       .filter(column => column.role === "param" && column.values)
-      .sort((a, b) => isWhole(b) - isWhole(a) || distinct(b, all) - distinct(a, all));
+      .sort(
+        (a, b) =>
+          isWhole(b) - isWhole(a) ||
+          distinct(b, all) - distinct(a, all) ||
+          most(b.values) - most(a.values),
+      );
     this.figures = ["time", ...RATES, "speedup", "metric"].flatMap(role =>
       columns.filter(
         column => column.role === role && column.values?.some(value => value !== false),
       ),
     );
     this.x = this.axes.find(isWhole);
-    this.y = this.bestFigure();
+    // Untimed cases are worth a chart only as a sweep.
+    this.y = this.x || section.details.some(detail => detail) ? this.bestFigure() : undefined;
     this.figure = new Figure();
     this.node = element("div", { className: "plot" }, this.controls(), this.figure.node);
   }
@@ -92,9 +117,13 @@ class Plot {
   valueAxis(rows, lines, mayBeLog) {
     const values = [...rows.map(row => this.y.values[row]), ...lines.map(line => line.value)];
     const log = mayBeLog && suitsLog(values, 50);
+    const top = most([
+      ...values,
+      ...rows.map(row => Math.min(this.point(row).high ?? 0, 2 * this.y.values[row])),
+    ]);
     const range = log
-      ? { min: least(values) / 1.5, max: most(values) * 1.5 }
-      : { beginAtZero: true, suggestedMax: most(values) * 1.03 };
+      ? { min: least(values) / 1.5, max: top * 1.5 }
+      : { beginAtZero: true, suggestedMax: top * 1.03 };
     return axis(this.y.title, FORMATS[this.y.role] ?? count, log, range);
   }
 
@@ -110,23 +139,28 @@ class Plot {
     const groups = [...groupBy(allRows, row => this.label(row, others))];
     const shown = groups.slice(0, COLOURS.length),
       rows = shown.flatMap(([, members]) => members);
-    const datasets = shown.map(([label, members], i) =>
-      series(
-        ellipsis(label, 60),
-        members
-          .map(row => ({ ...this.point(row), x: this.x.values[row], y: this.y.values[row] }))
-          .sort((a, b) => a.x - b.x),
-        i,
-        { showLine: true, pointRadius: members.length > MOST_MARKED ? 0 : 3, pointHitRadius: 6 },
-      ),
+    const { scale: x, place } = parameterAxis(
+      this.x.title,
+      rows.map(row => this.x.values[row]),
     );
-    const xs = [...new Set(rows.map(row => this.x.values[row]))].sort((a, b) => a - b);
-    // Sizes that grow by factors, not by steps, belong on a log scale.
-    const log = suitsLog(xs, 8) && xs[xs.length >> 1] < 0.4 * xs.at(-1) + 0.6 * xs[0];
-    const x = axis(this.x.title, sizeLabel, log, { min: xs[0], max: xs.at(-1), offset: !log });
-    if (log) Object.assign(x, { min: xs[0] / 1.15, max: xs.at(-1) * 1.15 });
-    if (xs.length <= MOST_TICKS)
-      x.afterBuildTicks = scale => (scale.ticks = xs.map(value => ({ value })));
+    const datasets = shown.map(([label, members], i) => {
+      const points = members.map(row => ({
+        ...this.point(row),
+        x: place(this.x.values[row]),
+        y: this.y.values[row],
+      }));
+      const look = {
+        showLine: true,
+        pointRadius: members.length > MOST_MARKED ? 0 : 3,
+        pointHitRadius: 6,
+      };
+      return series(
+        ellipsis(label, 60),
+        points.sort((a, b) => a.x - b.x),
+        i,
+        look,
+      );
+    });
     const lines = this.peaks(rows, "y");
     return {
       type: "scatter",
