@@ -2,6 +2,7 @@ local compare = require "compare"
 local json = require "gpubench.json"
 local records = require "records"
 local report = require "report"
+local results = require "results"
 local simulated = require "simulated_runs"
 local t = require "testing"
 
@@ -48,6 +49,22 @@ t.test("noise makes a case unsure: its interval, its repeats, the host clock", f
   t.equal(outcome(repeated(1, 1, 1, 1, 1), repeated(1.03, 1.03, 1.03, 1.03, 1.03)), "slower 1")
   t.equal(outcome(case(1, { clock = "host" }), case(1.1, { clock = "host" })), "unsure 0")
   t.equal(outcome(case(1, { clock = "host" }), case(2, { clock = "host" })), "slower 1")
+end)
+
+t.test("scattered samples or a throttled card widen the noise, until repeats show it", function()
+  local function scattered(made)
+    made.time.p95_s = 1.3 * made.time.median_s
+    return made
+  end
+  t.equal(outcome(scattered(case(1)), case(1.1)), "unsure 0")
+  t.equal(outcome(scattered(repeated(1, 1, 1, 1)), repeated(1.1, 1.1, 1.1, 1.1)), "slower 1")
+  t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = { "power cap" } } })), "unsure 0")
+  t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = {} } })), "slower 1")
+end)
+
+t.test("a warning is passed on, with its side unless both have it", function()
+  local base, new = case(1, { warnings = { "a", "b" } }), case(1, { warnings = { "b", "c" } })
+  t.equal(compared({ base }, { new }).cases[1].notes, { "base: a", "b", "new: c" })
 end)
 
 t.test("a tenth of a microsecond is no change in one kernel, but is in each of 100", function()
@@ -140,6 +157,14 @@ t.test("an A/B run compares its second kernels with its first", function()
   t.contains(report.render(run, "md"), "| 1.200 slower |")
   run.options.threshold = 0.25
   t.contains(report.render(run, "md"), "| 1.200 same |")
+end)
+
+t.test("two real runs of unchanged code pass, though some host times are 57% apart", function()
+  local first = assert(results.read(t.source .. "/fixtures/version1.json"))
+  local second = assert(results.read(t.source .. "/fixtures/version1-again.json"))
+  t.equal({ compare.runs(first, second).exit_status, compare.runs(second, first).exit_status },
+    { 0, 0 })
+  t.near(compare.runs(second, first).cases[1].ratio, 1.57, 0.01)
 end)
 
 t.test("of 200 comparisons of 100 unchanged cases with 1% noise, at most 2 fail", function()

@@ -19,6 +19,16 @@ local function changed(edit)
   return json.encode(record)
 end
 
+-- Written by release 0.1.0 on an H200. It is never to be written again: every release must open it.
+t.test("a version 1 file from a real run opens, and renders in every format", function()
+  local record = assert(results.read(t.source .. "/fixtures/version1.json"))
+  t.equal({ #record.cases, record.devices[1].name }, { 38, "NVIDIA H200" })
+  for _, format in ipairs(FORMATS) do
+    t.contains(report.render(record, format), "graph_launch/launch")
+  end
+  t.contains(report.render(record, "terminal"), "6.284 µs  ±0.78%  166.9 G/s")
+end)
+
 t.test("a file that was reformatted or saved on Windows reads the same", function()
   local want = results.parse(CLEAN)
   t.equal(report.render(want, "json"), CLEAN)

@@ -18,7 +18,7 @@ end
 function records.time(seconds, spread)
   local half, quantiles = seconds * (spread or 0.002), {}
   for i = 0, 20 do
-    quantiles[i + 1] = seconds * (1 + 0.00004 * (i - 10) ^ 3 + 0.001 * (i - 10))
+    quantiles[i + 1] = seconds * (1 + 0.00002 * (i - 10) ^ 3 + 0.001 * (i - 10))
   end
   return {
     estimate_s = seconds, ci95_s = { seconds - half, seconds + half }, median_s = seconds,

@@ -115,14 +115,22 @@ local function outcome(base, new)
   return "untimed"
 end
 
+local function contains(list, wanted)
+  for _, item in ipairs(list) do
+    if item == wanted then return true end
+  end
+  return false
+end
+
 local function notes_on(pair, doubt)
   local notes = { table.unpack(pair.differences) }
   notes[#notes + 1] = doubt
-  for _, warning in ipairs(pair.base.warnings or NONE) do
-    notes[#notes + 1] = "Base: " .. warning
+  local before, after = pair.base.warnings or NONE, pair.new.warnings or NONE
+  for _, warning in ipairs(before) do
+    notes[#notes + 1] = contains(after, warning) and warning or "base: " .. warning
   end
-  for _, warning in ipairs(pair.new.warnings or NONE) do
-    notes[#notes + 1] = "New: " .. warning
+  for _, warning in ipairs(after) do
+    notes[#notes + 1] = not contains(before, warning) and "new: " .. warning or nil
   end
   return notes[1] and notes
 end

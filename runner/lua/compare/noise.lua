@@ -15,9 +15,16 @@ local noise = {}
 ---@field resolution number the least change that the timer can show
 
 ---The standard deviation between processes that is assumed until the files show another.
-local USUAL = { device = 0.01, host = 0.05 }
+local USUAL = { device = 0.01, throttled = 0.03, host = 0.05 }
 ---The same for the GPU clock's offset, which rules for short kernels.
 local OFFSET_S = 0.05e-6
+---Samples that scatter come from something unsteady, a shared CPU or bus, which also moves whole
+---processes: by these shares of the distance from the median to the 95th percentile.
+local PER_SCATTER, MOST_FROM_SCATTER = { device = 0.3, throttled = 0.5, host = 1.5 }, 0.1
+---The scatter of the GPU clock itself, which says nothing of the work.
+local TIMER_SCATTER_S = 0.3e-6
+---With as many degrees of freedom from repeats, their spread says more than the samples' does.
+local ENOUGH_DEGREES = 6
 ---A quiet comparison lowers the usual noise, to no less than this share.
 local QUIETEST = 0.5
 ---With fewer cases of a clock than this, they say nothing about each other.
@@ -28,8 +35,13 @@ local MOST_DEGREES = 1000
 
 local NONE = {}
 
+local function is_throttled(case)
+  return case.telemetry and case.telemetry.throttle and case.telemetry.throttle[1]
+end
+
 local function kind_of(pair)
-  return (pair.base.clock == "host" or pair.new.clock == "host") and "host" or "device"
+  if pair.base.clock == "host" or pair.new.clock == "host" then return "host" end
+  return (is_throttled(pair.base) or is_throttled(pair.new)) and "throttled" or "device"
 end
 
 local function squares_of(time)
@@ -83,16 +95,28 @@ local function own_variance(time)
   return ((time.ci95_s[2] - time.ci95_s[1]) / (2 * 1.96 * time.estimate_s)) ^ 2
 end
 
-local function offset_noise(case)
+---An error of the GPU clock in one call of `run`, as a share of the case's time.
+local function timer_share(case, seconds)
   if case.clock ~= "gpu" then return 0 end
-  return OFFSET_S / ((case.work or NONE).per or 1) / case.time.estimate_s
+  return seconds / ((case.work or NONE).per or 1) / case.time.estimate_s
+end
+
+local function scatter_of(case)
+  local time = case.time
+  if not (time.p95_s and time.median_s) then return 0 end
+  return (time.p95_s - time.median_s) / time.estimate_s - timer_share(case, TIMER_SCATTER_S)
+end
+
+local function noise_from_scatter(pair, kind)
+  local scatter = math.max(scatter_of(pair.base), scatter_of(pair.new))
+  return math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER)
 end
 
 ---@param timed TimedPair[] every pair of the comparison
 ---@param given? number the user's figure for the noise between processes
 ---@return fun(pair: TimedPair): Noise
 function noise.model(timed, given)
-  local by_kind, typical = { device = {}, host = {} }, {}
+  local by_kind, typical = { device = {}, throttled = {}, host = {} }, {}
   for _, pair in ipairs(timed) do
     table.insert(by_kind[kind_of(pair)], pair)
   end
@@ -101,8 +125,10 @@ function noise.model(timed, given)
   end
   return function(pair)
     local spread, degrees, weight = spread_of(pair)
-    local offset = math.min(offset_noise(pair.base), offset_noise(pair.new))
-    local assumed = weight * math.max(typical[kind_of(pair)], offset) ^ 2
+    local offset = math.min(timer_share(pair.base, OFFSET_S), timer_share(pair.new, OFFSET_S))
+    local kind = kind_of(pair)
+    local scatter = not given and degrees < ENOUGH_DEGREES and noise_from_scatter(pair, kind) or 0
+    local assumed = weight * math.max(typical[kind], offset, scatter) ^ 2
     local excess = math.max(weight * spread - assumed, 0)
     local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
     local variance = assumed + excess + base_own + new_own

@@ -10,7 +10,7 @@ local units = require "report.units"
 local html = {}
 
 local NONE = {}
-local MOST_NAMES, MOST_OPEN, MOST_DRAWN = 10, 10, 500
+local MOST_NAMES, MOST_OPEN, MOST_DRAWN = 6, 10, 500
 local FACT_UNITS = {
   memory = units.memory,
   l2_bytes = units.memory,

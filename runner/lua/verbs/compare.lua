@@ -5,7 +5,7 @@ local files = require "gpubench.files"
 local flags = require "flags"
 
 ---Most of a result file, and nothing that a comparison looks at.
-local UNUSED = { quantiles_s = true, params = true, rates = true, metrics = true, throttle = true }
+local UNUSED = { quantiles_s = true, params = true, rates = true, metrics = true }
 
 local function protect_inputs(args)
   local base, new = files.real_path(args.base), files.real_path(args.new or args.base)
