@@ -230,6 +230,23 @@ function Resolver:read(name)
   return self:need(name).bytes
 end
 
+---NVRTC's options that write a file: timings, traces and precompiled headers.
+local WRITES_FILES = { "^%-%-?time%f[%A]", "^%-%-?fdevice%-time%-trace", "^%-%-?[%l-]*%f[%l]pch" }
+
+---Refuses, unless the script is trusted, a compiler option with which it could write a file.
+---@param options string[]
+---@return string[] options
+function Resolver:check_options(options)
+  for _, option in ipairs(self.trust and {} or options) do
+    for _, pattern in ipairs(WRITES_FILES) do
+      if option:match("^%s*(.*)"):find(pattern) then
+        error(("the option %s writes files, which needs --trust"):format(option), 0)
+      end
+    end
+  end
+  return options
+end
+
 ---Device code, ready for a compiler.
 ---@param request SourceRequest
 ---@return Source

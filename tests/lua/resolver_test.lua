@@ -43,6 +43,18 @@ t.test("nothing outside the folders is read without --trust", function()
   t.fails("zero byte", finder.read, finder, "k.cu\0x")
 end)
 
+t.test("compiler options that write files need --trust", function()
+  local finder, trusting = finder_in {}, finder_in({}, { trust = true })
+  for option in
+    ("--time=a -time --fdevice-time-trace=a -pch --create-pch=a --pch-dir=a"):gmatch "%S+"
+  do
+    t.fails(option .. " writes files", finder.check_options, finder, { "-w", option })
+    t.equal(trusting:check_options { option }, { option })
+  end
+  local harmless = { "--dlink-time-opt", "-Dtime=pch", "-Ipch", "-Xptxas=-v", "--use_fast_math" }
+  t.equal(finder:check_options(harmless), harmless)
+end)
+
 t.test("includes are followed and renamed, and every line keeps its number", function()
   local finder, folder = finder_in {
     ["kernels/k.cu"] = '\xef\xbb\xbf#include "a.h"\r\n  #  include <lib/c.h> // c\r\n'
