@@ -52,9 +52,12 @@ for _, line in ipairs {
   "compare base.json new.json --out c.html",
 } do
   local began = now()
-  local ran = t.command { "sh", "-c", t.quote(t.real) .. " " .. line .. " >out", cwd = folder }
+  local command = t.quote(t.real) .. " " .. line .. " >out"
+  local ran = t.command { "time", "-f", "%U %S %M", "sh", "-c", command, cwd = folder }
   t.equal(ran.status, 0, ran.stderr)
   time_under(line, now() - began, MOST_SECONDS)
+  local user, system, kib = ran.stderr:match "(%S+) (%S+) (%d+)\n$"
+  print(("  %.2f s of CPU, %.0f MB"):format(user + system, kib * 1024 / 1e6))
 end
 
 t.test("the page", function()

@@ -47,6 +47,23 @@ Shards are merged, and a missing one is named.
   gpubench: base.json and new.json both have a time for s/b/n=1; to set two runs side by side, use compare
   [2]
 
+The shards of a real run merge into the table of the whole, speed-ups included.
+
+  $ cat > w.lua <<'END'
+  > benchmark "b" {
+  >   axes = { n = { 2, 10, 100 }, way = { "a", "b" } },
+  >   baseline = { way = "a" },
+  >   setup = function(p)
+  >     local seconds = p.n / (p.way == "a" and 1e6 or 2e6)
+  >     return { clock = "manual", run = function() return seconds end }
+  >   end,
+  > }
+  > END
+  $ for i in 0 1 2 3; do gpubench run w.lua --shard $i/4 --out w$i.json > /dev/null; done
+  $ gpubench report w?.json | tee merged | grep -c '2.00.*fastest'
+  3
+  $ gpubench run w.lua | diff - merged
+
 `compare` is a gate.
 
   $ gpubench compare base.json new.json | sed 's/–/-/'; echo "exit ${PIPESTATUS[0]}"

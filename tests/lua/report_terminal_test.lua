@@ -156,6 +156,12 @@ t.test("any table fits 100 columns, and keeps every time and metric", function()
   end
 end)
 
+t.test("in a table that is split, the remarks stay beside the time", function()
+  local metrics = { [("a"):rep(45)] = 1, [("b"):rep(45)] = 2 }
+  local shown = render { records.case("b", {}, 1, { metrics = metrics, warnings = { "w" } }) }
+  t.equal(shown:match "1.000 s[^\n]*":sub(-6), "1  [1]")
+end)
+
 local function speedups(cases, values)
   local standings, found = baseline.standings(cases, values), {}
   for i, case in ipairs(cases) do

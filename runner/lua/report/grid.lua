@@ -6,7 +6,7 @@ local grid = {}
 
 local width_of = text.width
 local INDENT, GAP = "  ", "  "
-local WIDEST_KEYS, NARROWEST = 64, 8
+local WIDEST_KEYS, WIDEST_REMARKS, NARROWEST = 64, 20, 8
 
 ---@class Placed
 ---@field column Column
@@ -61,6 +61,27 @@ local function joined(keys)
   return measure { title = "case", key = true, cells = cells }
 end
 
+---The remarks on a row belong beside its time, so they end the first panel and not the last.
+---@return Placed[][]
+local function split(keys, others, room)
+  local remarks = others[#others].column.role == "notes" and table.remove(others)
+  local panels, reserved = { { table.unpack(keys) } }, 0
+  if remarks then
+    remarks.width = math.min(remarks.width, WIDEST_REMARKS)
+    reserved = #GAP + remarks.width
+  end
+  for _, placed in ipairs(others) do
+    local is_started = #panels[#panels] > #keys
+    if is_started and total(panels[#panels]) + #GAP + placed.width + reserved > room then
+      panels[#panels + 1], reserved = { table.unpack(keys) }, 0
+    end
+    placed.width = math.min(placed.width, room - total(panels[#panels]) - #GAP - reserved)
+    table.insert(panels[#panels], placed)
+  end
+  if remarks then table.insert(panels[1], remarks) end
+  return panels
+end
+
 ---@return Placed[][]
 local function panels_of(columns, room)
   local all, keys, others = {}, {}, {}
@@ -76,15 +97,7 @@ local function panels_of(columns, room)
     keys = { joined(keys) }
     narrow(keys, left >= 30 and left or share)
   end
-  local panels = {}
-  for _, placed in ipairs(others) do
-    placed.width = math.min(placed.width, room - total(keys) - #GAP)
-    if #panels == 0 or total(panels[#panels]) + #GAP + placed.width > room then
-      panels[#panels + 1] = { table.unpack(keys) }
-    end
-    table.insert(panels[#panels], placed)
-  end
-  return panels
+  return split(keys, others, room)
 end
 
 local spaces = setmetatable({}, {
