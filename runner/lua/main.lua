@@ -7,7 +7,8 @@ collectgarbage "stop"
 local cli = require "cli"
 
 ---Each is a file in verbs/, in the order that --help shows.
-local VERBS = { "run", "list", "check", "devices", "report", "compare", "pack" }
+local VERBS =
+  { "run", "list", "check", "devices", "report", "compare", "pack", "new", "show", "help" }
 
 ---@class Verb
 ---@field declare fun(parser: table) adds the verb's command to the parser
@@ -25,6 +26,7 @@ local function build_parser(only)
   for _, name in ipairs(VERBS) do
     if name == (only or name) then require("verbs." .. name).declare(parser) end
   end
+  require("help.examples").add(parser)
   return parser
 end
 
@@ -35,7 +37,7 @@ local function dispatch(args)
   for _, name in ipairs(VERBS) do
     verb = args[1] == name and name or verb
   end
-  local parser = build_parser(verb)
+  local parser = build_parser(verb ~= "help" and verb or nil)
   if #args == 0 then
     io.stderr:write(parser:get_help(), "\n")
     return cli.EXIT.usage
