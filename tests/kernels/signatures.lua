@@ -1,4 +1,4 @@
--- Every kernel of signatures.cu writes 42, from its source and from the files that nvcc makes of it.
+-- Every kernel of signatures.cu writes 42, from its source and from what nvcc makes of it.
 local function arguments(name, out)
   local pair = string.pack("<i4f", 4, 8)
   return ({

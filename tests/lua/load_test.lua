@@ -38,7 +38,7 @@ benchmark "load" {
     local data, shape = host.load(p.call:match "^%%S+", p.call:match " (.*)")
     local values = {}
     for i = 1, #data do values[i] = ("%%g"):format(data[i - 1]) end
-    local text = ("%%s %%s: %%s"):format(data:type(), table.concat(shape, "x"), table.concat(values, " "))
+    local text = data:type() .. " " .. table.concat(shape, "x") .. ": " .. table.concat(values, " ")
     return { metrics = { text = text } }
   end,
 }]]
@@ -78,10 +78,10 @@ local function counting(count)
 end
 
 t.test("every type loads alike in either byte order and either layout", function()
-  local wanted = {}
+  local wanted, values = {}, counting(24)
   for kind, size in ("i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8"):gmatch "(%a)(%d)" do
     for _, form in ipairs { "", "_big", "_fortran", "_both" } do
-      wanted[kind .. size .. form .. ".npy"] = ("%s%d 2x3x4: %s"):format(kind, 8 * size, counting(24))
+      wanted[kind .. size .. form .. ".npy"] = ("%s%d 2x3x4: "):format(kind, 8 * size) .. values
     end
   end
   load_all(wanted, t.equal)
