@@ -106,7 +106,7 @@ return function(what, spec, api, translate, resolver, origin)
     include = found.include or {},
     kernels = strings(spec.kernels or spec.name, "kernels"),
     defines = define_list(spec.defines or {}),
-    options = strings(spec.options, "options"),
+    options = resolver:check_options(strings(spec.options, "options")),
     arch = spec.arch,
   }
   if translate then compilation = require(translate)(compilation) end

@@ -6,9 +6,12 @@
 
 enum {
     LEAST_REFERENCES = 12,
-    EAGER_REFERENCES = 40, /* up to this many, every other sample is one; then every fourth */
-    FORGIVEN_SPOILS = 2,   /* for a first use or a collection; and one more per ten good samples */
+    ENOUGH_REFERENCES = 24,
+    FORGIVEN_SPOILS = 2, /* for a first use or a collection; and one more per ten good samples */
 };
+
+/* Beside longer work the offset's own error hardly counts. */
+#define SHORT_WORK_SECONDS 40e-6
 
 static const Timer *held; /* the timer whose gate is shut */
 
@@ -93,8 +96,8 @@ static Status take_reference(GpuClock *clock) {
 }
 
 /* By chance rather than in turn, which would fall in step with anything periodic. */
-static bool reference_is_next(GpuClock *clock) {
-    Bits odds = clock->references.count < EAGER_REFERENCES ? 2 : 4;
+static bool reference_is_next(GpuClock *clock, double reading) {
+    Bits odds = reading < SHORT_WORK_SECONDS || clock->references.count < ENOUGH_REFERENCES ? 2 : 4;
     clock->shuffle = random_bits(clock->shuffle, 0);
     return is_calibrated(clock) && clock->shuffle % odds == 0;
 }
@@ -116,7 +119,7 @@ static Status follow_work(GpuClock *clock, size_t readings) {
 
 Status gpu_clock_sample(GpuClock *clock, Series *readings) {
     bool was_gated = !clock->ungated[0];
-    while (readings->count > 0 && reference_is_next(clock))
+    while (readings->count > 0 && reference_is_next(clock, readings->values[readings->count - 1]))
         TRY(take_reference(clock));
     for (;;) {
         double seconds = 0;

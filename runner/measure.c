@@ -4,10 +4,10 @@
 #include "runner/gpu_clock.h"
 #include "runner/stats.h"
 
-/* On the GPU clock no interval is pressed below RESOLUTION, and a calibrated one includes a TICK of
- * the device's timer, by which the offset differs from kernel to kernel. */
+/* On the GPU clock no interval is pressed below RESOLUTION, and a calibrated one includes the doubt
+ * that no number of samples removes: the offset differs a little from kernel to kernel. */
 #define RESOLUTION 50e-9
-#define TICK 32e-9
+#define OFFSET_DOUBT 25e-9
 
 /* Heavy work changes the card's clocks, so it is watched for this many calls, or this long. */
 #define SETTLING_CALLS 200
@@ -87,8 +87,9 @@ static Status conclude(Loop *loop, Measurement *result) {
     if (estimate.center - result->offset < RESOLUTION)
         result->offset = 0;
     result->estimate = estimate.center - result->offset;
-    result->half_width = result->offset > 0 ? hypot(estimate.half_width, hypot(offset_width, TICK))
-                                            : estimate.half_width;
+    result->half_width = result->offset > 0
+                             ? hypot(estimate.half_width, hypot(offset_width, OFFSET_DOUBT))
+                             : estimate.half_width;
     result->samples = estimate.count;
     result->drifting = estimate.drifting;
     bool by_fraction = result->half_width <= request->precision * result->estimate;

@@ -7,28 +7,28 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { BLOCK = 256, UNITS = 2 };
+enum { BLOCK = 256 };
 
-/* Two files, so that a case which fills nothing does not wait for the larger one. */
+/* NVRTC compiles one program at a time. So only what most cases need is compiled ahead, in no more
+ * time than the context takes to make, and the kernels for other types wait for their first use. */
 typedef struct {
-    const char *file;
-    pthread_t thread;
-    bool running;
+    const char *define;
     Program program;
     CUmodule module;
 } Unit;
 
-static Unit units[UNITS] = {{.file = "bindings/cuda/timer.cu"}, {.file = "bindings/cuda/data.cu"}};
+static Unit common = {.define = "COMMON=1"}, general = {.define = "COMMON=0"};
+static pthread_t compiler;
+static bool compiling;
 
 static struct {
     const char *name;
     Unit *unit;
     CUfunction function;
 } kernels[BUILTINS] = {
-    {"gpubench_empty", &units[0], NULL},
-    {"gpubench_flush", &units[0], NULL},
-    {"gpubench_fill", &units[1], NULL},
-    {"gpubench_compare", &units[1], NULL},
+    {"gpubench_empty", &common, NULL}, {"gpubench_flush", &common, NULL},
+    {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
+    {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
 };
 
 static SourceFile embedded_source(const char *name) {
@@ -38,7 +38,8 @@ static SourceFile embedded_source(const char *name) {
 
 static Status compile(Unit *unit) {
     SourceFile header = embedded_source("bindings/element_math.h");
-    Source source = {.file = embedded_source(unit->file),
+    Source source = {.file = embedded_source("bindings/cuda/builtin.cu"),
+                     .defines = {&unit->define, 1},
                      .headers = &header,
                      .header_count = 1,
                      .arch = cuda_device.arch};
@@ -53,33 +54,33 @@ static void *compile_ahead(void *unit) {
 }
 
 void builtins_start(void) {
-    for (Unit *unit = units; unit < units + UNITS; unit++)
-        unit->running = pthread_create(&unit->thread, NULL, compile_ahead, unit) == 0;
+    compiling = pthread_create(&compiler, NULL, compile_ahead, &common) == 0;
 }
 
-static void finish(Unit *unit) {
-    if (unit->running)
-        pthread_join(unit->thread, NULL);
-    unit->running = false;
+static void finish_compiling(void) {
+    if (compiling)
+        pthread_join(compiler, NULL);
+    compiling = false;
+}
+
+static void unload(Unit *unit) {
+    program_free(&unit->program);
+    if (unit->module)
+        cu.ModuleUnload(unit->module);
+    unit->module = NULL;
 }
 
 void builtins_close(void) {
-    for (Unit *unit = units; unit < units + UNITS; unit++) {
-        finish(unit);
-        program_free(&unit->program);
-        if (unit->module)
-            cu.ModuleUnload(unit->module);
-        unit->module = NULL;
-    }
+    finish_compiling();
+    unload(&common);
+    unload(&general);
     for (Builtin builtin = 0; builtin < BUILTINS; builtin++)
         kernels[builtin].function = NULL;
 }
 
-Status builtin_load(Builtin builtin) {
+static Status load(Builtin builtin) {
     Unit *unit = kernels[builtin].unit;
-    if (kernels[builtin].function)
-        return STATUS_OK;
-    finish(unit);
+    finish_compiling();
     if (!unit->program.image)
         TRY(compile(unit));
     if (!unit->module)
@@ -88,7 +89,8 @@ Status builtin_load(Builtin builtin) {
 }
 
 Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments) {
-    TRY(builtin_load(builtin));
+    if (!kernels[builtin].function)
+        TRY(load(builtin));
     size_t resident = (size_t)cuda_device.sm_count * (size_t)(cuda_device.threads_per_sm / BLOCK);
     size_t needed = (items + BLOCK - 1) / BLOCK;
     unsigned grid = (unsigned)(needed < resident ? needed : resident);

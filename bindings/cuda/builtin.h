@@ -1,4 +1,4 @@
-/* The runner's own kernels. They compile in the background from the moment the device opens. */
+/* The runner's own kernels. The common ones compile in the background as the device opens. */
 #ifndef GPUBENCH_CUDA_BUILTIN_H
 #define GPUBENCH_CUDA_BUILTIN_H
 
@@ -6,13 +6,18 @@
 
 #include <stddef.h>
 
-typedef enum { BUILTIN_EMPTY, BUILTIN_FLUSH, BUILTIN_FILL, BUILTIN_COMPARE, BUILTINS } Builtin;
+typedef enum {
+    BUILTIN_EMPTY,
+    BUILTIN_FLUSH,
+    BUILTIN_FILL_F32,
+    BUILTIN_COMPARE_F32,
+    BUILTIN_FILL,
+    BUILTIN_COMPARE,
+    BUILTINS
+} Builtin;
 
 void builtins_start(void);
 void builtins_close(void);
-
-/* Waits for the kernel's compilation, and loads it. */
-Status builtin_load(Builtin builtin);
 
 /* Launches enough threads for a grid-stride loop over `items`. */
 Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments);

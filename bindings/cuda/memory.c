@@ -55,7 +55,8 @@ Status memory_fill(Memory to, const Pattern *pattern, Queue *queue) {
     CUdeviceptr data = memory_device_address(to);
     Bits count = to.bytes / element_size(pattern->element);
     TRY(queue_enter(queue, &stream));
-    return builtin_launch(BUILTIN_FILL, count, stream, (void *[]){&data, &count, (void *)pattern});
+    return builtin_launch(pattern->element == ELEMENT_F32 ? BUILTIN_FILL_F32 : BUILTIN_FILL, count,
+                          stream, (void *[]){&data, &count, (void *)pattern});
 }
 
 static Status compare_into(Memory result, Memory got, const Memory *wanted, const Comparison *how,
@@ -65,11 +66,12 @@ static Status compare_into(Memory result, Memory got, const Memory *wanted, cons
                 right = wanted ? memory_device_address(*wanted) : 0;
     CUdeviceptr answer = memory_device_address(result);
     Bits count = got.bytes / element_size(how->element);
+    bool f32 = how->element == ELEMENT_F32 && (!wanted || how->wanted_element == ELEMENT_F32);
     Memory on_host = {PLACE_HOST, found, 0, sizeof *found};
     *found = (Mismatches){.count = 0, .first = ~0ULL};
     TRY(memory_copy(result, on_host, NULL));
     TRY(queue_enter(NULL, &stream));
-    TRY(builtin_launch(BUILTIN_COMPARE, count, stream,
+    TRY(builtin_launch(f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, count, stream,
                        (void *[]){&left, &right, &count, (void *)how, &answer}));
     return memory_copy(on_host, result, NULL);
 }

@@ -14,8 +14,9 @@
     X(CreateProgram)                                                                               \
     X(DestroyProgram)                                                                              \
     X(AddNameExpression)                                                                           \
-    X(CompileProgram) X(GetProgramLogSize) X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize)      \
-        X(GetCUBIN) X(GetPTXSize) X(GetPTX)
+    X(CompileProgram)                                                                              \
+    X(GetProgramLogSize) X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN)            \
+        X(GetPTXSize) X(GetPTX)
 
 #define FIELD(name) __typeof__(nvrtc##name) *(name);
 #define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
@@ -132,7 +133,9 @@ static bool names_standard(Strings options) {
     return false;
 }
 
-static void list_options(const Source *source, Options *options) {
+static void list_options(const Source *source, bool minimal, Options *options) {
+    if (minimal)
+        add(options, "-minimal", NULL);
     add(options, "-arch", source->arch);
     add(options, "-default-device", NULL);
     /* The log is shown only for a failure, where warnings would bury its cause. */
@@ -168,14 +171,14 @@ static Status fail_with_log(nvrtcProgram handle, const Source *source, nvrtcResu
     return STATUS_FAILED;
 }
 
-static Status build(nvrtcProgram handle, const Source *source, Strings expressions) {
+static Status build(nvrtcProgram handle, const Source *source, Strings expressions, bool minimal) {
     for (size_t i = 0; i < expressions.count; i++)
         TRY(check(nvrtc.AddNameExpression(handle, expressions.items[i])));
-    size_t most = 20 + 2 * (source->defines.count + source->include.count) + source->options.count;
+    size_t most = 24 + 2 * (source->defines.count + source->include.count) + source->options.count;
     Options options = {calloc(most, sizeof(char *)), 0};
     if (!options.items)
         return status_no_memory();
-    list_options(source, &options);
+    list_options(source, minimal, &options);
     nvrtcResult result = nvrtc.CompileProgram(handle, options.count, options.items);
     free(options.items);
     return result == NVRTC_SUCCESS ? STATUS_OK : fail_with_log(handle, source, result);
@@ -201,19 +204,30 @@ static Status collect(nvrtcProgram handle, Strings expressions, Program *program
     return STATUS_OK;
 }
 
-Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
-                     Program *program) {
+static Status attempt(const Source *source, const char *trailer, Strings expressions, bool minimal,
+                      Program *program) {
     nvrtcProgram handle = NULL;
-    *program = (Program){0};
-    TRY(load());
     TRY(create(source, trailer, &handle));
-    Status status = build(handle, source, expressions);
+    Status status = build(handle, source, expressions, minimal);
     if (status == STATUS_OK)
         status = collect(handle, expressions, program);
     nvrtc.DestroyProgram(&handle);
     if (status != STATUS_OK)
         program_free(program);
     return status;
+}
+
+/* NVRTC starts a third sooner without textures, surfaces and the device's runtime API. A source
+ * that turns out to need them is compiled again, which would cost too much with large headers. */
+Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
+                     Program *program) {
+    *program = (Program){0};
+    TRY(load());
+    bool minimal = nvrtc.major * 10 + nvrtc.minor >= 124 &&
+                   !strstr(source->file.text, "include <") && source->header_count <= 1;
+    if (minimal && attempt(source, trailer, expressions, true, program) == STATUS_OK)
+        return STATUS_OK;
+    return attempt(source, trailer, expressions, false, program);
 }
 
 void program_free(Program *program) {

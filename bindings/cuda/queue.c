@@ -8,7 +8,7 @@ typedef struct {
     Status status; /* of joining streams that were destroyed meanwhile */
 } Gathering;
 
-static Queue *all, *standard, *current;
+static Queue *all, *standard, *current, *before_capture;
 static Gathering gathering, outside_capture;
 
 Status queue_create(Queue **queue) {
@@ -18,7 +18,7 @@ Status queue_create(Queue **queue) {
         cu.StreamDestroy(stream);
         return status_no_memory();
     }
-    **queue = (Queue){.stream = stream, .next = all};
+    **queue = (Queue){.stream = stream, .host = *queue, .next = all};
     all = *queue;
     return STATUS_OK;
 }
@@ -91,6 +91,11 @@ Queue *queue_or_current(Queue *queue) {
     return found ? found : current;
 }
 
+void queue_stand_in(Queue *queue) {
+    current = queue ? queue : standard;
+    current->host = standard;
+}
+
 Status queue_enter(Queue *queue, CUstream *stream) {
     queue = queue ? queue : current;
     *stream = queue->stream;
@@ -130,6 +135,7 @@ Status queue_capture_begin(Queue *capture) {
     join_all();
     outside_capture = gathering;
     queue_gather_begin(capture, capture->joint);
+    before_capture = current;
     current = capture;
     return STATUS_OK;
 }
@@ -138,7 +144,7 @@ Status queue_capture_end(Queue *capture, CUgraphExec *graph) {
     Status status = queue_gather_end();
     gathering = outside_capture;
     outside_capture = (Gathering){0};
-    current = standard;
+    current = before_capture;
     CUgraph recorded = NULL;
     TRY(CU(StreamEndCapture, capture->stream, &recorded));
     if (status == STATUS_OK)

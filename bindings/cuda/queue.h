@@ -10,6 +10,7 @@ struct Queue {
     CUstream stream;
     CUevent joint;         /* made when it is first joined */
     CUdeviceptr workspace; /* cuBLAS's; each stream has its own, as they may run at once */
+    Queue *host;           /* whose workspace it uses: itself, unless it stands in for another */
     bool forked;
     Queue *next;
 };
@@ -22,6 +23,9 @@ void queue_destroy(Queue *queue);
 
 /* The queue itself while it exists, and otherwise the current one. */
 Queue *queue_or_current(Queue *queue);
+
+/* Makes `queue` the current one in the default one's stead, or with NULL ends that. */
+void queue_stand_in(Queue *queue);
 
 /* The stream on which to enqueue work now. */
 Status queue_enter(Queue *queue, CUstream *stream);

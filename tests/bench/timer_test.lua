@@ -6,6 +6,8 @@ local t = require "testing"
 
 local PROCESSES, SPINS = 10, { 1, 10, 100 }
 
+local KERNELS = t.read(t.source .. "/support/spin.cu")
+
 local function row(name, value, unit, target, at_least)
   local met = target and (at_least and value >= target or not at_least and value <= target)
   local verdict = target and ("target %g: %s"):format(target, met and "met" or "MISSED") or ""
@@ -41,7 +43,7 @@ local function figures(words)
   return found
 end
 
-local function plain(...) return figures { t.source .. "/../plain", ... } end
+local function plain(...) return figures { t.source .. "/../plain", KERNELS, ... } end
 
 local function measure(script, ...)
   local ran = t.run(t.real, awkward.PRELUDE .. script, { ... })
@@ -66,7 +68,8 @@ benchmark "scale" {
 local peers
 local function peer(name)
   local has_python = peers or t.command({ "python3", "--version" }).status == 0
-  peers = peers or has_python and figures { "python3", t.source .. "/bench/timer/peers.py" } or {}
+  local words = { "python3", t.source .. "/bench/timer/peers.py", KERNELS }
+  peers = peers or has_python and figures(words) or {}
   return peers[name]
 end
 
@@ -205,7 +208,8 @@ t.gpu_test("fill and expect", function()
 end)
 
 t.test("what needs no card", function()
-  row("gpubench list on one script", median_time(21, { t.real, "list", "graph_launch" }) * 1e3, "ms", 20)
+  local listing = median_time(21, { t.real, "list", "graph_launch" }) - median_time(21, { "true" })
+  row("gpubench list on one script, less an empty command", listing * 1e3, "ms", 20)
   if peers and peer "imports" then row("  importing the Python peers", peer "imports", "s") end
   for _, calls in ipairs { 1, 10, 30 } do
     local name = ("intervals that hold the truth, simulated drift over %d calls"):format(calls)

@@ -5,10 +5,12 @@ local awkward = {}
 
 -- Begins a script: spin(us) is a launch that long, and case(name, setup) declares a benchmark.
 awkward.PRELUDE = ([==[
+local kilohertz
 local function spin(us, stream)
   local kernel = cuda.kernel { source = [[%s]], name = "spin" }
-  local cycles = math.floor(us * cuda.device().clock_rate / 1000)
-  return kernel:bind { grid = 1, block = 1, stream = stream, args = { cycles } }
+  kilohertz = kilohertz or cuda.device().clock_rate
+  local args = { us * kilohertz // 1000, us * 1000 }
+  return kernel:bind { grid = 1, block = 1, stream = stream, args = args }
 end
 local function case(name, setup) benchmark(name) { setup = setup } end
 local function times(count, work) return function() for _ = 1, count do work() end end end

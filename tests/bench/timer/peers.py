@@ -1,15 +1,8 @@
-"""The Python peers of `make bench`. Prints a line "name seconds" for each figure it can take."""
+"""The Python peers of `make bench`. Takes the kernels' source, and prints lines "name seconds"."""
 import importlib.util
 import statistics
 import sys
 import time
-
-SOURCE = """
-extern "C" __global__ void empty() {}
-extern "C" __global__ void spin(long long cycles) {
-  long long start = clock64();
-  while (clock64() - start < cycles) {}
-}"""
 
 if not importlib.util.find_spec("cupy"):
     sys.exit()
@@ -24,13 +17,13 @@ if importlib.util.find_spec("triton") and importlib.util.find_spec("torch"):
     from triton.testing import do_bench
 print("imports", time.perf_counter() - began)
 
-module = cupy.RawModule(code=SOURCE)
+module = cupy.RawModule(code=sys.argv[1])
 empty, spin = module.get_function("empty"), module.get_function("spin")
 kilohertz = cupy.cuda.Device().attributes["ClockRate"]
 
 
 def spinner(micros):
-    arguments = (cupy.int64(micros * kilohertz // 1000),)
+    arguments = (cupy.int64(micros * kilohertz // 1000), cupy.int64(micros * 1000))
     return lambda: spin((1,), (1,), arguments)
 
 

@@ -1,5 +1,5 @@
 /* The yardstick of `make bench`: a plain Driver API program that shares no code with gpubench.
- * `plain JOB...` prints a line "name seconds" for each figure of each job. */
+ * `plain SOURCE JOB...` prints a line "name seconds" for each figure of each job. */
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <nvrtc.h>
@@ -12,12 +12,6 @@
 
 enum { READINGS = 21, NODES = 100, COPY_BYTES = 4 << 20, ORDER = 4096 };
 
-static const char source[] = "extern \"C\" __global__ void empty() {}\n"
-                             "extern \"C\" __global__ void spin(long long cycles) {\n"
-                             "  long long start = clock64();\n"
-                             "  while (clock64() - start < cycles) {}\n"
-                             "}\n";
-
 static CUfunction empty, spin;
 static CUstream stream;
 static CUevent start, stop;
@@ -25,7 +19,7 @@ static CUgraphExec graph;
 static CUdeviceptr first, second;
 static void *pinned;
 static cublasHandle_t blas;
-static long long cycles;
+static long long micros;
 static int kilohertz;
 
 static void check(int result, const char *call) {
@@ -35,7 +29,7 @@ static void check(int result, const char *call) {
     exit(1);
 }
 
-static void open_device(void) {
+static void open_device(const char *source) {
     CUdevice device = 0;
     CUcontext context = NULL;
     CUmodule module = NULL;
@@ -66,12 +60,14 @@ static void launch_empty(void) {
     CHECK(cuLaunchKernel(empty, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
 }
 
-static void spin_for(long long count) {
-    CHECK(cuLaunchKernel(spin, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&count}, NULL));
+static void spin_for(long long length) {
+    long long cycles = length * kilohertz / 1000, nanoseconds = length * 1000;
+    CHECK(
+        cuLaunchKernel(spin, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&cycles, &nanoseconds}, NULL));
 }
 
 static void launch_spin(void) {
-    spin_for(cycles);
+    spin_for(micros);
 }
 
 static void launch_graph(void) {
@@ -116,7 +112,7 @@ static double by_events(void (*work)(void), int calls, int lead) {
     for (int i = -2; i < READINGS; i++) {
         float milliseconds = 0;
         if (lead)
-            spin_for(kilohertz / 4);
+            spin_for(250);
         CHECK(cuEventRecord(start, stream));
         for (int call = 0; call < calls; call++)
             work();
@@ -147,11 +143,10 @@ static double by_host(void (*work)(void), int calls) {
 }
 
 static void spins(void) {
-    for (int micros = 1; micros <= 100; micros *= 10) {
-        cycles = (long long)micros * kilohertz / 1000;
+    for (micros = 1; micros <= 100; micros *= 10) {
         capture(launch_spin);
-        printf("truth%d %.9g\n", micros, by_events(launch_graph, 1, 1) / NODES);
-        printf("events%d %.9g\n", micros, by_events(launch_spin, 1, 0));
+        printf("truth%lld %.9g\n", micros, by_events(launch_graph, 1, 1) / NODES);
+        printf("events%lld %.9g\n", micros, by_events(launch_spin, 1, 0));
     }
 }
 
@@ -177,8 +172,8 @@ static void work(void) {
 }
 
 int main(int argc, char **argv) {
-    open_device();
-    for (int i = 1; i < argc; i++)
+    open_device(argv[1]);
+    for (int i = 2; i < argc; i++)
         (strcmp(argv[i], "spins") == 0      ? spins
          : strcmp(argv[i], "launches") == 0 ? launches
                                             : work)();

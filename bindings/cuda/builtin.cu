@@ -1,7 +1,26 @@
-// The kernels behind fill and expect.
+// The kernels of the timer, and those behind fill and expect. With COMMON the last two know f32 alone.
 #include "bindings/element_math.h"
 
+#if COMMON
+extern "C" __global__ void gpubench_empty() {}
+
+// Evicts the L2 by reading, so that no dirty line is left for the timed work to write back. The
+// data is zeros; the store, which never happens, only keeps the loads from being optimised away.
+extern "C" __global__ void gpubench_flush(uint4 *data, size_t count) {
+    unsigned seen = 0;
+    size_t stride = (size_t)gridDim.x * blockDim.x;
+    for (size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
+        uint4 words = data[i];
+        seen |= words.x | words.y | words.z | words.w;
+    }
+    if (seen)
+        data->x = 0;
+}
+#endif
+
 extern "C" __global__ void gpubench_fill(void *data, Bits count, Pattern pattern) {
+    if (COMMON)
+        pattern.element = ELEMENT_F32;
     Bits stride = (Bits)gridDim.x * blockDim.x;
 #pragma unroll 1
     for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride)
@@ -10,6 +29,8 @@ extern "C" __global__ void gpubench_fill(void *data, Bits count, Pattern pattern
 
 extern "C" __global__ void gpubench_compare(const void *got, const void *wanted, Bits count,
                                             Comparison how, Mismatches *found) {
+    if (COMMON)
+        how.element = how.wanted_element = ELEMENT_F32;
     Bits stride = (Bits)gridDim.x * blockDim.x, wrong = 0, first = 0;
 #pragma unroll 1
     for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
