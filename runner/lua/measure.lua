@@ -73,7 +73,7 @@ end
 return function(args, options)
   local began, host = process.now(), machine.describe()
   -- Most of the heap is results that stay. The default collector would let as much again pile up.
-  collectgarbage("generational", 10, 25)
+  collectgarbage("incremental", 140, 400)
   command.test_outputs(args.out)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))
