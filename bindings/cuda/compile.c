@@ -77,6 +77,9 @@ static Status explain(const Source *source) {
     const char *first = line_with(log, end, "error: ");
     const char *in_names = line_with(log, end, "__nv_name_map("),
                *in_trailer = line_with(log, end, END_OF_SOURCE);
+    if (strstr(log, "util_type.cuh(") && strstr(log, "source file \"iostream\""))
+        return status_unavailable(
+            "%s uses CUB, which NVRTC can compile only in a toolkit newer than this one", name);
     if (first != end && first == in_trailer)
         return status_failed(
             "%s does not compile: it ends with a brace left open, or without a semicolon", name);

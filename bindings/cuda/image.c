@@ -98,9 +98,9 @@ static Status no_such_kernel(const SourceFile *file, const char *name) {
         char line[LONGEST_SHOWN + sizeof "\n  \n"];
         symbol_name(symbol, own);
         snprintf(line, sizeof line, "\n  %.*s\n", LONGEST_SHOWN, own);
-        size_t length = strlen(list);
-        if (!strstr(list, line) && length + strlen(line) <= sizeof list)
-            memcpy(list + length, line + 1, strlen(line));
+        size_t length = strlen(list), more = strlen(line + 1);
+        if (!strstr(list, line) && length + more < sizeof list)
+            memcpy(list + length, line + 1, more + 1);
     }
     return status_failed("%s has no kernel named %s; it has%s%.*s", file->name, name,
                          list[1] ? ":" : " none", (int)strlen(list) - 1, list);

@@ -76,6 +76,7 @@ function Pointer:address() end
 ---@class gpubench.HostOptions
 ---@field pinned? boolean page-locked: copies are asynchronous, and CUDA kernels can use it
 
+---@class gpubench.host
 host = {}
 
 ---A buffer in host memory.

@@ -62,6 +62,7 @@ function Event:elapsed(later) end
 ---@field l2_promotion? integer 0, 64, 128 or 256 bytes
 ---@field outside? "zero"|"nan" what is read beyond the tensor's edge
 
+---@class gpubench.cuda
 cuda = {}
 
 ---A buffer in device memory. Outside `run` it starts as 0xFF bytes.
@@ -125,6 +126,7 @@ function cuda.error_name(code) end
 ---@field math? "exact"|"tf32" "tf32" lets f32 use the tensor cores
 ---@field stream? gpubench.Stream
 
+---@class gpubench.cublas
 cublas = {}
 
 ---c = alpha a b + beta c, row-major, in the types of the buffers.

@@ -5,7 +5,7 @@
 ---@field source? string the code itself
 ---@field file? string or a file of it, whose extension tells the language
 ---@field language? "cuda"|"ptx"|"cubin"|"glsl"|"wgsl"|"spirv"
----@field defines? table<string, gpubench.Value> macros
+---@field defines? table<string, gpubench.Value?> macros
 ---@field include? string|string[] folders of headers
 ---@field arch? string such as "sm_90a"; by default the card's own
 ---@field options? string|string[] for the compiler, such as "--use_fast_math"

@@ -5,6 +5,7 @@
 ---@field software boolean true for a device that runs on the CPU
 ---@field [string] any
 
+---@class gpubench.vulkan
 vulkan = {}
 
 ---A buffer in device memory. Outside `run` it starts as 0xFF bytes.
