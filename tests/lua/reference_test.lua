@@ -119,6 +119,13 @@ t.test("every script in the docs passes check", function()
   assert(scripts >= 7, "too few scripts were found")
 end)
 
+t.test("the tutorial shows what `new` writes", function()
+  local folder, tutorial = t.folder(), tree_files "docs/tutorial.md"["docs/tutorial.md"]
+  t.command { t.real, "new", "demo", cwd = folder }
+  t.contains(tutorial, t.read(folder .. "/demo.lua"))
+  t.contains(tutorial, t.read(folder .. "/demo.cu"))
+end)
+
 t.test("every example in the help is a command that parses, and every verb has one", function()
   local parser = require "argparse" "gpubench"
   local examples = require("help.examples").of
