@@ -35,8 +35,10 @@ end
 function Channel:send(message)
   local out = {}
   serialise(message, out)
+  local line = table.concat(out)
   -- %q writes a line break as a backslash and a real line break.
-  return self.link:write(table.concat(out):gsub("\n", "n") .. "\n")
+  if line:find("\n", 1, true) then line = line:gsub("\n", "n") end
+  return self.link:write(line .. "\n")
 end
 
 ---@param wait? boolean

@@ -28,6 +28,17 @@ t.test("what needs --trust says so, and works with it", function()
   end
 end)
 
+t.test("the compiler writes no file for a script without --trust", function()
+  local code =
+    'cuda.kernel { source = "__global__ void k() {}", name = "k", options = "--time=made" }'
+  local folder =
+    t.folder { ["s.lua"] = ('benchmark "b" { setup = function() %s return {} end }'):format(code) }
+  t.contains(t.command({ t.real, "check", "s.lua", cwd = folder }).stdout, "needs --trust")
+  t.equal(t.read(folder .. "/made"), nil)
+  t.equal(t.command({ t.real, "check", "s.lua", "--trust", cwd = folder }).status, 0)
+  assert(t.read(folder .. "/made"))
+end)
+
 t.test("bytecode and the runner's modules are out of reach", function()
   local bytecode = string.dump(function() end)
   t.all_ok(
