@@ -15,8 +15,8 @@
     X(DestroyProgram)                                                                              \
     X(AddNameExpression)                                                                           \
     X(CompileProgram)                                                                              \
-    X(GetProgramLogSize) X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN)            \
-        X(GetPTXSize) X(GetPTX)
+    X(GetProgramLogSize)                                                                           \
+    X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN) X(GetPTXSize) X(GetPTX)
 
 #define FIELD(name) __typeof__(nvrtc##name) *(name);
 #define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},

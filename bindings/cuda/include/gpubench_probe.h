@@ -2,6 +2,7 @@
 // reserved. For a kernel k, the symbol of __gpubench::__probe<decltype(__gpubench::__describe(k))>
 // spells one number for each parameter, which compile.c reads:
 // kind | element << 4 | alignment << 8 | size << 24.
+// clang-format off
 struct __half;
 struct __half2;
 struct __nv_bfloat16;
