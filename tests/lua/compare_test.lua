@@ -159,6 +159,19 @@ t.test("an A/B run compares its second kernels with its first", function()
   t.contains(report.render(run, "md"), "| 1.200 same |")
 end)
 
+t.test("an A/B run has less noise to allow for than two processes", function()
+  local run = records.results { case(1, { variant = 1 }), case(1.03, { variant = 2 }) }
+  t.equal(compare.variants(run).counts, { slower = 1 })
+end)
+
+t.test("the start that long ids share is said once", function()
+  local long = ("x"):rep(50)
+  local cases = { records.case(long, { n = 1 }, 1), records.case(long, { n = 10 }, 1) }
+  local shown = report.render_comparison(compared(cases, cases), "terminal")
+  t.contains(shown, "\ns/" .. long .. "/\n  case ")
+  t.contains(shown, "\n  n=10  1.000 s")
+end)
+
 t.test("two real runs of unchanged code pass, though some host times are 57% apart", function()
   local first = assert(results.read(t.source .. "/fixtures/version1.json"))
   local second = assert(results.read(t.source .. "/fixtures/version1-again.json"))

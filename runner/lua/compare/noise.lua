@@ -27,8 +27,8 @@ local TIMER_SCATTER_S = 0.3e-6
 local ENOUGH_DEGREES = 6
 ---A quiet comparison lowers the usual noise, to no less than this share.
 local QUIETEST = 0.5
----With fewer cases of a clock than this, they say nothing about each other.
-local ENOUGH_CASES = 8
+---With fewer cases of a kind than these, their repeats or changes say nothing about each other.
+local ENOUGH_REPEATED, ENOUGH_CASES = 8, 3
 ---An interval comes from ten or more batches.
 local INTERVAL_DEGREES = 9
 local MOST_DEGREES = 1000
@@ -81,10 +81,14 @@ local function typical_of(pairs_of_kind, usual)
     if degrees > 0 then variances[#variances + 1] = variance / (1 - 2 / (9 * degrees)) ^ 3 end
     changes[i] = math.abs(math.log(pair.new.time.estimate_s / pair.base.time.estimate_s))
   end
-  if #variances >= ENOUGH_CASES then
+  if #variances >= ENOUGH_REPEATED then
     return math.max(math.sqrt(median(variances)), QUIETEST * usual)
   end
-  if #changes < ENOUGH_CASES then return usual end
+  if #changes < ENOUGH_CASES then
+    -- The two sides of an A/B run share their process.
+    local first = pairs_of_kind[1]
+    return first and first.base.variant ~= first.new.variant and QUIETEST * usual or usual
+  end
   -- The median change between two processes is about one standard deviation; twice that is safe.
   return math.min(math.max(2 * median(changes), QUIETEST * usual), usual)
 end

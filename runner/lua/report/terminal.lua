@@ -7,7 +7,7 @@ local units = require "report.units"
 
 local terminal = {}
 
-local WIDTH, MOST_NAMES = 100, 6
+local WIDTH, ROOM_FOR_IDS, MOST_NAMES = 100, 40, 6
 local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33 }
 local VERDICT_STYLES = { faster = "green", fixed = "green", unsure = "yellow" }
 
@@ -119,6 +119,27 @@ function terminal.results(results, options)
   return screen:text()
 end
 
+---Where ids would wrap, the start that they all share is said once, above the table.
+---@param list Column[] the first has the ids
+---@return Column[]
+local function without_shared_start(screen, list)
+  local ids, longest = list[1].cells, 0
+  local start = ids[1]:match "^.*/" or ""
+  for _, id in ipairs(ids) do
+    longest = math.max(longest, #id)
+    while start ~= "" and id:sub(1, #start) ~= start do
+      start = start:match "^(.*/)." or ""
+    end
+  end
+  if longest <= ROOM_FOR_IDS or start == "" then return list end
+  screen:say("", start, "bold")
+  local rests = {}
+  for i, id in ipairs(ids) do
+    rests[i] = id:sub(#start + 1)
+  end
+  return { { title = "case", key = true, cells = rests }, table.unpack(list, 2) }
+end
+
 ---@param comparison Comparison
 ---@param options ReportOptions
 ---@return string
@@ -132,7 +153,7 @@ function terminal.comparison(comparison, options)
   end
   screen:gap()
   if #found.rows > 0 then
-    screen:table(found.columns, function(column, row)
+    screen:table(without_shared_start(screen, found.columns), function(column, row)
       if column.role ~= "verdict" and column.role ~= "ratio" then return nil end
       return found.rows[row].fails and "red" or VERDICT_STYLES[found.rows[row].verdict]
     end)

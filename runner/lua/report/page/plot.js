@@ -167,6 +167,7 @@ class Plot {
       datasets,
       lines,
       legend: shown.length > 1,
+      height: rows.length > 12 ? 460 : 320,
       scales: { x, y: this.valueAxis(rows, lines, !RATES.includes(this.y.role) || !lines.length) },
       caption:
         shown.length < groups.length
