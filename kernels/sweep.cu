@@ -5,7 +5,9 @@
 
 constexpr int IN_FLIGHT = 8; // `loads` is a multiple of this
 
-template <class Load> __device__ void sweep(unsigned *total, unsigned count, int loads, Load load) {
+// Warps that run ahead have a smaller working set of their own. IN_STEP prevents that.
+template <bool IN_STEP, class Load>
+__device__ void sweep(unsigned *total, unsigned count, int loads, Load load) {
     unsigned at = (blockIdx.x * blockDim.x * loads + threadIdx.x) % count;
     unsigned step = blockDim.x % count, sum = 0;
 #pragma unroll 1
@@ -15,8 +17,8 @@ template <class Load> __device__ void sweep(unsigned *total, unsigned count, int
             piece = load(at);
             at = min(at + step, at + step - count); // the second wraps while it would be negative
         }
-        // Warps that ran ahead of the others would have a smaller working set of their own.
-        __syncthreads();
+        if (IN_STEP)
+            __syncthreads();
         for (uint4 piece : pieces)
             sum += piece.x + piece.y + piece.z + piece.w;
     }
@@ -31,20 +33,20 @@ __global__ void __launch_bounds__(1024, 1)
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
         copy[i] = set[i];
     __syncthreads();
-    sweep(total, count, loads, [](unsigned i) { return copy[i]; });
+    sweep<false>(total, count, loads, [](unsigned i) { return copy[i]; });
 }
 
 __global__ void __launch_bounds__(1024, 1)
     sweep_l1(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, [=](unsigned i) { return __ldca(set + i); });
+    sweep<true>(total, count, loads, [=](unsigned i) { return __ldca(set + i); });
 }
 
 // __ldcg passes L1 by.
 __global__ void sweep_l2(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, [=](unsigned i) { return __ldcg(set + i); });
+    sweep<true>(total, count, loads, [=](unsigned i) { return __ldcg(set + i); });
 }
 
 // __ldcv fetches from the host each time, whatever the caches hold.
 __global__ void sweep_host(unsigned *total, const uint4 *set, unsigned count, int loads) {
-    sweep(total, count, loads, [=](unsigned i) { return __ldcv(set + i); });
+    sweep<true>(total, count, loads, [=](unsigned i) { return __ldcv(set + i); });
 }

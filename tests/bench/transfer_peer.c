@@ -2,6 +2,7 @@
  * clock. It prints the id of each matching case, and the bytes per second. */
 #include <cuda.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -46,7 +47,7 @@ static double now(void) {
 }
 
 static void open_lane(Lane *lane) {
-    unsigned *pinned = NULL, *pageable = malloc(BYTES), word = 1;
+    unsigned *pinned = NULL, *pageable = aligned_alloc(256, BYTES), word = 1;
     MUST(pageable ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
     MUST(cuMemHostAlloc((void **)&pinned, BYTES, CU_MEMHOSTALLOC_DEVICEMAP));
     for (size_t i = 0; i < BYTES / sizeof word; i++)
@@ -65,8 +66,10 @@ static void copy(const Lane *lane, bool by_kernel, bool pinned) {
     if (by_kernel)
         MUST(cuLaunchKernel(kernel, (unsigned)sms, 1, 1, BLOCK, 1, 1, 0, lane->stream,
                             (void *[]){&to, &from, &count}, NULL));
+    else if (lane == &up)
+        MUST(cuMemcpyHtoDAsync(to, (void *)(uintptr_t)from, BYTES, lane->stream));
     else
-        MUST(cuMemcpyAsync(to, from, BYTES, lane->stream));
+        MUST(cuMemcpyDtoHAsync((void *)(uintptr_t)to, from, BYTES, lane->stream));
 }
 
 static int ascending(const void *a, const void *b) {
