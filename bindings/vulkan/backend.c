@@ -62,7 +62,10 @@ static Backend backend = {
     .timer.read = vulkan_timer_read,
     .timer.reference = vulkan_timer_reference,
     .timer.reference_cost = vulkan_timer_reference_cost,
+    /* No one offset holds for copies: that of a small one is half that of a large one. */
     .timer.calibrated_by[WORK_KERNEL] = WORK_KERNEL,
+    .timer.calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
+    .timer.calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
 };
 
 static Status make_dry(const char *arch) {

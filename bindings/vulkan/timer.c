@@ -5,7 +5,7 @@
 #include "bindings/vulkan/memory.h"
 
 enum { START, STOP, STAMPS };
-enum { CHAIN = 100, COST_READINGS = 7, FLUSH_GROUPS = 2048 };
+enum { CHAIN = 100, COST_READINGS = 7, FLUSH_GROUPS = 2048, SCRATCH_BYTES = 4 };
 
 /* Vulkan does not tell a cache's size. This is twice the largest L2 of NVIDIA's cards. */
 #define EVICTION_BYTES ((VkDeviceSize)256 << 20)
@@ -36,8 +36,8 @@ typedef struct {
 static struct {
     VkQueryPool stamps;
     Fixture empty, flush;
-    Memory eviction;
-    double dispatch_cost;
+    Memory scratch, eviction;
+    double costs[WORK_KINDS];
 } timer;
 
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
@@ -82,6 +82,8 @@ Status vulkan_timer_prepare(bool cold) {
                                   .queryCount = STAMPS};
     if (!timer.stamps)
         TRY(VULKAN_CREATE(QueryPool, &info, &timer.stamps, "creating timestamps"));
+    if (!timer.scratch.handle)
+        TRY(vulkan_alloc(PLACE_DEVICE, SCRATCH_BYTES, &timer.scratch));
     TRY(make_fixture(&timer.empty, empty_shader, &(LaunchShape){.grid = {1, 1, 1}}));
     return cold && !timer.flush.launch ? make_flush() : STATUS_OK;
 }
@@ -134,15 +136,16 @@ Status vulkan_timer_read(double *seconds) {
 }
 
 Status vulkan_timer_reference(WorkKind kind) {
-    (void)kind;
+    if (kind == WORK_SMALL_MEMSET)
+        return vulkan_memset(timer.scratch, 0, NULL);
     return vulkan_enqueue(timer.empty.launch, NULL);
 }
 
-static Status time_chain(int length, double *seconds) {
+static Status time_chain(WorkKind kind, int length, double *seconds) {
     TRY(vulkan_timer_begin(NULL, true));
     Status status = vulkan_timer_start();
     for (int i = 0; i < length && status == STATUS_OK; i++)
-        status = vulkan_timer_reference(WORK_KERNEL);
+        status = vulkan_timer_reference(kind);
     if (status == STATUS_OK)
         status = vulkan_timer_stop();
     Status submitted = vulkan_timer_submit();
@@ -150,19 +153,18 @@ static Status time_chain(int length, double *seconds) {
     return vulkan_timer_read(seconds);
 }
 
-/* What one more empty dispatch, with its barrier, adds to a chain of them. The least of a few
+/* What one more of the least work, with its barrier, adds to a chain of them. The least of a few
  * readings is taken, since a disturbance can only add to one. */
 Status vulkan_timer_reference_cost(WorkKind kind, double *seconds) {
-    (void)kind;
     double least[] = {INFINITY, INFINITY};
-    for (int i = 0; i < 2 * COST_READINGS && timer.dispatch_cost <= 0; i++) {
+    for (int i = 0; i < 2 * COST_READINGS && timer.costs[kind] <= 0; i++) {
         double reading = 0;
-        TRY(time_chain(1 + i % 2 * CHAIN, &reading));
+        TRY(time_chain(kind, 1 + i % 2 * CHAIN, &reading));
         least[i % 2] = fmin(least[i % 2], reading);
     }
-    if (timer.dispatch_cost <= 0)
-        timer.dispatch_cost = (least[1] - least[0]) / CHAIN;
-    *seconds = timer.dispatch_cost;
+    if (timer.costs[kind] <= 0)
+        timer.costs[kind] = (least[1] - least[0]) / CHAIN;
+    *seconds = timer.costs[kind];
     return STATUS_OK;
 }
 
@@ -176,6 +178,8 @@ static void release(const Fixture *fixture) {
 void vulkan_timer_close(void) {
     release(&timer.empty);
     release(&timer.flush);
+    if (timer.scratch.handle)
+        vulkan_free(timer.scratch);
     if (timer.eviction.handle)
         vulkan_free(timer.eviction);
     vkDestroyQueryPool(vulkan.device, timer.stamps, NULL);

@@ -21,8 +21,6 @@ function vulkan_runs.environment(more)
     VK_LAYER_ENABLES = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
     VK_LOADER_DEBUG = "layer",
     MESA_SHADER_CACHE_DISABLE = "true",
-    -- The driver is unloaded before the leak check, which then cannot tell whose memory is left.
-    LSAN_OPTIONS = "detect_leaks=0",
   }
   for name, value in pairs(more or {}) do
     env[name] = value
@@ -38,6 +36,7 @@ function vulkan_runs.run(source, more, program)
   t.contains(ran.stderr, 'Insert instance layer "VK_LAYER_KHRONOS_validation"')
   local said = (ran.stdout .. ran.stderr):match "[^\n]*Validation [EWP][^\n]*"
   assert(not said, said)
+  assert(not ran.stderr:find "did not end cleanly", ran.stderr)
   return ran
 end
 

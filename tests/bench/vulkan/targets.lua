@@ -34,7 +34,11 @@ benchmark "groups" {
 
 benchmark "calibration" {
   description = "one operation alone should read the same as each of 100 in a row",
-  axes = { work = { "scale", "memset", "copy" }, n = { 256, 1e6 }, per = { 1, 100 } },
+  axes = {
+    work = { "scale", "memset", "copy" },
+    n = { 1, 1024, 16384, 65536, 1e6 },
+    per = { 1, 100 },
+  },
   baseline = { per = 100 },
   setup = function(p)
     local x, y = vulkan.alloc("f32", p.n):fill(1), vulkan.alloc("f32", p.n)
