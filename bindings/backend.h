@@ -154,6 +154,9 @@ typedef struct Backend {
     void (*close)(void);
     /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
     Status (*make_dry)(const char *arch);
+    /* Optional: whether work so far has changed, for good, what later work costs in this process.
+     */
+    bool (*is_altered)(void);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
     void (*survey)(json_t *notes);
     /* Optional: what the card's sensors showed over the last `seconds`: the keys of `telemetry` in

@@ -162,6 +162,11 @@ static int end_case(lua_State *L) {
     return 3;
 }
 
+static int altered(lua_State *L) {
+    lua_pushboolean(L, devices_altered());
+    return 1;
+}
+
 static int close_devices(lua_State *L) {
     (void)L;
     devices_close();
@@ -170,10 +175,9 @@ static int close_devices(lua_State *L) {
 
 int bindings_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"globals", globals},       {"from_bytes", from_bytes},
-        {"survey", survey},         {"configure", configure},
-        {"begin_case", begin_case}, {"end_case", end_case},
-        {"close", close_devices},   {NULL, NULL},
+        {"globals", globals},     {"from_bytes", from_bytes}, {"survey", survey},
+        {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
+        {"altered", altered},     {"close", close_devices},   {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -76,6 +76,14 @@ Status devices_wait(void) {
     return STATUS_OK;
 }
 
+bool devices_altered(void) {
+    for (size_t i = 0; i < opened.count; i++) {
+        if (opened.items[i]->is_altered && opened.items[i]->is_altered())
+            return true;
+    }
+    return false;
+}
+
 void devices_end_case(void) {
     used.count = 0;
 }

@@ -36,6 +36,9 @@ const Backend *devices_first_used(void);
 /* Waits for every device that this case has used. */
 Status devices_wait(void);
 
+/* Whether any open device is no longer as a new process would find it. */
+bool devices_altered(void);
+
 void devices_end_case(void);
 void devices_close(void);
 

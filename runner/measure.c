@@ -4,10 +4,11 @@
 #include "runner/gpu_clock.h"
 #include "runner/stats.h"
 
-/* On the GPU clock no interval is pressed below RESOLUTION, and a calibrated one includes the doubt
- * that no number of samples removes: the offset differs a little from kernel to kernel. */
+/* On the GPU clock sampling stops at RESOLUTION. A calibrated interval also includes a doubt that
+ * no number of samples removes: where the work's end falls between two of the card's looks at it.
+ */
 #define RESOLUTION 50e-9
-#define OFFSET_DOUBT 25e-9
+#define OFFSET_DOUBT 80e-9
 
 /* Heavy work changes the card's clocks, so it is watched for this many calls, or this long. */
 #define SETTLING_CALLS 200
@@ -87,13 +88,12 @@ static Status conclude(Loop *loop, Measurement *result) {
     if (estimate.center - result->offset < RESOLUTION)
         result->offset = 0;
     result->estimate = estimate.center - result->offset;
-    result->half_width = result->offset > 0
-                             ? hypot(estimate.half_width, hypot(offset_width, OFFSET_DOUBT))
-                             : estimate.half_width;
+    double by_chance = hypot(estimate.half_width, result->offset > 0 ? offset_width : 0);
+    result->half_width = hypot(by_chance, result->offset > 0 ? OFFSET_DOUBT : 0);
     result->samples = estimate.count;
     result->drifting = estimate.drifting;
     bool by_fraction = result->half_width <= request->precision * result->estimate;
-    result->precise = by_fraction || result->half_width <= floor;
+    result->precise = by_fraction || by_chance <= floor;
     result->stop = by_fraction ? "precision" : "resolution";
     return STATUS_OK;
 }

@@ -6,6 +6,7 @@
 #include "bindings/cuda/memory.h"
 #include "bindings/cuda/module.h"
 #include "bindings/cuda/nvrtc.h"
+#include "bindings/cuda/queue.h"
 #include "bindings/cuda/telemetry.h"
 #include "bindings/cuda/timer.h"
 
@@ -24,6 +25,7 @@ const Backend cuda_backend = {
     .open = device_open,
     .close = device_close,
     .make_dry = dry_install,
+    .is_altered = queues_have_spread,
     .survey = survey,
     .telemetry = telemetry_read,
 

@@ -26,7 +26,7 @@ static struct {
     Unit *unit;
     CUfunction function;
 } kernels[BUILTINS] = {
-    {"gpubench_empty", &common, NULL}, {"gpubench_flush", &common, NULL},
+    {"gpubench_idle", &common, NULL},  {"gpubench_flush", &common, NULL},
     {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
     {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
 };

@@ -2,7 +2,11 @@
 #include "bindings/element_math.h"
 
 #if COMMON
-extern "C" __global__ void gpubench_empty() {}
+extern "C" __global__ void gpubench_idle(unsigned cycles) {
+    long long start = clock64();
+    while (clock64() - start < cycles) {
+    }
+}
 
 // Evicts the L2 by reading, so that no dirty line is left for the timed work to write back. The
 // data is zeros; the store, which never happens, only keeps the loads from being optimised away.

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 typedef enum {
-    BUILTIN_EMPTY,
+    BUILTIN_IDLE,
     BUILTIN_FLUSH,
     BUILTIN_FILL_F32,
     BUILTIN_COMPARE_F32,

@@ -6,8 +6,8 @@
 #include "bindings/cuda/names.h"
 #include "bindings/cuda/queue.h"
 #include "bindings/cuda/telemetry.h"
-#include "bindings/uuid.h"
 #include "bindings/cuda/timer.h"
+#include "bindings/uuid.h"
 
 #include <stdio.h>
 

@@ -209,7 +209,7 @@ static Plan *find_plan(const Gemm *gemm) {
 
 bool gemm_is_prepared(const Gemm *gemm, Queue *queue) {
     const Plan *plan = find_plan(gemm);
-    return plan && (plan->choice.workspace == 0 || queue_or_current(queue)->host->workspace);
+    return plan && (plan->choice.workspace == 0 || queue_or_current(queue)->workspace);
 }
 
 static Bits scale_bits(Element type, double value) {
@@ -228,17 +228,18 @@ Status gemm_enqueue(const Gemm *gemm, Queue *queue) {
         }
     }
     CUstream stream = NULL;
-    CUdeviceptr *workspace = &queue_or_current(queue)->host->workspace;
-    if (plan->choice.workspace > 0 && !*workspace)
-        TRY(CU(MemAlloc, workspace, WORKSPACE_BYTES));
+    queue = queue_or_current(queue);
+    if (plan->choice.workspace > 0 && !queue->workspace)
+        TRY(CU(MemAlloc, &queue->workspace, WORKSPACE_BYTES));
     TRY(queue_enter(queue, &stream));
     Bits alpha = scale_bits(scale_type(gemm), gemm->alpha),
          beta = scale_bits(scale_type(gemm), gemm->beta);
     char *c = memory_address(gemm->c);
     return check(lt.Matmul(handle, plan->operation, &alpha, memory_address(gemm->b), plan->first,
                            memory_address(gemm->a), plan->second, &beta, c, plan->result, c,
-                           plan->result, plan->choice.algorithm, (void *)(uintptr_t)*workspace,
-                           *workspace ? WORKSPACE_BYTES : 0, stream));
+                           plan->result, plan->choice.algorithm,
+                           (void *)(uintptr_t)queue->workspace,
+                           queue->workspace ? WORKSPACE_BYTES : 0, stream));
 }
 
 void gemm_close(void) {

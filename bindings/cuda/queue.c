@@ -8,7 +8,8 @@ typedef struct {
     Status status; /* of joining streams that were destroyed meanwhile */
 } Gathering;
 
-static Queue *all, *standard, *current, *before_capture;
+static Queue *all, *standard, *current;
+static bool spread;
 static Gathering gathering, outside_capture;
 
 Status queue_create(Queue **queue) {
@@ -18,7 +19,7 @@ Status queue_create(Queue **queue) {
         cu.StreamDestroy(stream);
         return status_no_memory();
     }
-    **queue = (Queue){.stream = stream, .host = *queue, .next = all};
+    **queue = (Queue){.stream = stream, .next = all};
     all = *queue;
     return STATUS_OK;
 }
@@ -91,19 +92,19 @@ Queue *queue_or_current(Queue *queue) {
     return found ? found : current;
 }
 
-void queue_stand_in(Queue *queue) {
-    current = queue ? queue : standard;
-    current->host = standard;
-}
-
 Status queue_enter(Queue *queue, CUstream *stream) {
     queue = queue ? queue : current;
     *stream = queue->stream;
+    spread |= queue != standard && current == standard;
     if (!gathering.leader || queue == gathering.leader || queue->forked)
         return STATUS_OK;
     TRY(CU(StreamWaitEvent, queue->stream, gathering.origin, 0));
     queue->forked = true;
     return STATUS_OK;
+}
+
+bool queues_have_spread(void) {
+    return spread;
 }
 
 void queue_gather_begin(Queue *leader, CUevent origin) {
@@ -135,7 +136,6 @@ Status queue_capture_begin(Queue *capture) {
     join_all();
     outside_capture = gathering;
     queue_gather_begin(capture, capture->joint);
-    before_capture = current;
     current = capture;
     return STATUS_OK;
 }
@@ -144,7 +144,7 @@ Status queue_capture_end(Queue *capture, CUgraphExec *graph) {
     Status status = queue_gather_end();
     gathering = outside_capture;
     outside_capture = (Gathering){0};
-    current = before_capture;
+    current = standard;
     CUgraph recorded = NULL;
     TRY(CU(StreamEndCapture, capture->stream, &recorded));
     if (status == STATUS_OK)

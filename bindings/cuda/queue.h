@@ -10,7 +10,6 @@ struct Queue {
     CUstream stream;
     CUevent joint;         /* made when it is first joined */
     CUdeviceptr workspace; /* cuBLAS's; each stream has its own, as they may run at once */
-    Queue *host;           /* whose workspace it uses: itself, unless it stands in for another */
     bool forked;
     Queue *next;
 };
@@ -24,11 +23,12 @@ void queue_destroy(Queue *queue);
 /* The queue itself while it exists, and otherwise the current one. */
 Queue *queue_or_current(Queue *queue);
 
-/* Makes `queue` the current one in the default one's stead, or with NULL ends that. */
-void queue_stand_in(Queue *queue);
-
 /* The stream on which to enqueue work now. */
 Status queue_enter(Queue *queue, CUstream *stream);
+
+/* Whether work has been launched outside the default stream. A few dozen such kernels make every
+ * later kernel of the context, on any stream and in any graph, cost 0.18 us more on an H200. */
+bool queues_have_spread(void);
 
 /* From here until queue_gather_end, other streams begin after `origin`, recorded on `leader`. */
 void queue_gather_begin(Queue *leader, CUevent origin);

@@ -14,21 +14,18 @@
 
 enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
 
-/* The card notices a kernel's end only every 0.16 us or so, at moments that depend on the stream
- * and the events. With one set, a kernel would always read early or always late; so samples go
- * round several. */
-enum { LANES = 8, EVENT_PAIRS = 31 };
+/* The card notices a kernel's end only every 0.18 us, so one kernel always reads early or always
+ * late. The reference kernel therefore idles for each of these lengths in turn, which span that. */
+enum { IDLE_LENGTHS = 10, IDLE_STEP_CYCLES = 36 };
 
 static struct {
     bool ready;
-    Queue *lanes[LANES];
-    CUevent events[2 * EVENT_PAIRS];
-    size_t samples;
-    Queue *queue; /* these three are the sample's that is under way */
+    Queue *queue; /* of the sample under way */
     CUevent start, stop;
     Memory gate, scratch, eviction;
     _Atomic uint32_t ticket; /* the value that the gate is waiting for */
     CUgraphExec least_graph;
+    unsigned references;
     struct {
         double seconds, measured_at;
     } costs[WORK_KINDS];
@@ -47,22 +44,17 @@ static const char *why_no_gate(void) {
 
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
 static Status make_fixtures(void) {
-    for (size_t i = 0; i < sizeof timer.events / sizeof(CUevent); i++) {
-        if (!timer.events[i])
-            TRY(CU(EventCreate, &timer.events[i], CU_EVENT_DEFAULT));
-    }
-    for (size_t i = 0; i < LANES; i++) {
-        if (!timer.lanes[i])
-            TRY(queue_create(&timer.lanes[i]));
-        TRY(builtin_launch(BUILTIN_EMPTY, 1, timer.lanes[i]->stream, NULL));
-    }
+    if (!timer.start)
+        TRY(CU(EventCreate, &timer.start, CU_EVENT_DEFAULT));
+    if (!timer.stop)
+        TRY(CU(EventCreate, &timer.stop, CU_EVENT_DEFAULT));
     if (!timer.gate.handle) {
         TRY(memory_alloc(PLACE_PINNED, sizeof timer.ticket, &timer.gate));
         timer_release();
     }
     if (!timer.scratch.handle)
         TRY(memory_alloc(PLACE_DEVICE, SCRATCH_BYTES, &timer.scratch));
-
+    TRY(timer_reference(WORK_KERNEL));
     TRY(timer_reference(WORK_SMALL_MEMSET));
     return device_wait();
 }
@@ -87,7 +79,10 @@ Status timer_prepare(bool cold) {
     return cold && !timer.eviction.handle ? make_eviction_buffer() : STATUS_OK;
 }
 
-static Status shut_gate(void) {
+Status timer_begin(Queue *queue, bool hold) {
+    timer.queue = queue_or_current(queue);
+    if (!hold)
+        return STATUS_OK;
     const char *reason = why_no_gate();
     if (reason)
         return status_unavailable("%s", reason);
@@ -96,18 +91,6 @@ static Status shut_gate(void) {
     if (result == CUDA_ERROR_NOT_SUPPORTED)
         return status_unavailable("this driver cannot hold a stream");
     return cuda_check(result, "cuStreamWaitValue32");
-}
-
-Status timer_begin(Queue *queue, bool hold) {
-    size_t turn = timer.samples++;
-    timer.start = timer.events[2 * (turn % EVENT_PAIRS)];
-    timer.stop = timer.events[2 * (turn % EVENT_PAIRS) + 1];
-    queue_stand_in(timer.lanes[turn % LANES]);
-    timer.queue = queue_or_current(queue);
-    Status status = hold ? shut_gate() : STATUS_OK;
-    if (status != STATUS_OK)
-        queue_stand_in(NULL);
-    return status;
 }
 
 void timer_release(void) {
@@ -133,7 +116,6 @@ Status timer_stop(void) {
 
 Status timer_submit(void) {
     timer_release();
-    queue_stand_in(NULL);
     return queue_gather_end();
 }
 
@@ -150,7 +132,8 @@ static Status enqueue_least(WorkKind kind, Queue *queue) {
         return memory_set(timer.scratch, 0, queue);
     if (kind == WORK_GRAPH)
         return CU(GraphLaunch, timer.least_graph, queue->stream);
-    return builtin_launch(BUILTIN_EMPTY, 1, queue->stream, NULL);
+    unsigned cycles = timer.references++ * 3 % IDLE_LENGTHS * IDLE_STEP_CYCLES;
+    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, (void *[]){&cycles});
 }
 
 Status timer_reference(WorkKind kind) {
@@ -159,7 +142,7 @@ Status timer_reference(WorkKind kind) {
 
 static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
     Status status = STATUS_OK;
-    timer.queue = queue_or_current(NULL);
+    timer.references = IDLE_LENGTHS / 2; /* a chain begins with one of the mean length */
     TRY(queue_capture_begin(timer.queue));
     for (int i = 0; i < length && status == STATUS_OK; i++)
         status = enqueue_least(kind, timer.queue);
@@ -229,8 +212,10 @@ void timer_close(void) {
         if (memories[i]->handle)
             memory_free(*memories[i]);
     }
-    for (size_t i = 0; i < sizeof timer.events / sizeof(CUevent) && timer.events[i]; i++)
-        cu.EventDestroy(timer.events[i]);
+    if (timer.start)
+        cu.EventDestroy(timer.start);
+    if (timer.stop)
+        cu.EventDestroy(timer.stop);
     if (timer.least_graph)
         cu.GraphExecDestroy(timer.least_graph);
     memset(&timer, 0, sizeof timer);

@@ -21,6 +21,7 @@ local batch = {}
 ---@field reads Lookup[]
 ---@field devices table[] the facts of those that it used
 ---@field fatal? boolean the worker cannot go on
+---@field altered? boolean work no longer costs in that worker what it would in a new one
 
 ---@class Batch
 ---@field plan Plan

@@ -159,6 +159,7 @@ end
 
 case.derive = findings.derive
 case.devices = bindings.survey
+case.altered = bindings.altered
 case.close = bindings.close
 
 return case

@@ -67,11 +67,21 @@ end
 ---@field device integer
 ---@field display Progress
 ---@field child? Child
+---@field altered_by? table the benchmark whose work the child still shows
+
+---@param child Child?
+local function stop(child)
+  if child and not child:stop() and not process.interruption() then
+    cli.note "a worker process did not end cleanly, after its last case"
+  end
+end
 
 ---@param lane Lane
 ---@param slot Slot
 ---@return Outcome? outcome nil when the run was interrupted
 local function measure(lane, slot)
+  -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
+  if lane.altered_by and lane.altered_by ~= slot.case.benchmark then lane.child = stop(lane.child) end
   local reused, case = lane.child ~= nil, slot.case
   local child = lane.child
     or children.start {
@@ -90,17 +100,11 @@ local function measure(lane, slot)
   }
   child.script, lane.child = script, child
   local outcome, started = follow(child, lane.batch, slot, lane.display)
+  lane.altered_by = outcome and outcome.altered and case.benchmark or nil
   if not outcome or outcome.fatal then lane.child = child:kill() end
   -- A worker that died before the case began may have been damaged by an earlier one.
   if outcome and reused and not started then return measure(lane, slot) end
   return outcome
-end
-
----@param child Child?
-local function stop(child)
-  if child and not child:stop() and not process.interruption() then
-    cli.note "a worker process did not end cleanly, after its last case"
-  end
 end
 
 ---@param lane Lane

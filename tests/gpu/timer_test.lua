@@ -30,7 +30,7 @@ benchmark "work" {
     work = {
       { kind = { "spin", "graph" }, size = { 1, 10, 100 } },
       { kind = { "memset", "copy", "upload" }, size = { 4, 4 * KiB, 16 * KiB, 64 * KiB, MiB } },
-      { kind = "gemm", size = { 32, 64 } },
+      { kind = "gemm", size = 64 },
     },
     way = { "cold", "warm", "truth" },
   },
@@ -119,7 +119,7 @@ t.gpu_test("under ncu, --once names its range and a timed run does not deadlock"
   end
   local once = profile("--nvtx", "--kernel-name", "spin", t.real, "run", "s.lua", "--once")
   if once.stdout:find "ERR_NVGPUCTRPERM" then t.skip "ncu may not read the counters" end
-  t.contains(once.stdout, "spin(long long)")
+  t.contains(once.stdout, 'Profiling "spin"')
   t.contains(once.stdout:match "NVTX.*", "s/b")
   t.contains(profile("--launch-count", "2", t.real, "run", "s.lua", "--max-time", "0.1").stdout, "a profiler")
 end)

@@ -182,3 +182,21 @@ t.test("bandwidth is a share of the peak only for work that stays on the device"
   t.contains(warnings(cases[2]), "stayed in a cache")
   t.equal(cases[3].peak_fraction, nil)
 end)
+
+t.test("after work on other streams, the next benchmark gets a new worker", function()
+  local cases = t.all_ok(measure [[
+    local served = 0
+    for _, name in ipairs { "before", "streams", "after" } do
+      benchmark(name) {
+        axes = { i = { 1, 2 } },
+        setup = function()
+          served = served + 1
+          local stream = name == "streams" and cuda.stream() or nil
+          return { run = spin(1, stream), metrics = { served = served } }
+        end,
+      }
+    end]])
+  for i, served in ipairs { 1, 2, 3, 4, 1, 2 } do
+    t.equal(cases[i].metrics.served, served, i)
+  end
+end)

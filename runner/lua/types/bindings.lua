@@ -30,6 +30,10 @@ function bindings.begin_case(seed) end
 ---@return boolean fatal
 function bindings.end_case() end
 
+---Whether a case has changed, for good, what work costs in this process.
+---@return boolean
+function bindings.altered() end
+
 function bindings.close() end
 
 return bindings

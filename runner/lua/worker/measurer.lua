@@ -92,6 +92,7 @@ return function(supervisor, settings)
       status = fields.status,
       timed = fields.time ~= nil,
       fatal = fatal,
+      altered = case.altered(),
     }
   end
 end
