@@ -2,6 +2,8 @@
 # make run    install what is missing, build, and run the default suite
 # make test   install what is missing, build, and run the tests
 # make lint   check formatting, and run the linters and type checks
+# make bench  measure gpubench beside its peers, on a card
+# make install, make uninstall, make deb: see docs/install.md
 
 BUILD ?= build
 TESTS = $(BUILD)/tests

@@ -159,9 +159,6 @@ typedef struct Backend {
     bool (*is_altered)(void);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
     void (*survey)(json_t *notes);
-    /* Optional: what the card's sensors showed over the last `seconds`: the keys of `telemetry` in
-     * docs/results.md, and `other_processes`. */
-    void (*telemetry)(double seconds, json_t *readings);
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that

@@ -3,6 +3,7 @@
 #include "bindings/json_value.h"
 #include "bindings/pairing.h"
 #include "bindings/scope.h"
+#include "bindings/telemetry.h"
 
 enum { MOST_APIS = 4 };
 
@@ -60,6 +61,8 @@ void devices_use(lua_State *L, const Backend *backend) {
         lua_pushvalue(L, -1);
         lua_rawsetp(L, LUA_REGISTRYINDEX, backend);
     }
+    if (option_string(L, -1, "uuid"))
+        telemetry_start(option_string(L, -1, "uuid"));
     used.items[used.count++] = backend;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &chosen);
     lua_insert(L, -2);
@@ -89,6 +92,7 @@ void devices_end_case(void) {
 }
 
 void devices_close(void) {
+    telemetry_stop();
     while (opened.count > 0)
         opened.items[--opened.count]->close();
 }

@@ -7,7 +7,7 @@
 /* On the GPU clock sampling stops at RESOLUTION. A calibrated interval also includes a doubt that
  * no number of samples removes: where the work's end falls between two of the card's looks at it.
  */
-#define RESOLUTION 50e-9
+#define RESOLUTION 35e-9
 #define OFFSET_DOUBT 80e-9
 
 /* Heavy work changes the card's clocks, so it is watched for this many calls, or this long. */
@@ -15,7 +15,7 @@
 #define SETTLING_SECONDS 0.25
 
 /* After a rest this long, the card gets this long to raise its clocks. */
-#define REST_SECONDS 0.5
+#define REST_SECONDS 1.0
 #define WAKING_SECONDS 0.02
 
 /* A sample of the host clock lasts this long, so that its one wait for the device is lost in it. */
@@ -153,8 +153,15 @@ static Status run_loop(Loop *loop, Measurement *result) {
     return STATUS_OK;
 }
 
+static double last_busy;
+
+/* Making a context raises the clocks too, and a worker does that first. */
+__attribute__((constructor)) static void note_start(void) {
+    last_busy = clock_now();
+}
+
 Status measure(const Work *work, const MeasureRequest *request, Measurement *result) {
-    static double last_busy = -INFINITY;
+
     bool on_device = request->first_call.backend != NULL;
     bool rested = on_device && clock_now() - last_busy > REST_SECONDS;
     Loop loop = {

@@ -4,6 +4,7 @@
 #include "bindings/clock.h"
 #include "bindings/devices.h"
 #include "bindings/json_value.h"
+#include "bindings/telemetry.h"
 #include "runner/measure.h"
 #include "runner/method.h"
 
@@ -99,9 +100,8 @@ static json_t *describe_time(const Measurement *m) {
 
 static void push_measurement(lua_State *L, const Measurement *measurement, const Backend *backend) {
     json_t *value = json_value_anchor(L, describe_time(measurement));
-    if (backend && backend->telemetry &&
-        json_object_set_new(value, "telemetry", json_object()) == 0)
-        backend->telemetry(measurement->elapsed, json_object_get(value, "telemetry"));
+    if (backend && json_object_set_new(value, "telemetry", json_object()) == 0)
+        telemetry_read(measurement->elapsed, json_object_get(value, "telemetry"));
     json_value_push(L, value);
     json_value_drop(L, -2);
     lua_pushstring(L, measurement->ungated[0] ? measurement->ungated : NULL);

@@ -7,8 +7,8 @@
 #include "bindings/cuda/module.h"
 #include "bindings/cuda/nvrtc.h"
 #include "bindings/cuda/queue.h"
-#include "bindings/cuda/telemetry.h"
 #include "bindings/cuda/timer.h"
+#include "bindings/telemetry.h"
 
 static void survey(json_t *notes) {
     /* Which toolkit is taken depends on the driver, if there is one. */
@@ -27,7 +27,6 @@ const Backend cuda_backend = {
     .make_dry = dry_install,
     .is_altered = queues_have_spread,
     .survey = survey,
-    .telemetry = telemetry_read,
 
     .pins = true,
     .has_addresses = true,

@@ -2,9 +2,12 @@
 #include "bindings/element_math.h"
 
 #if COMMON
-extern "C" __global__ void gpubench_idle(unsigned cycles) {
-    long long start = clock64();
-    while (clock64() - start < cycles) {
+// The reference. The card notices a kernel's end only every 360 cycles or so, and would read an empty
+// kernel always early or always late; so this idles for a random part of that. It has no parameter,
+// because fetching one from a cold cache would pass for the timer's cost.
+extern "C" __global__ void gpubench_idle() {
+    unsigned start = clock(), cycles = __umulhi(start * 0x9E3779B9U, 360);
+    while ((unsigned)clock() - start < cycles) {
     }
 }
 

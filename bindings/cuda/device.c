@@ -5,8 +5,8 @@
 #include "bindings/cuda/gemm.h"
 #include "bindings/cuda/names.h"
 #include "bindings/cuda/queue.h"
-#include "bindings/cuda/telemetry.h"
 #include "bindings/cuda/timer.h"
+#include "bindings/telemetry.h"
 #include "bindings/uuid.h"
 
 #include <stdio.h>
@@ -132,7 +132,7 @@ Status device_open(int index) {
 }
 
 void device_close(void) {
-    telemetry_stop();
+
     gemm_close();
     timer_close();
     builtins_close();

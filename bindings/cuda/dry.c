@@ -1,7 +1,7 @@
 #include "bindings/cuda/dry.h"
 
 #include "bindings/cuda/gemm.h"
-#include "bindings/cuda/telemetry.h"
+#include "bindings/telemetry.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -14,10 +14,6 @@
 
 enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
 
-/* The card notices a kernel's end only every 0.18 us, so one kernel always reads early or always
- * late. The reference kernel therefore idles for each of these lengths in turn, which span that. */
-enum { IDLE_LENGTHS = 10, IDLE_STEP_CYCLES = 36 };
-
 static struct {
     bool ready;
     Queue *queue; /* of the sample under way */
@@ -25,7 +21,6 @@ static struct {
     Memory gate, scratch, eviction;
     _Atomic uint32_t ticket; /* the value that the gate is waiting for */
     CUgraphExec least_graph;
-    unsigned references;
     struct {
         double seconds, measured_at;
     } costs[WORK_KINDS];
@@ -132,8 +127,7 @@ static Status enqueue_least(WorkKind kind, Queue *queue) {
         return memory_set(timer.scratch, 0, queue);
     if (kind == WORK_GRAPH)
         return CU(GraphLaunch, timer.least_graph, queue->stream);
-    unsigned cycles = timer.references++ * 3 % IDLE_LENGTHS * IDLE_STEP_CYCLES;
-    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, (void *[]){&cycles});
+    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, NULL);
 }
 
 Status timer_reference(WorkKind kind) {
@@ -142,7 +136,6 @@ Status timer_reference(WorkKind kind) {
 
 static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
     Status status = STATUS_OK;
-    timer.references = IDLE_LENGTHS / 2; /* a chain begins with one of the mean length */
     TRY(queue_capture_begin(timer.queue));
     for (int i = 0; i < length && status == STATUS_OK; i++)
         status = enqueue_least(kind, timer.queue);
@@ -162,17 +155,19 @@ static Status time_graph(CUgraphExec graph, double *seconds) {
     return timer_read(seconds);
 }
 
-/* The least of a few readings, since a disturbance can only add to one. */
-static Status time_chain(WorkKind kind, int length, CUgraphExec *graph, double *least) {
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static Status time_chain(WorkKind kind, int length, CUgraphExec *graph, double *median) {
     TRY(capture_chain(kind, length, graph));
     TRY(CU(GraphLaunch, *graph, timer.queue->stream));
     TRY(device_wait());
-    *least = INFINITY;
-    for (int i = 0; i < COST_READINGS; i++) {
-        double seconds = 0;
-        TRY(time_graph(*graph, &seconds));
-        *least = fmin(*least, seconds);
-    }
+    double readings[COST_READINGS];
+    for (int i = 0; i < COST_READINGS; i++)
+        TRY(time_graph(*graph, &readings[i]));
+    qsort(readings, COST_READINGS, sizeof *readings, ascending);
+    *median = readings[COST_READINGS / 2];
     return STATUS_OK;
 }
 

@@ -142,7 +142,11 @@ function case.run(setup, params, options)
   local _, failure = protect.call(place, perform, record, setup, params, options)
   local used, problem, fatal = bindings.end_case()
   record.backend = record.backend or used or not failure and "host" or nil
-  if problem and not (failure and failure.message:find(problem, 1, true)) and (fatal or not failure) then
+  if
+    problem
+    and not (failure and failure.message:find(problem, 1, true))
+    and (fatal or not failure)
+  then
     failure = { status = "failed", message = ("%s: %s"):format(place, problem) }
   end
   if not failure then return record, false end
@@ -154,7 +158,8 @@ function case.run(setup, params, options)
     cache = record.cache,
     checked = false,
     warnings = json.array(),
-  }, fatal
+  },
+    fatal
 end
 
 case.derive = findings.derive

@@ -42,7 +42,8 @@ end
 ---@return boolean
 local function is_noisy(outcome, precision)
   local spread = outcome.quantiles[19] - outcome.quantiles[3]
-  local wide = not outcome.precise and outcome.half_width > math.max(precision, 0.05) * outcome.estimate
+  local wide = not outcome.precise
+    and outcome.half_width > math.max(precision, 0.05) * outcome.estimate
   return wide or spread > 0.5 * outcome.estimate and spread > 1e-6
 end
 
@@ -57,11 +58,12 @@ function findings.warnings(outcome, clock, precision)
       outcome.ungated
     )
   elseif clock == "gpu" and outcome.offset == 0 and outcome.estimate < SHORT_SECONDS then
-    list[#list + 1] = "no offset holds for this kind of work: the time includes the timer's own cost, "
-      .. "a few microseconds"
+    list[#list + 1] = "no offset holds for this kind of work: the time includes the timer's "
+      .. "own cost, a few microseconds"
   end
   if outcome.drifting then
-    list[#list + 1] = "the readings were still drifting at the end; a longer --max-time may settle them"
+    list[#list + 1] =
+      "the readings were still drifting at the end; a longer --max-time may settle them"
   elseif is_noisy(outcome, precision) then
     list[#list + 1] = "the readings are noisy; a longer --max-time or --repeat narrows the interval"
   end

@@ -81,7 +81,9 @@ end
 ---@return Outcome? outcome nil when the run was interrupted
 local function measure(lane, slot)
   -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
-  if lane.altered_by and lane.altered_by ~= slot.case.benchmark then lane.child = stop(lane.child) end
+  if lane.altered_by and lane.altered_by ~= slot.case.benchmark then
+    lane.child = stop(lane.child)
+  end
   local reused, case = lane.child ~= nil, slot.case
   local child = lane.child
     or children.start {

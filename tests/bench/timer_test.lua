@@ -96,7 +96,9 @@ t.gpu_test("accuracy and spread", function()
     local low, high = math.min(table.unpack(each)), math.max(table.unpack(each))
     local want = truth["truth" .. (case.params.us or "")]
     if want then worst = math.max(worst, high - want, want - low) end
-    if case.time.estimate_s >= 10e-6 then spread = math.max(spread, (high - low) / case.time.estimate_s) end
+    if case.time.estimate_s >= 10e-6 then
+      spread = math.max(spread, (high - low) / case.time.estimate_s)
+    end
     local note = want and ("truth %.3f"):format(want * 1e6) or ""
     print(("  %-30s %8.3f to %8.3f us  %s"):format(case.id, low * 1e6, high * 1e6, note))
   end
@@ -115,11 +117,19 @@ t.gpu_test("accuracy and spread", function()
 end)
 
 t.gpu_test("eight small cases", function()
-  local folder = t.folder { ["s.lua"] = awkward.PRELUDE .. SCALE .. [[
-    benchmark "spin" { axes = { us = { 1, 10, 100 } }, setup = function(p) return { run = spin(p.us) } end }
+  local folder = t.folder {
+    ["s.lua"] = awkward.PRELUDE
+      .. SCALE
+      .. [[
+    benchmark "spin" {
+      axes = { us = { 1, 10, 100 } },
+      setup = function(p) return { run = spin(p.us) } end,
+    }
     case("empty", function()
-      return { run = cuda.kernel { file = "empty.cu", name = "empty" }:bind { grid = 1, block = 1 } }
-    end)]] }
+      local empty = cuda.kernel { file = "empty.cu", name = "empty" }
+      return { run = empty:bind { grid = 1, block = 1 } }
+    end)]],
+  }
   local theirs = os.getenv "NVBENCH" and median_time(5, { "sh", "-c", os.getenv "NVBENCH" })
   local ours = median_time(5, { t.real, "run", "s.lua", cwd = folder })
   row("eight small cold cases, whole process with compiling", ours, "s", theirs)
@@ -127,25 +137,36 @@ t.gpu_test("eight small cases", function()
 end)
 
 t.gpu_test("a sweep", function()
-  local folder = t.folder { ["s.lua"] = awkward.PRELUDE .. [[
-    benchmark "b" { axes = { i = range(1, 1000) }, setup = function() return { run = spin(10), cache = "warm" } end }]] }
+  local folder = t.folder {
+    ["s.lua"] = awkward.PRELUDE
+      .. [[
+    benchmark "b" {
+      axes = { i = range(1, 1000) },
+      setup = function() return { run = spin(10), cache = "warm" } end,
+    }]],
+  }
   row("1,000 warm cases of a 10 us kernel", timed { t.real, "run", "s.lua", cwd = folder }, "s", 10)
   if peer "triton_case" then row("  do_bench, from ten cases", 1000 * peer "triton_case", "s") end
 end)
 
--- The host's speed changes from moment to moment, so the programs take turns, and each counts its best.
+-- The host's speed wanders, so the programs take turns, and each counts its best.
 t.gpu_test("host time per launch", function()
   local best = { c = math.huge, bound = math.huge, lua = math.huge }
   for _ = 1, 7 do
     best.c = math.min(best.c, plain("launches").launch)
-    local cases = measure([[
+    local cases = measure(
+      [[
       benchmark "b" {
         axes = { from = { "bound", "lua" } },
         setup = function(p)
-          local launch = cuda.kernel { file = "empty.cu", name = "empty" }:bind { grid = 1, block = 1 }
+          local empty = cuda.kernel { file = "empty.cu", name = "empty" }
+          local launch = empty:bind { grid = 1, block = 1 }
           return { clock = "host", run = p.from == "bound" and launch or function() launch() end }
         end,
-      }]], "--max-time", "0.2")
+      }]],
+      "--max-time",
+      "0.2"
+    )
     for _, case in ipairs(cases) do
       best[case.params.from] = math.min(best[case.params.from], case.time.median_s)
     end
@@ -187,11 +208,16 @@ t.gpu_test("a large product from an idle card", function()
       end)]])[1].time.estimate_s
   end
   local middle = median(times)
-  row(("range of three runs of a bf16 product, %.0f TFLOP/s"):format(2 * 8192 ^ 3 / middle / 1e12), (times[3] - times[1]) / middle * 100, "%")
+  row(
+    ("range of three runs of a bf16 product, %.0f TFLOP/s"):format(2 * 8192 ^ 3 / middle / 1e12),
+    (times[3] - times[1]) / middle * 100,
+    "%"
+  )
 end)
 
 t.gpu_test("fill and expect", function()
-  local cases = measure([[
+  local cases = measure(
+    [[
     benchmark "b" {
       axes = { type = { "f32", "f16", "u8" }, call = { "fill", "expect" } },
       setup = function(p)
@@ -201,9 +227,17 @@ t.gpu_test("fill and expect", function()
         local runs = { fill = function() x:fill "random" end, expect = function() expect(x, y) end }
         return { clock = "host", run = runs[p.call] }
       end,
-    }]], "--max-time", "0.05")
+    }]],
+    "--max-time",
+    "0.05"
+  )
   for _, case in ipairs(cases) do
-    row(("%s of 1 GiB of %s"):format(case.params.call, case.params.type), case.time.estimate_s * 1e3, "ms", 20)
+    row(
+      ("%s of 1 GiB of %s"):format(case.params.call, case.params.type),
+      case.time.estimate_s * 1e3,
+      "ms",
+      20
+    )
   end
 end)
 

@@ -67,7 +67,12 @@ test("random_fills_keep_to_their_range", EVERYWHERE, function(api)
   end
   equal(table.concat(seen, " "), "-2 -1 0 1 2 3")
   equal(seen[0], nil)
-  fails("expect failed", expect, api.alloc("f32", 9):fill "random", api.alloc("f32", 9):fill "random")
+  fails(
+    "expect failed",
+    expect,
+    api.alloc("f32", 9):fill "random",
+    api.alloc("f32", 9):fill "random"
+  )
 end)
 
 test("views_share_memory", EVERYWHERE, function(api)
@@ -194,7 +199,10 @@ test("arguments_are_checked", DEVICES, function(api, name)
 end)
 
 benchmark "kernel_timed" {
-  axes = { api = DEVICES, way = { { clock = "gpu", cache = { "cold", "warm" } }, { clock = "host" } } },
+  axes = {
+    api = DEVICES,
+    way = { { clock = "gpu", cache = { "cold", "warm" } }, { clock = "host" } },
+  },
   setup = function(p)
     local api = APIS[p.api]
     local x, y = api.alloc("f32", 4096):fill "iota", api.alloc("f32", 4096)
@@ -203,7 +211,9 @@ benchmark "kernel_timed" {
       cache = p.cache,
       reset = function() y:fill(1) end,
       run = api.kernel(AXPY[p.api]):bind { threads = #x, args = { x, y, 3, #x } },
-      check = function() expect(y, function(i) return 1 + 3 * i end) end,
+      check = function()
+        expect(y, function(i) return 1 + 3 * i end)
+      end,
     }
   end,
 }

@@ -18,27 +18,32 @@ test("every_parameter_type", function()
     __global__ void k(double *out, signed char a, unsigned short b, long long c, size_t d, double e,
                       bool f, __half g, __nv_bfloat16 h, Pair i, Mode j, const void *l,
                       const float4 *__restrict__ m, int2 n) {
-      double values[] = {(double)a, (double)b, (double)c, (double)d, e, (double)f, (float)g, (float)h,
-                         (double)i.first, i.second, (double)j, (double)!l, m[1].y, (double)n.y};
+      double values[] = {(double)a, (double)b, (double)c, (double)d, e, (double)f, (float)g,
+                         (float)h, (double)i.first, i.second, (double)j, (double)!l, m[1].y,
+                         (double)n.y};
       for (int at = 0; at < 14; at++) out[at] = values[at];
     }]]
   local out, floats = cuda.alloc("f64", 14), cuda.alloc("f32", 8):fill "iota"
   local pair, null, two = string.pack("i4f", -9, 1.25), cuda.pointer(0), string.pack("i4i4", 6, 7)
-  local args = { out, -128, 65535, -(1 << 40), 2 ^ 63, 0.1, true, 1.5, -2, pair, 1, null, floats, two }
+  local args =
+    { out, -128, 65535, -(1 << 40), 2 ^ 63, 0.1, true, 1.5, -2, pair, 1, null, floats, two }
   k:launch { grid = 1, block = 1, args = args }
   local want = { -128, 65535, -(1 << 40), 2 ^ 63, 0.1, 1, 1.5, -2, -9, 1.25, 1, 1, 5, 7 }
   expect(out, function(i) return want[i + 1] end, { rtol = 0 })
 end)
 
 test("small_floats_agree_with_the_toolkit", function()
-  local names = { f16 = "__half", bf16 = "__nv_bfloat16", f8e4m3 = "__nv_fp8_e4m3", f8e5m2 = "__nv_fp8_e5m2" }
+  local names =
+    { f16 = "__half", bf16 = "__nv_bfloat16", f8e4m3 = "__nv_fp8_e4m3", f8e5m2 = "__nv_fp8_e5m2" }
   local source = [[
     #include <cuda_fp8.h>
     template <class T> __global__ void k(const float *in, T *out) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;
       out[i] = T(in[i]);
     }]]
-  local values = host.alloc("f32", 4096):fill(function(i) return (i - 2048) / 1024 * 2.0 ^ (i % 27 - 20) end)
+  local values = host
+    .alloc("f32", 4096)
+    :fill(function(i) return (i - 2048) / 1024 * 2.0 ^ (i % 27 - 20) end)
   for type, name in pairs(names) do
     local out = cuda.alloc(type, #values)
     local args = { cuda.alloc("f32", #values):copy_from(values), out }
@@ -77,7 +82,10 @@ test("graphs_record_and_replay", function()
   graph()
   graph()
   expect(count, 12)
-  assert(not pcall(cuda.graph, function() add(side); cuda.sync() end))
+  assert(not pcall(cuda.graph, function()
+    add(side)
+    cuda.sync()
+  end))
   add(side)
   expect(count, 13)
 end)
@@ -113,8 +121,13 @@ end)
 test("clusters", function()
   needs(90)
   local ranks = cuda.alloc("u32", 8)
-  kernel("__global__ void k(unsigned *ranks) { ranks[blockIdx.x] = __clusterRelativeBlockRank(); }")
-    :launch { grid = 8, block = 1, cluster = 4, args = { ranks } }
+  local source = "__global__ void k(unsigned *r) { r[blockIdx.x] = __clusterRelativeBlockRank(); }"
+  kernel(source):launch {
+    grid = 8,
+    block = 1,
+    cluster = 4,
+    args = { ranks },
+  }
   expect(ranks, function(i) return i % 4 end)
 end)
 
@@ -131,7 +144,8 @@ local function product(p, a, b, c)
     local sum = 0
     for i = 0, p.k - 1 do
       local left = a[batch * p.m * p.k + (p.transpose_a and i * p.m + row or row * p.k + i)]
-      sum = sum + left * b[batch * p.k * p.n + (p.transpose_b and column * p.k + i or i * p.n + column)]
+      sum = sum
+        + left * b[batch * p.k * p.n + (p.transpose_b and column * p.k + i or i * p.n + column)]
     end
     return 2 * sum + 3 * c[at]
   end
@@ -140,7 +154,13 @@ end
 benchmark "gemm" {
   axes = {
     types = {
-      { from = "f32", to = "f32", transpose_a = { false, true }, transpose_b = { false, true }, captured = { false, true } },
+      {
+        from = "f32",
+        to = "f32",
+        transpose_a = { false, true },
+        transpose_b = { false, true },
+        captured = { false, true },
+      },
       { from = "f64", to = "f64" },
       { from = "f16", to = { "f16", "f32" } },
       { from = "bf16", to = { "bf16", "f32" } },

@@ -17,26 +17,39 @@ t.gpu_test("CUDA's own bindings give right results", function() conform "cuda.lu
 t.gpu_test("the founding scripts pass their checks", function()
   local folder = t.folder()
   local ran = t.command {
-    t.real, "run", "event_timing", "kernel_attributes", "graph_launch", "runtime_api",
-    "--max-time", "0.02", "--no-skip", cwd = folder,
+    t.real,
+    "run",
+    "event_timing",
+    "kernel_attributes",
+    "graph_launch",
+    "runtime_api",
+    "--max-time",
+    "0.02",
+    "--no-skip",
+    cwd = folder,
   }
   t.equal(ran.status, 0, ran.stdout)
-  ran = t.command { t.real, "run", "cross_backend", "--filter", "*api=cuda*", "--once", "--no-skip" }
+  ran =
+    t.command { t.real, "run", "cross_backend", "--filter", "*api=cuda*", "--once", "--no-skip" }
   t.equal(ran.status, 0, ran.stdout)
 end)
 
 t.gpu_test("a wrong kernel fails its check and shows no time", function()
-  local ran = t.run(t.real, [[
+  local ran = t.run(
+    t.real,
+    [[
     benchmark "wrong" {
       setup = function()
         local y = cuda.alloc("f32", 1000)
         local source = "__global__ void k(float *y) { if (threadIdx.x < 999) y[threadIdx.x] = 2; }"
+        local k = cuda.kernel { source = source, name = "k" }
         return {
-          run = cuda.kernel { source = source, name = "k" }:bind { grid = 1, block = 1000, args = { y } },
+          run = k:bind { grid = 1, block = 1000, args = { y } },
           check = function() expect(y, 2) end,
         }
       end,
-    }]])
+    }]]
+  )
   t.equal({ ran.status, ran.cases[1].status, ran.cases[1].time }, { 1, "failed" })
-  t.contains(ran.cases[1].message, "s.lua:7: expect failed: element 999 is NaN")
+  t.contains(ran.cases[1].message, "s.lua:8: expect failed: element 999 is NaN")
 end)

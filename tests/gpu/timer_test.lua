@@ -4,7 +4,8 @@ local t = require "testing"
 
 awkward.declare(t.gpu_test, t.real)
 
-local KINDS = awkward.PRELUDE .. [[
+local KINDS = awkward.PRELUDE
+  .. [[
 local makers = {
   spin = spin,
   graph = function(us) return cuda.graph(spin(us)) end,
@@ -63,7 +64,14 @@ t.gpu_test("an offset holds for its kind of work, or is not subtracted", functio
   each_case(function(case, p, truth)
     local time = case.time
     if os.getenv "VERBOSE" then
-      print(("%s: %.3f us, truth %.3f, offset %.3f"):format(case.id, time.estimate_s * 1e6, truth * 1e6, time.offset_s * 1e6))
+      print(
+        ("%s: %.3f us, truth %.3f, offset %.3f"):format(
+          case.id,
+          time.estimate_s * 1e6,
+          truth * 1e6,
+          time.offset_s * 1e6
+        )
+      )
     end
     assert(time.min_s > 0 and time.ci95_s[1] > 0, case.id)
     local uncalibrated = p.kind == "upload" or p.kind == "memset" and p.size == 16 * 1024
@@ -76,8 +84,12 @@ t.gpu_test("an offset holds for its kind of work, or is not subtracted", functio
   end)
 end)
 
-t.gpu_test("a cold case finds nothing in the cache, and a warm one explains its bandwidth", function()
-  local cases = t.all_ok(t.run(t.real, [=[
+t.gpu_test(
+  "a cold case finds nothing in the cache, and a warm one explains its bandwidth",
+  function()
+    local cases = t.all_ok(t.run(
+      t.real,
+      [=[
     benchmark "read" {
       axes = { cache = { "cold", "warm" } },
       setup = function(p)
@@ -98,11 +110,13 @@ t.gpu_test("a cold case finds nothing in the cache, and a warm one explains its 
           bytes = 4 * #data * passes,
         }
       end,
-    }]=]))
-  assert(cases[1].peak_fraction < 1, "cold is above the peak")
-  assert(cases[2].peak_fraction > 1, "warm is not above the peak")
-  t.contains(table.concat(cases[2].warnings), "stayed in a cache")
-end)
+    }]=]
+    ))
+    assert(cases[1].peak_fraction < 1, "cold is above the peak")
+    assert(cases[2].peak_fraction > 1, "warm is not above the peak")
+    t.contains(table.concat(cases[2].warnings), "stayed in a cache")
+  end
+)
 
 t.gpu_test("the sensors are recorded", function()
   local script = awkward.PRELUDE .. 'case("b", function() return { run = spin(1000) } end)'
@@ -112,14 +126,27 @@ t.gpu_test("the sensors are recorded", function()
 end)
 
 t.gpu_test("under ncu, --once names its range and a timed run does not deadlock", function()
-  if t.command { "ncu", "--version" }.status ~= 0 then t.skip "no ncu" end
-  local folder = t.folder { ["s.lua"] = awkward.PRELUDE .. 'case("b", function() return { run = spin(10) } end)' }
+  if t.command({ "ncu", "--version" }).status ~= 0 then t.skip "no ncu" end
+  local folder = t.folder {
+    ["s.lua"] = awkward.PRELUDE .. 'case("b", function() return { run = spin(10) } end)',
+  }
   local function profile(...)
-    return t.command { cwd = folder, "ncu", "--clock-control", "none", "--metrics", "gpu__time_duration.sum", ... }
+    return t.command {
+      cwd = folder,
+      "ncu",
+      "--clock-control",
+      "none",
+      "--metrics",
+      "gpu__time_duration.sum",
+      ...,
+    }
   end
   local once = profile("--nvtx", "--kernel-name", "spin", t.real, "run", "s.lua", "--once")
   if once.stdout:find "ERR_NVGPUCTRPERM" then t.skip "ncu may not read the counters" end
   t.contains(once.stdout, 'Profiling "spin"')
   t.contains(once.stdout:match "NVTX.*", "s/b")
-  t.contains(profile("--launch-count", "2", t.real, "run", "s.lua", "--max-time", "0.1").stdout, "a profiler")
+  t.contains(
+    profile("--launch-count", "2", t.real, "run", "s.lua", "--max-time", "0.1").stdout,
+    "a profiler"
+  )
 end)

@@ -35,17 +35,40 @@ local BAD = {
   { "cuda.kernel { file = 'broken.cu', name = 'k' }", 'broken.cu(3): error: identifier "y"' },
   { "cuda.kernel { file = 'scale.cu', name = 'scael' }", '"scael" is undefined' },
   { "cuda.kernel { file = 'scale.cu' }", "needs the kernel's name" },
-  { KERNEL .. ":bind { grid = 1, args = { 1, 2 } }", "argument 1 of k must be a buffer of f32, not 1" },
+  {
+    KERNEL .. ":bind { grid = 1, args = { 1, 2 } }",
+    "argument 1 of k must be a buffer of f32, not 1",
+  },
   { KERNEL .. ":bind { grid = 1, args = { nil, 2 } }", "a buffer of f32, not nil" },
-  { KERNEL .. ":bind { grid = 1, block = { 64, 32 }, args = { cuda.pointer(0), 1 } }", "2048 threads" },
-  { KERNEL .. ":bind { grid = { 1, 70000 }, args = { cuda.pointer(0), 1 } }", "70000 blocks along y" },
+  {
+    KERNEL .. ":bind { grid = 1, block = { 64, 32 }, args = { cuda.pointer(0), 1 } }",
+    "2048 threads",
+  },
+  {
+    KERNEL .. ":bind { grid = { 1, 70000 }, args = { cuda.pointer(0), 1 } }",
+    "70000 blocks along y",
+  },
   { KERNEL .. ":bind { grid = 1, shared = MiB, args = { cuda.pointer(0), 1 } }", "shared memory" },
   { KERNEL .. ":bind { grid = 3, cluster = 2, args = { cuda.pointer(0), 1 } }", "whole clusters" },
-  { KERNEL .. ":bind { grid = 1e5, cooperative = true, args = { cuda.pointer(0), 1 } }", "resident" },
+  {
+    KERNEL .. ":bind { grid = 1e5, cooperative = true, args = { cuda.pointer(0), 1 } }",
+    "resident",
+  },
   { "local x = cuda.alloc('f32', 1); x:free(); x:memset(0)", "this buffer was freed" },
-  { "local x = cuda.alloc('u8', 1); local g = cuda.graph(function() x:memset(0) end); x:free(); g()", "this graph uses a buffer that was freed" },
-  { "local x = cuda.alloc('u8', 9); local p = x:pointer():offset(1):offset(1); x:free(); p:address()", "this pointer uses a buffer that was freed" },
-  { "cuda.alloc('u8', 1 << 62)", "cannot allocate 4611686018427387904 bytes: out of device memory" },
+  {
+    "local x = cuda.alloc('u8', 1); local g = cuda.graph(function() x:memset(0) end); "
+      .. "x:free(); g()",
+    "this graph uses a buffer that was freed",
+  },
+  {
+    "local x = cuda.alloc('u8', 9); local p = x:pointer():offset(1):offset(1); "
+      .. "x:free(); p:address()",
+    "this pointer uses a buffer that was freed",
+  },
+  {
+    "cuda.alloc('u8', 1 << 62)",
+    "cannot allocate 4611686018427387904 bytes: out of device memory",
+  },
   { "host.alloc('u8', 1 << 62, { pinned = true })", "cannot allocate 4611686018427387904 bytes" },
   { "local _ = host.alloc('u8', 4)[4]", "from 0 to 3, not 4" },
   { "cuda.alloc('f32', 1):fill('random', { min = 1, max = 1 })", "no f32 is at least min" },
@@ -54,16 +77,29 @@ local BAD = {
   { "cuda.graph(function() end)", "enqueued nothing" },
   { "cuda.event():sync()", "has not been recorded" },
   { "cuda.alloc('u8', 1):memset(0, cuda.event())", "expected a stream, not a CUDA event" },
-  { "local a = cuda.alloc('f32', 4); cublas.gemm { a = a, b = a, c = a, m = 2, n = 2, k = 2 }", "c overlaps" },
-  { "local a = cuda.alloc('f32', 4); cublas.gemm { a = a, b = a, c = a, m = 2, n = 2, k = 3 }", "a has 4 elements, too few" },
-  { "cuda.tensor_map { buffer = cuda.alloc('f32', 64), shape = { 16, 5 }, box = { 4, 1 } }", "spans 80 elements" },
+  {
+    "local a = cuda.alloc('f32', 4); cublas.gemm { a = a, b = a, c = a, m = 2, n = 2, k = 2 }",
+    "c overlaps",
+  },
+  {
+    "local a = cuda.alloc('f32', 4); cublas.gemm { a = a, b = a, c = a, m = 2, n = 2, k = 3 }",
+    "a has 4 elements, too few",
+  },
+  {
+    "cuda.tensor_map { buffer = cuda.alloc('f32', 64), shape = { 16, 5 }, box = { 4, 1 } }",
+    "spans 80 elements",
+  },
   { "KEPT:memset(0)", "released when an earlier case ended" },
 }
 
 t.test("each mistake is one message with its line, and costs one case", function()
-  local lines = { 'benchmark "first" { setup = function() KEPT = cuda.alloc("u8", 1) return {} end }' }
+  local lines =
+    { 'benchmark "first" { setup = function() KEPT = cuda.alloc("u8", 1) return {} end }' }
   for i, bad in ipairs(BAD) do
-    lines[#lines + 1] = ('benchmark "b%d" { setup = function() local _\n%s\nend }'):format(i, bad[1])
+    lines[#lines + 1] = ('benchmark "b%d" { setup = function() local _\n%s\nend }'):format(
+      i,
+      bad[1]
+    )
   end
   lines[#lines + 1] = [[benchmark "last" { setup = function()
     return { metrics = { free = cuda.device().free_memory } } end }]]
@@ -81,12 +117,16 @@ t.test("each mistake is one message with its line, and costs one case", function
 end)
 
 t.test("without a driver, a case that needs one is skipped with its line", function()
-  local ran = t.run(t.real, [[
+  local ran = t.run(
+    t.real,
+    [[
     benchmark "gpu" { setup = function()
       cuda.alloc("u8", 1) end }
     benchmark "own" { setup = function() skip "not today" end }
-    benchmark "host" { setup = function() return { metrics = { name = cuda.error_name(2) } } end }]],
-    { env = { CUDA_VISIBLE_DEVICES = "" } })
+    benchmark "host" { setup = function()
+      return { metrics = { name = cuda.error_name(2) } } end }]],
+    { env = { CUDA_VISIBLE_DEVICES = "" } }
+  )
   t.equal({ ran.status, ran.cases[1].status, ran.cases[2].message }, { 0, "skipped", "not today" })
   assert(ran.cases[1].message:find "^s%.lua:2: .*CUDA driver", ran.cases[1].message)
   t.equal(ran.cases[3].metrics.name, "CUDA_ERROR_OUT_OF_MEMORY")
@@ -104,15 +144,21 @@ t.test("a lost device is a crash even inside pcall, and the next case gets a new
   t.contains(cases[1].message, "illegal memory access")
 end)
 
-t.test("what run allocates and drops does not pile up", function()
-  t.all_ok(run([[
+t.test(
+  "what run allocates and drops does not pile up",
+  function()
+    t.all_ok(run(
+      [[
     benchmark "b" {
       axes = { mib = { 64, 1500 } },
       setup = function(p)
         return { clock = "host", run = function() cuda.alloc("u8", p.mib * MiB) end }
       end,
-    }]], { "--min-time", "0.05", "--max-time", "0.05" }))
-end)
+    }]],
+      { "--min-time", "0.05", "--max-time", "0.05" }
+    ))
+  end
+)
 
 t.test("the nth random fill depends on the seed alone", function()
   local script = [[
@@ -133,15 +179,20 @@ t.test("--device all runs each case on each card", function()
   local script = awkward.PRELUDE .. 'case("b", function() return { run = spin(1) } end)'
   local ran = run(script, { "--device", "all", env = { SIM_DEVICES = "3" } })
   local cases = t.all_ok(ran)
-  t.equal({ #cases, cases[1].device + cases[2].device + cases[3].device, #ran.results.devices }, { 3, 3, 3 })
+  t.equal(
+    { #cases, cases[1].device + cases[2].device + cases[3].device, #ran.results.devices },
+    { 3, 3, 3 }
+  )
 end)
 
 -- Uses every part of the driver. With a tiny --max-time it is measured in three samples.
-local EVERYTHING = awkward.PRELUDE .. [[
+local EVERYTHING = awkward.PRELUDE
+  .. [[
 local function everything()
   local x, pinned = cuda.alloc("f32", 64):fill(1), host.alloc("f32", 64, { pinned = true })
   local side, event, launch = cuda.stream(), cuda.event(), spin(1)
-  local module = cuda.module { source = "__device__ int g; __global__ void k() {}", kernels = { "k" } }
+  local module =
+    cuda.module { source = "__device__ int g; __global__ void k() {}", kernels = { "k" } }
   local k = module:kernel "k"
   module:global("g", "i32")
   k:launch { grid = 2, cluster = 2, cooperative = true, shared = 60 * KiB }
@@ -164,7 +215,8 @@ local function assert_clean(case)
 end
 
 t.test("failing the Nth driver call of a case, for every N, is clean", function()
-  local script = EVERYTHING .. [[
+  local script = EVERYTHING
+    .. [[
     case("first", everything)
     for n = 1, 700 do
       case("fault" .. n, function() cuda.sim { fail_at = n }; return everything() end)
@@ -189,7 +241,8 @@ t.test("failing the Nth driver call of a worker's first case is clean", function
   local n, failed = 0, true
   while failed do
     n = n + (n < 64 and 1 or 13)
-    local cases = run(([[
+    local cases = run(
+      ([[
       local function simple()
         local data = cuda.alloc("u8", 64)
         return { run = function() data:memset(0) end }
@@ -200,7 +253,9 @@ t.test("failing the Nth driver call of a worker's first case is clean", function
         local result = simple()
         result.metrics = { failed = failed }
         return result
-      end }]]):format(n), { "--max-time", "1e-9" }).cases
+      end }]]):format(n),
+      { "--max-time", "1e-9" }
+    ).cases
     assert_clean(cases[1])
     t.equal(cases[2].status, "ok", n)
     t.near(cases[2].time.estimate_s, 1e-6, 1e-8, n)

@@ -16,7 +16,8 @@ t.test("the offset is found and subtracted, for each kind that has one", functio
         return { run = spin(p.us), cache = p.cache }
       end,
     }
-    case("graph", function() return { run = cuda.graph(times(100, spin(1))), per = 100, items = 3 } end)
+    case("graph", function()
+      return { run = cuda.graph(times(100, spin(1))), per = 100, items = 3 } end)
     case("memset", function()
       local data = cuda.alloc("u8", 300)
       return { run = function() data:memset(0) end }
@@ -47,20 +48,29 @@ t.test("the offset is found and subtracted, for each kind that has one", functio
 end)
 
 t.test("no time is zero or less, however wild the readings", function()
-  for _, case in ipairs(t.all_ok(measure([[
+  for _, case in
+    ipairs(t.all_ok(measure(
+      [[
     benchmark "b" {
       axes = { trial = range(1, 10) },
       setup = function() cuda.sim { noise = 0.8 }; return { run = spin(0) } end,
-    }]], { "--max-time", "1e-9" }))) do
+    }]],
+      { "--max-time", "1e-9" }
+    )))
+  do
     assert(case.time.estimate_s > 0 and case.time.ci95_s[1] > 0 and case.time.min_s > 0)
   end
 end)
 
 t.test("warm-up is left out, and drift and noise are warned of", function()
-  local cases = t.all_ok(measure([[
-    case("ramp", function() cuda.sim { ramp = 0.3, ramp_calls = 60 }; return { run = spin(500) } end)
+  local cases = t.all_ok(
+    measure [[
+    case("ramp", function()
+      cuda.sim { ramp = 0.3, ramp_calls = 60 }; return { run = spin(500) } end)
     case("slope", function() cuda.sim { slope = 0.001 }; return { run = spin(500) } end)
-    case("noisy", function() cuda.sim { wander = 0.3, wander_calls = 0.1 }; return { run = spin(5e4) } end)]]))
+    case("noisy", function()
+      cuda.sim { wander = 0.3, wander_calls = 0.1 }; return { run = spin(5e4) } end)]]
+  )
   t.near(cases["s/ramp"].time.estimate_s, 500.5e-6, 3e-6)
   t.equal(cases["s/ramp"].warnings, {})
   t.equal(cases["s/slope"].time.stop, "max-time")
@@ -88,13 +98,18 @@ t.test("a 5-second kernel takes four calls", function()
 end)
 
 t.test("the watchdog frees a launch that blocks behind the gate", function()
-  local case = t.all_ok(measure('case("b", function() cuda.sim { blocks = 1 }; return { run = spin(10) } end)', { "--max-time", "0.01" }))[1]
+  local case = t.all_ok(
+    measure(
+      'case("b", function() cuda.sim { blocks = 1 }; return { run = spin(10) } end)',
+      { "--max-time", "0.01" }
+    )
+  )[1]
   t.equal(case.time.gated, false)
   t.contains(warnings(case), "did not return while the gate was shut")
 end)
 
 t.test("an error behind the gate fails that case alone", function()
-  local cases = measure [[
+  local cases = measure([[
     case("late", function()
       local launch, calls = spin(10, cuda.stream()), 0
       return { run = function() launch(); calls = calls + 1; assert(calls < 9, "worn out") end }
@@ -107,14 +122,16 @@ t.test("an error behind the gate fails that case alone", function()
         if calls == 5 then stream:free() end
       end }
     end)
-    case("next", function() return { run = spin(10) } end)]].cases
+    case("next", function() return { run = spin(10) } end)]]).cases
   t.contains(cases[1].message, "worn out")
   t.equal({ cases[1].status, cases[1].time, cases[2].status }, { "failed", nil, "ok" })
   t.near(cases[3].time.estimate_s, 10.5e-6, 1e-8)
 end)
 
 t.test("the order is reset, run, check once, then reset before every call", function()
-  for _, case in ipairs(t.all_ok(measure([[
+  for _, case in
+    ipairs(t.all_ok(measure(
+      [[
     benchmark "b" {
       axes = { clock = { "gpu", "host", "manual" } },
       setup = function(p)
@@ -125,20 +142,27 @@ t.test("the order is reset, run, check once, then reset before every call", func
           reset = function() note "r" end,
           run = function() note "R"; launch(); return 1e-3 end,
           check = function() note "c" end,
-          metrics = function() return { log = table.concat(log):gsub("rR", "."):gsub("%.+$", "...") .. "" } end,
+          metrics = function()
+            return { log = table.concat(log):gsub("rR", "."):gsub("%.+$", "...") }
+          end,
         }
       end,
-    }]], { "--max-time", "0.02" }))) do
+    }]],
+      { "--max-time", "0.02" }
+    )))
+  do
     t.equal({ case.metrics.log, case.checked }, { ".c...", true }, case.id)
   end
 end)
 
 t.test("the manual clock takes what run returns, and only seconds", function()
-  local cases = measure [[
+  local cases = measure([[
     benchmark "b" {
       axes = { value = { "0.25", "nil", "-1", "0/0", "0" } },
-      setup = function(p) return { clock = "manual", per = 5, bytes = 10, run = load("return " .. p.value) } end,
-    }]].cases
+      setup = function(p)
+        return { clock = "manual", per = 5, bytes = 10, run = load("return " .. p.value) }
+      end,
+    }]]).cases
   t.equal({ cases[1].time.estimate_s, cases[1].rates.bytes_per_s }, { 0.05, 200 })
   for i, part in ipairs { "not nil", "not -1", "nan", "the clock read zero" } do
     t.contains(cases[i + 1].message, part)
@@ -165,8 +189,14 @@ t.test("sensors are recorded and warned of, and are not needed", function()
   local calm, troubled = table.unpack(t.all_ok(measure(script)))
   t.equal(calm.telemetry, { sm_clock_hz = 2e9, power_w = 123, temperature_c = 40, throttle = {} })
   t.equal(calm.warnings, {})
-  t.equal(troubled.warnings, { "the card was throttled (power cap, temperature)", "another process was using the card" })
-  t.equal(t.all_ok(measure(script, { "--filter", "*calm", env = { SIM_NO_NVML = "1" } }))[1].telemetry, nil)
+  t.equal(
+    troubled.warnings,
+    { "the card was throttled (power cap, temperature)", "another process was using the card" }
+  )
+  t.equal(
+    t.all_ok(measure(script, { "--filter", "*calm", env = { SIM_NO_NVML = "1" } }))[1].telemetry,
+    nil
+  )
 end)
 
 t.test("bandwidth is a share of the peak only for work that stays on the device", function()

@@ -16,7 +16,8 @@ local function case(name, setup) benchmark(name) { setup = setup } end
 local function times(count, work) return function() for _ = 1, count do work() end end end
 ]==]):format(t.read(t.source .. "/support/spin.cu"))
 
-local SCRIPT = awkward.PRELUDE .. [[
+local SCRIPT = awkward.PRELUDE
+  .. [[
 case("plain", function() return { run = spin(1000) } end)
 case("own_stream", function() return { run = spin(1000, cuda.stream()) } end)
 case("new_stream", function()
@@ -55,7 +56,9 @@ case("pageable", function()
   local on_device, on_host = cuda.alloc("u8", MiB), host.alloc("u8", MiB)
   return { run = function() on_device:copy_from(on_host) end }
 end)
-case("allocates", function() return { run = function() cuda.alloc("u8", 64 * MiB):memset(0) end } end)
+case("allocates", function()
+  return { run = function() cuda.alloc("u8", 64 * MiB):memset(0) end }
+end)
 case("many_launches", function() return { run = times(5000, spin(0)) } end)
 case("first_cublas", function()
   local a, c = cuda.alloc("f32", 4096):fill(1), cuda.alloc("f32", 4096)
@@ -80,15 +83,17 @@ function awkward.declare(test, program)
   local function micros(name) return case(name).time.estimate_s * 1e6 end
 
   test("the time covers work on any stream, and no reset", function()
-    for name in ("own_stream new_stream three_streams changing_stream streams_in_graph slow_reset"):gmatch "%S+" do
+    local names = "own_stream new_stream three_streams changing_stream streams_in_graph slow_reset"
+    for name in names:gmatch "%S+" do
       t.near(micros(name), micros "plain", 10, name)
       t.equal(case(name).time.gated, true, name)
     end
   end)
 
-  test("Lua's time between two launches is not the GPU's", function()
-    t.near(micros "pause200", micros "pause0", 0.3)
-  end)
+  test(
+    "Lua's time between two launches is not the GPU's",
+    function() t.near(micros "pause200", micros "pause0", 0.3) end
+  )
 
   test("work that blocks is timed without the gate, and says where", function()
     local causes = {
@@ -103,9 +108,10 @@ function awkward.declare(test, program)
     end
   end)
 
-  test("cuBLAS's first call costs the later ones no gate", function()
-    t.equal(case("first_cublas").time.gated, true)
-  end)
+  test(
+    "cuBLAS's first call costs the later ones no gate",
+    function() t.equal(case("first_cublas").time.gated, true) end
+  )
 
   test("a run that enqueues nothing is pointed to the host clock", function()
     t.equal(case("nothing").status, "failed")

@@ -3,9 +3,9 @@
 
 #include "bindings/bindings.h"
 #include "bindings/cuda/dry.h"
-#include "bindings/cuda/telemetry.h"
 #include "bindings/keys.h"
 #include "bindings/raise.h"
+#include "bindings/telemetry.h"
 
 #include <pthread.h>
 #include <stdio.h>

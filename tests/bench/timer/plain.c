@@ -88,10 +88,10 @@ static void multiply(void) {
                       input, ORDER, &zero, (float *)second, ORDER));
 }
 
-static void capture(void (*work)(void)) {
+static void capture(void (*work)(void), int nodes) {
     CUgraph recorded = NULL;
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    for (int i = 0; i < NODES; i++)
+    for (int i = 0; i < nodes; i++)
         work();
     CHECK(cuStreamEndCapture(stream, &recorded));
     CHECK(cuGraphInstantiateWithFlags(&graph, recorded, 0));
@@ -144,8 +144,11 @@ static double by_host(void (*work)(void), int calls) {
 
 static void spins(void) {
     for (micros = 1; micros <= 100; micros *= 10) {
-        capture(launch_spin);
-        printf("truth%lld %.9g\n", micros, by_events(launch_graph, 1, 1) / NODES);
+        /* The difference between two graphs leaves out the cost of the events around them. */
+        capture(launch_spin, 1);
+        double one = by_events(launch_graph, 1, 1);
+        capture(launch_spin, 1 + NODES);
+        printf("truth%lld %.9g\n", micros, (by_events(launch_graph, 1, 1) - one) / NODES);
         printf("events%lld %.9g\n", micros, by_events(launch_spin, 1, 0));
     }
 }
@@ -156,7 +159,7 @@ static void launches(void) {
 
 static void work(void) {
     const size_t count = (size_t)ORDER * ORDER;
-    capture(launch_empty);
+    capture(launch_empty, NODES);
     printf("graph %.9g\n", by_host(launch_graph, 100) / NODES);
     CHECK(cuMemAlloc(&first, 4 * count));
     CHECK(cuMemAlloc(&second, 4 * count));

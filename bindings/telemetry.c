@@ -1,4 +1,4 @@
-#include "bindings/cuda/telemetry.h"
+#include "bindings/telemetry.h"
 
 #include "bindings/clock.h"
 
@@ -136,6 +136,8 @@ static void *poll_sensors(void *unused) {
 }
 
 void telemetry_start(const char *uuid) {
+    if (watch.running)
+        return;
     snprintf(watch.uuid, sizeof watch.uuid, "GPU-%s", uuid);
     watch.stopping = false;
     watch.running = pthread_create(&watch.thread, NULL, poll_sensors, NULL) == 0;

@@ -1,7 +1,7 @@
 /* Reads the card's sensors through NVML, in a thread of its own: a query can take milliseconds.
  * It only reads. Where NVML is missing there are no readings, and nothing else changes. */
-#ifndef GPUBENCH_CUDA_TELEMETRY_H
-#define GPUBENCH_CUDA_TELEMETRY_H
+#ifndef GPUBENCH_TELEMETRY_H
+#define GPUBENCH_TELEMETRY_H
 
 #include <jansson.h>
 
@@ -26,8 +26,12 @@ typedef struct {
 /* Whoever fills this before the first use takes the library's place. */
 extern Nvml nvml;
 
+/* Watches the card of that UUID, whichever API has opened it. A second start does nothing. */
 void telemetry_start(const char *uuid);
 void telemetry_stop(void);
+
+/* What the sensors showed over the last `seconds`: the keys of `telemetry` in docs/results.md, and
+ * `other_processes`. */
 void telemetry_read(double seconds, json_t *readings);
 void telemetry_survey(json_t *notes);
 
