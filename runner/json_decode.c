@@ -10,7 +10,10 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-enum { MOST_WAITING = 64, LONGEST_NUMBER = 200, OMIT_ARGUMENT = 2 };
+enum { MOST_WAITING = 64, LONGEST_NUMBER = 200 };
+
+/* The stack has, from this index on, what to leave out of the table at each depth. */
+enum { OMIT = 2 };
 
 typedef struct {
     int slot; /* nil until the table is made */
@@ -23,8 +26,9 @@ typedef struct {
     yajl_handle parser;
     Level levels[JSON_DEEPEST];
     int depth;
-    size_t omitting;     /* how deep the parser is inside a value that is left out */
-    const char *refusal; /* why a callback stopped the parser */
+    bool omit_next;       /* the last key is one to leave out */
+    size_t omitted_depth; /* how deep the parser is inside such a key's value */
+    const char *refusal;  /* why a callback stopped the parser */
 } Decoder;
 
 static void store_waiting(lua_State *L, Level *level) {
@@ -49,9 +53,16 @@ static int value_added(Decoder *decoder) {
     return true;
 }
 
+/* Whether the value that now begins is left out. */
+static bool is_omitted(Decoder *decoder) {
+    bool omitted = decoder->omit_next || decoder->omitted_depth > 0;
+    decoder->omit_next = false;
+    return omitted;
+}
+
 static int on_null(void *context) {
     Decoder *decoder = context;
-    if (decoder->omitting)
+    if (is_omitted(decoder))
         return true;
     if (decoder->depth > 0 && decoder->levels[decoder->depth - 1].is_array)
         lua_pushboolean(decoder->L, false);
@@ -62,7 +73,7 @@ static int on_null(void *context) {
 
 static int on_boolean(void *context, int value) {
     Decoder *decoder = context;
-    if (decoder->omitting)
+    if (is_omitted(decoder))
         return true;
     lua_pushboolean(decoder->L, value);
     return value_added(decoder);
@@ -70,7 +81,7 @@ static int on_boolean(void *context, int value) {
 
 static int on_number(void *context, const char *digits, size_t length) {
     Decoder *decoder = context;
-    if (decoder->omitting)
+    if (is_omitted(decoder))
         return true;
     char text[LONGEST_NUMBER + 1];
     if (length <= LONGEST_NUMBER) {
@@ -83,32 +94,33 @@ static int on_number(void *context, const char *digits, size_t length) {
     return false;
 }
 
+static int on_string(void *context, const unsigned char *text, size_t length) {
+    Decoder *decoder = context;
+    if (is_omitted(decoder))
+        return true;
+    lua_pushlstring(decoder->L, (const char *)text, length);
+    return value_added(decoder);
+}
+
 static int on_key(void *context, const unsigned char *text, size_t length) {
-    const Decoder *decoder = context;
-    if (!decoder->omitting)
-        lua_pushlstring(decoder->L, (const char *)text, length);
+    Decoder *decoder = context;
+    lua_State *L = decoder->L;
+    if (decoder->omitted_depth > 0)
+        return true;
+    lua_pushlstring(L, (const char *)text, length);
+    int own = OMIT + decoder->depth - 1;
+    if (lua_istable(L, own)) {
+        lua_pushvalue(L, -1);
+        decoder->omit_next = lua_rawget(L, own) == LUA_TBOOLEAN;
+        lua_replace(L, own + 1);
+        lua_pop(L, decoder->omit_next);
+    }
     return true;
 }
 
-static int on_string(void *context, const unsigned char *text, size_t length) {
-    return on_key(context, text, length) && value_added(context);
-}
-
-/* Whether the table that now opens is the value of a key to leave out; if so, pops the key. */
-static bool drop_key(const Decoder *decoder) {
-    lua_State *L = decoder->L;
-    if (decoder->depth == 0 || decoder->levels[decoder->depth - 1].is_array ||
-        !lua_istable(L, OMIT_ARGUMENT))
-        return false;
-    lua_pushvalue(L, -1);
-    bool omitted = lua_rawget(L, OMIT_ARGUMENT) != LUA_TNIL;
-    lua_pop(L, omitted ? 2 : 1);
-    return omitted;
-}
-
 static int open_level(Decoder *decoder, bool is_array) {
-    if (decoder->omitting || drop_key(decoder)) {
-        decoder->omitting++;
+    if (is_omitted(decoder)) {
+        decoder->omitted_depth++;
         return true;
     }
     if (decoder->depth == JSON_DEEPEST) {
@@ -116,6 +128,8 @@ static int open_level(Decoder *decoder, bool is_array) {
         return false;
     }
     luaL_checkstack(decoder->L, MOST_WAITING + LUA_MINSTACK, NULL);
+    /* What is left out of a list is left out of each element. */
+    lua_copy(decoder->L, OMIT + decoder->depth, OMIT + decoder->depth + 1);
     lua_pushnil(decoder->L);
     decoder->levels[decoder->depth++] = (Level){lua_gettop(decoder->L), is_array, 0};
     return true;
@@ -131,8 +145,8 @@ static int on_array(void *context) {
 
 static int on_end(void *context) {
     Decoder *decoder = context;
-    if (decoder->omitting) {
-        decoder->omitting--;
+    if (decoder->omitted_depth) {
+        decoder->omitted_depth--;
         return true;
     }
     Level *level = &decoder->levels[--decoder->depth];
@@ -195,7 +209,8 @@ static int push_problem(const Decoder *decoder, const char *text, size_t offset,
 int json_decode(lua_State *L) {
     size_t length = 0;
     const char *text = luaL_checklstring(L, 1, &length);
-    lua_settop(L, OMIT_ARGUMENT);
+    luaL_checkstack(L, JSON_DEEPEST + LUA_MINSTACK, NULL);
+    lua_settop(L, OMIT + JSON_DEEPEST);
     const Decoder *decoder = push_decoder(L);
     if (yajl_parse(decoder->parser, (const unsigned char *)text, length) != yajl_status_ok) {
         size_t offset = yajl_get_bytes_consumed(decoder->parser);

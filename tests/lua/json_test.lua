@@ -66,7 +66,9 @@ t.test("random values of any size survive a round trip", function()
   end
 end)
 
-t.test("the tables under some keys can be left out", function()
-  local text = '{"a": [1, null, true, "x", {"b": [2]}], "b": {"a": 3, "c": ["a", []]}}'
-  t.equal(json.decode(text, { a = true }), { b = { a = 3, c = { "a", {} } } })
+t.test("keys can be left out, each at its own place", function()
+  local text = [[{"a": [1, null, true, "x", {"b": [2]}], "b": [{"a": 3, "c": null, "d": {"c": 4}},
+    {"c": "x", "e": {"a": 5, "c": 6}}], "c": {"a": 7}}]]
+  t.equal(json.decode(text, { a = true, b = { c = true, e = { a = true } } }),
+    { b = { { a = 3, d = { c = 4 } }, { e = { c = 6 } } }, c = { a = 7 } })
 end)

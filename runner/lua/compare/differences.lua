@@ -17,18 +17,21 @@ end
 
 ---How one case was timed differently.
 ---@param pair TimedPair
----@return string[]
+---@return string[]? nil where nothing was
 function differences.of_case(pair)
-  local found = {}
-  for _, setting in ipairs(SETTINGS) do
-    found[#found + 1] = sentence(setting[2], pair.base[setting[1]], pair.new[setting[1]])
+  local base, new, found = pair.base, pair.new, {}
+  if base.clock == new.clock and base.cache == new.cache and base.time.gated == new.time.gated then
+    return nil
   end
-  local before, after = pair.base.time.gated, pair.new.time.gated
-  if pair.base.clock == pair.new.clock and before ~= nil and after ~= nil then
+  for _, setting in ipairs(SETTINGS) do
+    found[#found + 1] = sentence(setting[2], base[setting[1]], new[setting[1]])
+  end
+  local before, after = base.time.gated, new.time.gated
+  if base.clock == new.clock and before ~= nil and after ~= nil then
     found[#found + 1] =
       sentence("timing method", before and "gated" or "ungated", after and "gated" or "ungated")
   end
-  return found
+  return found[1] and found
 end
 
 local function compare_devices(before, after, add)

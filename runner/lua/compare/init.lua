@@ -123,16 +123,17 @@ local function contains(list, wanted)
 end
 
 local function notes_on(pair, doubt)
-  local notes = { table.unpack(pair.differences) }
-  notes[#notes + 1] = doubt
   local before, after = pair.base.warnings or NONE, pair.new.warnings or NONE
+  if not (doubt or pair.differences or before[1] or after[1]) then return nil end
+  local notes = { table.unpack(pair.differences or NONE) }
+  notes[#notes + 1] = doubt
   for _, warning in ipairs(before) do
     notes[#notes + 1] = contains(after, warning) and warning or "base: " .. warning
   end
   for _, warning in ipairs(after) do
     notes[#notes + 1] = not contains(before, warning) and "new: " .. warning or nil
   end
-  return notes[1] and notes
+  return notes
 end
 
 ---@return ComparedCase

@@ -14,12 +14,13 @@ function command.declare_outputs(verb, formats)
 end
 
 ---@param path string
----@param omit? table<string, true> keys of lists and objects that are not needed
+---@param omit? table keys that are not needed, as for json.decode
 ---@return Results
 function command.read(path, omit)
-  -- The records live to the end, and this mode does not go over them again and again.
-  collectgarbage "generational"
+  -- What is read lives to the end, so the collector would go over it for nothing.
+  collectgarbage "stop"
   local record, problem = require("results").read(path, omit)
+  collectgarbage "restart"
   return record or cli.refuse("%s", problem) --[[@as Results]]
 end
 

@@ -158,6 +158,7 @@ end
 ---@param several_devices boolean
 ---@return string
 function outline.case_name(case, several_devices)
+  if not (several_devices or case.variant) then return case.id end
   local device = several_devices and (" on device %d"):format(case.device or 0) or ""
   return case.id .. device .. (case.variant and (" (kernels %d)"):format(case.variant) or "")
 end

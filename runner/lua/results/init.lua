@@ -54,13 +54,19 @@ local function finish(record)
   record.machine, record.options = record.machine or {}, record.options or {}
   record.devices, record.scripts = record.devices or json.array(), record.scripts or json.array()
   if record.parts and #record.parts == 0 then record.parts = nil end
-  local seen = {}
+  local seen, keys = {}, {}
   for _, case in ipairs(record.cases) do
     -- Some programs write 0 back as 0.0.
     case.device, case.variant = math.tointeger(case.device), math.tointeger(case.variant)
-    local key = results.key(case)
-    if seen[key] then return ("the case %s is there twice"):format(case.id) end
-    seen[key] = true
+    -- Most ids stand once, and need no key.
+    local first = seen[case.id]
+    if first then
+      keys[results.key(first)] = true
+      local key = results.key(case)
+      if keys[key] then return ("the case %s is there twice"):format(case.id) end
+      keys[key] = true
+    end
+    seen[case.id] = first or case
     if case.time and case.status ~= "ok" then
       case.time, case.rates, case.peak_fraction = nil, nil, nil
     end
@@ -72,7 +78,7 @@ local function finish(record)
 end
 
 ---@param text string
----@param omit? table<string, true> keys of lists and objects that the caller does not need
+---@param omit? table keys that the caller does not need, as for json.decode
 ---@return Results? results
 ---@return string? problem
 function results.parse(text, omit)
@@ -85,7 +91,7 @@ function results.parse(text, omit)
 end
 
 ---@param path string
----@param omit? table<string, true>
+---@param omit? table
 ---@return Results? results
 ---@return string? problem which begins with the path
 function results.read(path, omit)

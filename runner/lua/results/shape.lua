@@ -69,7 +69,7 @@ end
 local function object(rules, required, others)
   required = required or {}
   return function(members)
-    if type(members) ~= "table" or #members > 0 then return "an object", "" end
+    if type(members) ~= "table" or members[1] ~= nil then return "an object", "" end
     for i = 1, #required do
       if members[required[i]] == nil then return "present", "." .. required[i] end
     end

@@ -10,7 +10,7 @@ local json = {}
 function json.encode(value, indent, digits) end
 
 ---@param text string
----@param omit? table<string, true> keys whose arrays and objects are left out, to save time
+---@param omit? table keys to leave out, to save time, as in { cases = { time = { min_s = true } } }
 ---@return any value nil when the text is not JSON
 ---@return string? problem
 ---@return boolean? cut_short

@@ -5,7 +5,25 @@ local files = require "gpubench.files"
 local flags = require "flags"
 
 ---Most of a result file, and nothing that a comparison looks at.
-local UNUSED = { quantiles_s = true, params = true, rates = true, metrics = true }
+local UNUSED = {
+  cases = {
+    params = true,
+    rates = true,
+    metrics = true,
+    peak_fraction = true,
+    checked = true,
+    work = { bytes = true, flops = true, items = true },
+    time = {
+      quantiles_s = true,
+      min_s = true,
+      stdev_s = true,
+      offset_s = true,
+      samples = true,
+      stop = true,
+    },
+    telemetry = { power_w = true, temperature_c = true },
+  },
+}
 
 local function protect_inputs(args)
   local base, new = files.real_path(args.base), files.real_path(args.new or args.base)

@@ -8,7 +8,7 @@ local function unused_keys(args)
   for _, path in ipairs(args.out) do
     formats[require("report").format_of(path)] = true
   end
-  return not (formats.json or formats.html) and { quantiles_s = true } or nil
+  return not (formats.json or formats.html) and { cases = { time = { quantiles_s = true } } } or nil
 end
 
 ---@type Verb
