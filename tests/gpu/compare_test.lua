@@ -34,6 +34,15 @@ local function two_versions()
   }
 end
 
+-- Runs the script into NAME.json. On a throttled card 5% is within the noise.
+local function measure(folder, name, ...)
+  local ran = t.command { cwd = folder, t.real, "run", "s.lua", "--out", name .. ".json", ... }
+  for _, case in ipairs(json.decode(t.read(folder .. "/" .. name .. ".json")).cases) do
+    if case.telemetry and #case.telemetry.throttle > 0 then t.skip "the card is throttled" end
+  end
+  return ran
+end
+
 local function assert_slower(folder, ...)
   local row = json.decode(gpubench(folder, 1, "compare", "--format", "json", ...)).cases[1]
   t.equal(row.verdict, "slower")
@@ -54,8 +63,8 @@ end)
 
 t.gpu_test("a kernel made 5% slower is caught", function()
   local folder = two_versions()
-  gpubench(folder, 0, "run", "s.lua", "--kernels", "old", "--out", "old.json")
-  gpubench(folder, 0, "run", "s.lua", "--kernels", "new", "--out", "new.json")
+  t.equal(measure(folder, "old", "--kernels", "old").status, 0)
+  t.equal(measure(folder, "new", "--kernels", "new").status, 0)
   assert_slower(folder, "old.json", "new.json")
   t.contains(gpubench(folder, 0, "compare", "new.json", "old.json"), "1 faster")
 end)
@@ -63,8 +72,9 @@ end)
 t.gpu_test("an A/B run catches it, and passes a kernel against itself", function()
   local folder = two_versions()
   local function against_old(status, kernels)
-    return gpubench(folder, status, "run", "s.lua", "--kernels", "old", "--kernels", kernels,
-      "--out", kernels .. ".json")
+    local ran = measure(folder, kernels, "--kernels", "old", "--kernels", kernels)
+    t.equal(ran.status, status, ran.stdout .. ran.stderr)
+    return ran.stdout
   end
   t.contains(against_old(1, "new"), "1 slower")
   assert_slower(folder, "new.json")
