@@ -85,7 +85,7 @@ static void compare_with_function(lua_State *L, Check *check, const void *chunk,
         if (!is_sampled(check, chunk, first, i, &chosen))
             continue;
         lua_pushvalue(L, WANTED);
-        lua_pushinteger(L, (lua_Integer)(first + i));
+        lua_pushinteger(L, (lua_Integer)first + (lua_Integer)i);
         lua_call(L, 1, 1);
         if (lua_type(L, -1) != LUA_TNUMBER)
             raise_error(L, "expect's function gave %s for element %zu, not a number",

@@ -45,7 +45,8 @@ bool scope_active(void) {
 }
 
 void scope_relieve(lua_State *L, bool now) {
-    if (!now && scope.bytes < scope.bytes_after_collection + BYTES_BETWEEN_COLLECTIONS)
+    bool due = now || scope.bytes >= scope.bytes_after_collection + BYTES_BETWEEN_COLLECTIONS;
+    if (!due || activity_capturing())
         return;
     lua_gc(L, LUA_GCCOLLECT);
     scope.bytes_after_collection = scope.bytes;

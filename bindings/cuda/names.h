@@ -10,6 +10,6 @@ typedef struct {
 /* In lower case and without the prefix; the last has no name. */
 extern const CudaName cuda_attribute_names[];
 
-const char *cuda_result_name(long long code);
+const char *cuda_result_name(long long result);
 
 #endif

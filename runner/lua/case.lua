@@ -121,11 +121,12 @@ local function perform(record, setup, params, options)
     result.check()
   end
   record.checked = result.check ~= nil and not dry
-  if type(metrics) == "function" then
-    if result.run and not record.time then return end
-    metrics = metrics(record.time and record.time.estimate_s) or false
+  if dry then return end
+  if type(metrics) == "table" then
+    record.metrics = setup_result.metrics(metrics)
+  elseif metrics and (record.time or not result.run) then
+    record.metrics = setup_result.metrics(metrics(record.time and record.time.estimate_s))
   end
-  if metrics ~= nil and not dry then record.metrics = setup_result.metrics(metrics) end
 end
 
 ---Never raises.

@@ -40,7 +40,7 @@ void sim_count(int change);
 bool sim_spend(CUstream stream, double micros);
 
 /* Waits for a stream, or all for NULL. Behind a shut gate that really blocks. */
-CUresult sim_wait(CUstream stream);
+CUresult sim_wait(CUstream only);
 
 /* Does what the runner's own fill and compare kernels would. */
 void sim_run_builtin(const char *name, void **arguments);
