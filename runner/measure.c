@@ -20,7 +20,7 @@
 
 /* A sample of the host clock lasts this long, so that its one wait for the device is lost in it. */
 #define HOST_SAMPLE_SECONDS 1e-3
-#define HOST_SAMPLE_SECONDS_WITH_DEVICE 5e-3
+#define HOST_SAMPLE_SECONDS_WITH_DEVICE 10e-3
 
 enum { FEWEST_SAMPLES = 3, FEW_SAMPLES = 10, ENOUGH_SAMPLES = 30, MOST_SAMPLES = 1 << 22 };
 
@@ -92,9 +92,9 @@ static Status conclude(Loop *loop, Measurement *result) {
     result->half_width = hypot(by_chance, result->offset > 0 ? OFFSET_DOUBT : 0);
     result->samples = estimate.count;
     result->drifting = estimate.drifting;
-    bool by_fraction = result->half_width <= request->precision * result->estimate;
-    result->precise = by_fraction || by_chance <= floor;
-    result->stop = by_fraction ? "precision" : "resolution";
+    double asked = request->precision * result->estimate;
+    result->precise = by_chance <= fmax(asked, floor);
+    result->stop = result->half_width <= asked ? "precision" : "resolution";
     return STATUS_OK;
 }
 

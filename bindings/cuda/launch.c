@@ -13,7 +13,8 @@ struct Launch {
     CUfunction function;
     CUlaunchConfig config;
     CUlaunchAttribute attributes[2];
-    void *arguments[]; /* each points at its value, further on in this allocation */
+    void **arguments; /* NULL for none, as a C program would pass */
+    void *room[];     /* for those pointers, and then the values that they point at */
 };
 
 static uint64_t volume(const uint32_t extent[3]) {
@@ -98,11 +99,12 @@ Status launch_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch)
         return status_no_memory();
     (*launch)->function = kernel->function;
     configure(*launch, shape);
-    char *values = (char *)((*launch)->arguments + count);
+    (*launch)->arguments = count ? (*launch)->room : NULL;
+    char *values = (char *)((*launch)->room + count);
     for (size_t i = 0; i < count; i++) {
         const Argument *argument = &shape->arguments[i];
         CUdeviceptr address = memory_device_address(argument->memory);
-        (*launch)->arguments[i] =
+        (*launch)->room[i] =
             memcpy(values, argument->value ? argument->value : &address, argument->size);
         values += padded(argument->size);
     }
