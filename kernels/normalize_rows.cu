@@ -1,4 +1,4 @@
-// Scales each row of a matrix to length 1, reading and writing it once. Needs compute capability 9.0.
+// Scales each row of a matrix to length 1, reading and writing it once. For sm_90 and later.
 //
 // The tensor copy engine brings each block a tile of ROWS by COLUMNS. The blocks of a cluster lie
 // side by side across whole rows, and read each other's sums of squares from shared memory.

@@ -87,6 +87,7 @@ local function steps(benchmark, cost, l1, l2)
   for _, case in ipairs(results.cases) do
     if case.id == "memory_levels/sizes" then sizes = case.metrics end
   end
+  if not (sizes and sizes.l1_kib) then t.skip "no result for memory_levels/sizes" end
   for _, level in ipairs {
     { "L1", l1, 0, 1 << 20, sizes.l1_kib * 1024 },
     { "L2", l2, 2 << 20, math.huge, sizes.l2_mib * (1 << 20) },

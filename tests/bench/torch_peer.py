@@ -17,11 +17,13 @@ EVICTION = torch.zeros(CARD.L2_cache_size // 2, device="cuda")
 
 
 def random(*shape, dtype=torch.float32):
-    return (2 * torch.rand(*shape, device="cuda") - 1).to(dtype)
+    """Every bit is random, because doubles that were widened from floats multiply faster."""
+    drawn = torch.float64 if dtype == torch.float64 else torch.float32
+    return (2 * torch.rand(*shape, device="cuda", dtype=drawn) - 1).to(dtype)
 
 
 def report(case, work, call):
-    """Times single calls on a cold cache, for as long as gpubench does, as clocks sag under load."""
+    """Times single calls on a cold cache, for as long as gpubench does: clocks sag under load."""
     call()
     torch.cuda.synchronize()
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
