@@ -46,6 +46,16 @@ local function sweep(cases)
   return figures
 end
 
+-- Timed inside one shell: starting a shell and `time` for each run would add milliseconds.
+local function list_one_script()
+  local loop = [[for _ in {1..100}; do
+    began=${EPOCHREALTIME/[.,]}
+    "$0" list runtime_api > /dev/null || break
+    echo $((${EPOCHREALTIME/[.,]} - began))
+  done | sort -n | head -n 1]]
+  return tonumber(t.command({ "bash", "-c", loop, t.real }).stdout) * 1e-6
+end
+
 local function after_a_crash()
   local folder = t.folder {
     ["s.lua"] = [[benchmark "b" { axes = { k = { 1, 2 } }, setup = function(p)
@@ -63,7 +73,7 @@ local function after_a_crash()
 end
 
 print(("%-52s %12s %12s"):format("", "measured", "target"))
-row("list of one bundled script", 1e3 * measure(50, t.folder(), "list", "runtime_api"), "ms", 20)
+row("list of one bundled script", 1e3 * list_one_script(), "ms", 20)
 row("from a crash to the next case", 1e3 * after_a_crash(), "ms", 1000)
 local small, large = sweep(10000), sweep(100000)
 row("plan 100,000 cases (list)", large.plan, "s", 2)
