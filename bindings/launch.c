@@ -127,5 +127,6 @@ int launch_now(lua_State *L) {
     launch_bind(L);
     lua_replace(L, 1);
     lua_settop(L, 1);
-    return launch_call(L);
+    launch_call(L);
+    return 1;
 }

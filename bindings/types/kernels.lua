@@ -67,8 +67,9 @@ local Kernel = {}
 ---@return gpubench.Launch
 function Kernel:bind(options) end
 
----Binds and launches. To time a launch, give `run` what :bind returns.
+---Binds and launches.
 ---@param options gpubench.LaunchOptions
+---@return gpubench.Launch
 function Kernel:launch(options) end
 
 ---What the compiler made of a CUDA kernel.

@@ -69,6 +69,15 @@ local function place_of_key(setup, key, source)
   return protect.place(setup)
 end
 
+---Someone who writes `return got == wanted` must not be told that the case was checked.
+---@param check function?
+---@return function?
+local function strict(check)
+  return not dry and check and function()
+    if check() == false then error(protect.place(check) .. ": check returned false", 0) end
+  end or nil
+end
+
 ---@param record table
 ---@param result SetupResult
 ---@param options CaseOptions
@@ -83,7 +92,7 @@ local function try(record, result, options, place)
   local outcome = trial.run({
     run = result.run,
     reset = result.reset,
-    check = not dry and result.check or nil,
+    check = result.check,
     clock = clock,
     cold = record.cache == "cold",
     timed = timed,
@@ -113,14 +122,15 @@ local function perform(record, setup, params, options)
   if not result then
     error(("%s: %s"):format(place_of_key(setup, key, options.source), problem), 0)
   end
+  result.check = strict(result.check)
   local metrics = result.metrics
   if type(metrics) == "table" then setup_result.metrics(metrics) end
   if result.run then
     try(record, result, options, protect.place(setup))
-  elseif result.check and not dry then
+  elseif result.check then
     result.check()
   end
-  record.checked = result.check ~= nil and not dry
+  record.checked = result.check ~= nil
   if dry then return end
   if type(metrics) == "table" then
     record.metrics = setup_result.metrics(metrics)

@@ -87,10 +87,10 @@ function setup_result.read(result)
   if copy.clock == "manual" and type(copy.run) == "userdata" then
     return nil, "run", "under the manual clock run must be a function that returns its seconds"
   end
-  -- `run = kernel:launch {...}` launches once and gives nil, which must not pass as a success.
+  -- `run = launch()` launches once and gives nil, which must not pass as a success.
   for _, key in ipairs { "bytes", "flops", "items", "per", "reset", "clock", "cache" } do
     if copy[key] and not copy.run then
-      return nil, key, key .. " is given, but run is nil (:bind makes a launch to time)"
+      return nil, key, key .. " is given, but run is nil (pass it the work, and do not call it)"
     end
   end
   return copy

@@ -29,6 +29,7 @@ local BAD = {
   { "return { run = print, clock = 'cpu' }", 'clock must be "gpu", "host" or "manual", not "cpu"' },
   { "return { run = print, bytes = 0 / 0 }", "bytes must be a number of at least 0" },
   { "return { run = print, per = 0 }", "per must be a number above 0" },
+  { "return { check = function() return 1 == 2 end }", "check returned false" },
   { "return { bytes = 4 }", "bytes is given, but run is nil" },
   { "cuda.kernel { sorce = '' }", "unknown key 'sorce' in cuda.kernel; did you mean 'source'?" },
   { "cuda.kernel { file = 'absent.cu', name = 'k' }", "absent.cu" },
