@@ -8,6 +8,7 @@ typedef struct {
     Resource resource;
     CUevent event;
     bool recorded, captured;
+    bool finished; /* known to have happened */
 } Event;
 
 static const ResourceClass stream_class, event_class;
@@ -76,30 +77,34 @@ static int event_record(lua_State *L) {
     Event *event = resource_check(L, 1, &event_class, "record's self");
     raise_unless_ok(L, CU(EventRecord, event->event, enter(L, 2)));
     event->recorded = true;
+    event->finished = false;
     event->captured = activity_capturing();
     lua_settop(L, 1);
     return 1;
 }
 
+static void finish(lua_State *L, Event *event) {
+    raise_unless_ok(L, CU(EventSynchronize, event->event));
+    event->finished = true;
+}
+
 static int event_sync(lua_State *L) {
     activity_block(L, &cuda_backend, "sync");
-    raise_unless_ok(L, CU(EventSynchronize, check_recorded(L, 1, "sync's self")->event));
+    finish(L, check_recorded(L, 1, "sync's self"));
     return 0;
 }
 
 /* Waits only when it must, so that reading two finished events costs one call. */
 static int event_elapsed(lua_State *L) {
     activity_block(L, &cuda_backend, "elapsed");
-    CUevent first = check_recorded(L, 1, "elapsed's self")->event;
-    CUevent second = check_recorded(L, 2, "elapsed's argument")->event;
+    Event *first = check_recorded(L, 1, "elapsed's self");
+    Event *second = check_recorded(L, 2, "elapsed's argument");
     float milliseconds = 0;
-    CUresult result = cu.EventElapsedTime(&milliseconds, first, second);
-    if (result == CUDA_ERROR_NOT_READY) {
-        raise_unless_ok(L, CU(EventSynchronize, first));
-        raise_unless_ok(L, CU(EventSynchronize, second));
-        result = cu.EventElapsedTime(&milliseconds, first, second);
-    }
-    raise_unless_ok(L, cuda_check(result, "cuEventElapsedTime"));
+    if (!first->finished)
+        finish(L, first);
+    if (!second->finished)
+        finish(L, second);
+    raise_unless_ok(L, CU(EventElapsedTime, &milliseconds, first->event, second->event));
     lua_pushnumber(L, milliseconds * 1e-3);
     return 1;
 }

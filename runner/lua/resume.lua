@@ -1,6 +1,5 @@
 -- What a measurement depends on, as the journal records it, and which of a journal's entries still
 -- stand: those whose script, files, options and device model are what they were.
-local cli = require "cli"
 local devices = require "devices"
 local files = require "gpubench.files"
 local json = require "gpubench.json"
@@ -22,7 +21,6 @@ Ledger.__index = Ledger
 function resume.ledger(work, machine)
   local options, stamps = work.options, {}
   local settings = json.encode {
-    gpubench = cli.VERSION,
     seed = options.seed,
     precision = options.precision,
     min_time = options.min_time,

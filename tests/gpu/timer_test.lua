@@ -150,3 +150,12 @@ t.gpu_test("under ncu, --once names its range and a timed run does not deadlock"
     "a profiler"
   )
 end)
+
+t.gpu_test("compute-sanitizer finds nothing to blame on the runner", function()
+  if t.command({ "compute-sanitizer", "--version" }).status ~= 0 then t.skip "no sanitizer" end
+  local scripts = { "event_timing", "kernel_attributes" }
+  local ran = t.command { "compute-sanitizer", t.real, "run", "--once", table.unpack(scripts) }
+  if ran.stdout:find "not supported" then t.skip "the sanitizer does not support this device" end
+  t.contains(ran.stdout, "9 cases: 9 ok")
+  t.contains(ran.stdout, "ERROR SUMMARY: 0 errors")
+end)

@@ -5,7 +5,7 @@ local t = require "testing"
 -- The simulated card ends a worker that exits with a live handle, and says so.
 local function run(script, more)
   local ran = t.run(t.sim, script, more)
-  t.equal(ran.stderr, "")
+  t.equal(ran.stderr:gsub("gpubench: %d+ of %d+[^\n]*\n", ""), "", "besides progress")
   return ran
 end
 
@@ -215,25 +215,26 @@ local function assert_clean(case)
   assert(case.status == "ok" or named and not case.time, case.id .. ": " .. tostring(case.message))
 end
 
+-- One benchmark, so that one worker serves all: each faulty case is followed by an audit.
 t.test("failing the Nth driver call of a case, for every N, is clean", function()
-  local script = EVERYTHING
-    .. [[
-    case("first", everything)
-    for n = 1, 700 do
-      case("fault" .. n, function() cuda.sim { fail_at = n }; return everything() end)
-      case("audit" .. n, function()
-        local live, _, failed = cuda.sim {}
-        return { metrics = { live = live, failed = failed } }
-      end)
-    end]]
-  local cases, failures = run(script, { "--max-time", "1e-9" }).cases, 0
-  for n = 1, 700 do
-    assert_clean(cases["s/fault" .. n])
-    failures = failures + (cases["s/fault" .. n].status == "ok" and 0 or 1)
-    t.equal(cases["s/audit" .. n].metrics.live, cases["s/audit1"].metrics.live, n)
+  local last = 1000
+  local script = EVERYTHING .. ([[
+    benchmark "b" {
+      axes = { step = range(0, %d) },
+      setup = function(p)
+        local live, _, failed = cuda.sim { fail_at = p.step %% 2 == 0 and p.step // 2 or 0 }
+        return p.step %% 2 == 0 and everything() or { metrics = { live = live, failed = failed } }
+      end,
+    }]]):format(2 * last + 1)
+  local cases, failures, past_the_end = run(script, { "--max-time", "1e-9" }).cases, 0, 0
+  for n = 1, last do
+    local case, audit = cases[2 * n + 1], cases[2 * n + 2].metrics
+    assert_clean(case)
+    t.equal(audit.live, cases[2].metrics.live, n)
+    failures = failures + (case.status == "ok" and 0 or 1)
+    past_the_end = past_the_end + (audit.failed and 0 or 1)
   end
-  assert(failures > 150, failures)
-  t.equal(cases["s/audit700"].metrics.failed, nil, "700 is not past the last call")
+  assert(failures > 300 and past_the_end > 50, failures .. " " .. past_the_end)
 end)
 
 -- Each N needs a new process here, so the long run of identical launches that follows the opening

@@ -207,3 +207,12 @@ t.test("without --resume all is measured, and an unfinished journal is set aside
   t.contains(t.command(words).stderr, "r.json.journal.old\nran plain")
   t.equal(t.read(folder .. "/r.json.journal.old"), unfinished)
 end)
+
+t.test("a journal of version 1 resumes whole", function()
+  local function kept(name) return t.read(t.source .. "/fixtures/journal1/" .. name) end
+  local files = { ["k.cu"] = kept "k.cu", ["r.json.journal"] = kept "r.json.journal" }
+  local ran = t.run(t.sim, kept "s.lua", { "--resume", files = files })
+  t.equal(ran.stderr, "gpubench: resuming: 2 kept, 0 to measure\n")
+  t.near(ran.cases[1].time.estimate_s, 0.5e-6, 1e-8)
+  t.equal(ran.cases[2].status, "failed")
+end)

@@ -76,9 +76,8 @@ static CUresult count_devices(int *count) {
     return CUDA_SUCCESS;
 }
 
-/* Its own to each run of the command, so that tests do not take turns. */
 static CUresult get_uuid(CUuuid *uuid, CUdevice device) {
-    const int parts[4] = {device, getppid(), 0, 0};
+    const int parts[4] = {device, 1, 0, 0};
     memcpy(uuid, parts, sizeof *uuid);
     return CUDA_SUCCESS;
 }
