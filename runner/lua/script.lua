@@ -44,9 +44,11 @@ local function compile(state, bytes, path)
   state.loaded.texts[path] = text
   local chunk, problem = load(text, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
   if chunk then return chunk end
+  problem = assert(problem):gsub("'<\\[12]%d%d>'$", "a character outside ASCII, such as a "
+    .. "no-break space or a curly quote")
   -- Lua shortens a long path in its messages.
   error(
-    assert(problem):gsub("^%.%.%..-(:%d+: )", function(line)
+    problem:gsub("^%.%.%..-(:%d+: )", function(line)
       return path .. line
     end),
     0

@@ -101,3 +101,11 @@ t.test("UTF-16 is refused by name, and binary code is left as it is", function()
   t.fails("either 'source' or 'file'", finder.source, finder, {})
   t.fails("'include' must be a list", finder.source, finder, { source = "", include = "a" })
 end)
+
+t.test("a script pasted from a web page is told what is wrong with it", function()
+  for _, text in ipairs { '\nbenchmark\u{A0}"b" {}', "\nbenchmark \u{201C}b\u{201D} {}" } do
+    local ran = t.run(t.real, text)
+    t.equal(ran.status, 2)
+    t.contains(ran.stderr, "s.lua:2: syntax error near a character outside ASCII")
+  end
+end)
