@@ -21,6 +21,7 @@ function vulkan_runs.environment(more)
     VK_LAYER_ENABLES = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
     VK_LOADER_DEBUG = "layer",
     MESA_SHADER_CACHE_DISABLE = "true",
+    LSAN_OPTIONS = ("print_suppressions=0:suppressions='%s/support/leaks.supp'"):format(t.source),
   }
   for name, value in pairs(more or {}) do
     env[name] = value
