@@ -2,7 +2,7 @@
 
 C_FILES = $(shell find runner bindings tests -name '*.[ch]')
 TIDY_FILES = $(sort $(SOURCES) runner/main.c $(shell find tests -name '*.c'))
-LUALS ?= $(firstword $(shell command -v lua-language-server) $(wildcard /opt/luals/bin/lua-language-server) lua-language-server)
+LUALS ?= lua-language-server
 
 .PHONY: lint lint-packages format lint-format lint-warnings lint-tidy lint-lua lint-types
 
