@@ -155,6 +155,8 @@ static int run_trial(lua_State *L) {
     lua_setfield(L, -2, "backend");
     lua_pushboolean(L, request.first_call.backend && !request.first_call.uses_host_memory);
     lua_setfield(L, -2, "stays_on_device");
+    lua_pushboolean(L, request.first_call.backend && request.first_call.uses_host_memory);
+    lua_setfield(L, -2, "crosses_bus");
     return 1;
 }
 

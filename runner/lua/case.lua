@@ -102,7 +102,7 @@ local function try(record, result, options, place)
     max_time = options.max_time or DEFAULT_MAX_TIME,
     seed = math.random(0),
   }, protect.handler(place))
-  record.backend = outcome.backend
+  record.backend, record.crosses_bus = outcome.backend, outcome.crosses_bus or nil
   if not timed then return end
   record.time = findings.time(outcome, per, clock)
   record.warnings = findings.warnings(outcome, clock, precision)

@@ -41,6 +41,20 @@ t.test("a change is slower, faster, the same or unsure", function()
   t.equal(outcome(case(1e-3), case(1e-3), { noise = 0, threshold = 0 }), "unsure 0")
 end)
 
+-- Two runs of one script on an H200 read the first of these copies as 81.36 and 86.99 us.
+t.test("a pinned copy may move between processes as no kernel does", function()
+  local function verdict(more, later)
+    local base, new = { case(81.36e-6, more) }, { case(later, more) }
+    for n = 2, 5 do
+      base[n], new[n] = case(86.6e-6, more, n), case(86.6e-6, more, n)
+    end
+    return compared(base, new).cases[1].verdict
+  end
+  t.equal(verdict({}, 86.99e-6), "slower")
+  t.equal(verdict({ crosses_bus = true }, 86.99e-6), "unsure")
+  t.equal(verdict({ crosses_bus = true }, 110e-6), "slower")
+end)
+
 t.test("noise makes a case unsure: its interval, its repeats, the host clock", function()
   local wide = case(1e-3, { time = records.time(1e-3, 0.2) })
   t.equal(outcome(wide, case(1.1e-3)), "unsure 0")

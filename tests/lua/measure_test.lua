@@ -211,6 +211,7 @@ t.test("bandwidth is a share of the peak only for work that stays on the device"
   t.equal(cases[1].warnings, {})
   t.contains(warnings(cases[2]), "stayed in a cache")
   t.equal(cases[3].peak_fraction, nil)
+  t.equal({ cases[3].crosses_bus, cases[1].crosses_bus }, { true })
 end)
 
 t.test("after work on other streams, the next benchmark gets a new worker", function()

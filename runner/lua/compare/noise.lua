@@ -15,12 +15,13 @@ local noise = {}
 ---@field resolution number the least change that the timer can show
 
 ---The standard deviation between processes that is assumed until the files show another.
-local USUAL = { device = 0.01, throttled = 0.03, host = 0.05 }
+local USUAL = { device = 0.01, throttled = 0.03, host = 0.05, bus = 0.05 }
 ---The same for the GPU clock's offset, which rules for short kernels.
 local OFFSET_S = 0.05e-6
 ---Samples that scatter come from something unsteady, a shared CPU or bus, which also moves whole
 ---processes: by these shares of the distance from the median to the 95th percentile.
-local PER_SCATTER, MOST_FROM_SCATTER = { device = 0.3, throttled = 0.5, host = 1.5 }, 0.1
+local PER_SCATTER = { device = 0.3, throttled = 0.5, host = 1.5, bus = 0.5 }
+local MOST_FROM_SCATTER = 0.1
 ---The scatter of the GPU clock itself, which says nothing of the work.
 local TIMER_SCATTER_S = 0.3e-6
 ---With as many degrees of freedom from repeats, their spread says more than the samples' does.
@@ -41,6 +42,7 @@ end
 
 local function kind_of(pair)
   if pair.base.clock == "host" or pair.new.clock == "host" then return "host" end
+  if pair.base.crosses_bus or pair.new.crosses_bus then return "bus" end
   return (is_throttled(pair.base) or is_throttled(pair.new)) and "throttled" or "device"
 end
 
@@ -120,7 +122,7 @@ end
 ---@param given? number the user's figure for the noise between processes
 ---@return fun(pair: TimedPair): Noise
 function noise.model(timed, given)
-  local by_kind, typical = { device = {}, throttled = {}, host = {} }, {}
+  local by_kind, typical = { device = {}, throttled = {}, host = {}, bus = {} }, {}
   for _, pair in ipairs(timed) do
     table.insert(by_kind[kind_of(pair)], pair)
   end

@@ -118,6 +118,7 @@ local case = object({
   clock = text,
   cache = text,
   checked = flag,
+  crosses_bus = flag,
   time = time,
   peak_fraction = number,
   metrics = scalars,

@@ -59,6 +59,7 @@
 ---@field work? table<string, number>
 ---@field rates? table<string, number>
 ---@field peak_fraction? number
+---@field crosses_bus? boolean
 ---@field metrics? table<string, Scalar>
 ---@field telemetry? table<string, any>
 

@@ -14,10 +14,11 @@ local trial = {}
 ---@field max_time number
 ---@field seed integer
 
----Times are per call of `run`. Without `timed` only the first two fields are there.
+---Times are per call of `run`. Without `timed` only the first three fields are there.
 ---@class TrialOutcome
 ---@field backend string
 ---@field stays_on_device boolean
+---@field crosses_bus boolean
 ---@field estimate number
 ---@field half_width number
 ---@field stdev number
