@@ -161,7 +161,6 @@ __attribute__((constructor)) static void note_start(void) {
 }
 
 Status measure(const Work *work, const MeasureRequest *request, Measurement *result) {
-
     bool on_device = request->first_call.backend != NULL;
     bool rested = on_device && clock_now() - last_busy > REST_SECONDS;
     Loop loop = {

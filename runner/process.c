@@ -1,5 +1,7 @@
 #include "runner/process.h"
 
+#include "bindings/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <lauxlib.h>
@@ -29,12 +31,6 @@ typedef struct {
 } Link;
 
 static volatile sig_atomic_t caught_signal;
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static Link *push_link(lua_State *L) {
     Link *link = lua_newuserdatauv(L, sizeof *link, 0);
@@ -123,12 +119,12 @@ static int link_hang_up(lua_State *L) {
 
 /* Leaves the child unreaped, so that its process group's number cannot yet be anyone else's. */
 static bool has_ended(pid_t pid, double patience_s, bool interruptible) {
-    double deadline = seconds_now() + patience_s;
+    double deadline = clock_now() + patience_s;
     for (;;) {
         siginfo_t info = {0};
         if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid)
             return true;
-        if (seconds_now() >= deadline || (interruptible && caught_signal))
+        if (clock_now() >= deadline || (interruptible && caught_signal))
             return false;
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
@@ -207,7 +203,7 @@ static int interruption(lua_State *L) {
 }
 
 static int now(lua_State *L) {
-    lua_pushnumber(L, seconds_now());
+    lua_pushnumber(L, clock_now());
     return 1;
 }
 
