@@ -3,6 +3,7 @@
 local bindings = require "gpubench.bindings"
 local findings = require "findings"
 local json = require "gpubench.json"
+local key_line = require "key_line"
 local protect = require "protect"
 local setup_result = require "setup_result"
 local trial = require "gpubench.trial"
@@ -11,14 +12,12 @@ local case = {}
 
 ---@class CaseOptions
 ---@field id string
----@field seed? integer
----@field precision? number
----@field min_time? number
----@field max_time? number
+---@field seed integer
+---@field precision number
+---@field min_time number
+---@field max_time number
 ---@field once? boolean
 ---@field source? string the text of the file that defines setup, to point at a key's own line
-
-local DEFAULT_PRECISION, DEFAULT_MAX_TIME = 0.005, 1
 
 local dry = false
 ---@type table<string, table> by back end
@@ -53,22 +52,6 @@ function case.globals(resolver)
   return globals
 end
 
----The first line of `setup` that sets `key`, or else its own first line.
----@param setup function
----@param key any
----@param source string?
----@return string
-local function place_of_key(setup, key, source)
-  local info, number = debug.getinfo(setup, "S"), 0
-  for line in (type(key) == "string" and source or ""):gmatch "([^\n]*)\n?" do
-    number = number + 1
-    local inside = number >= info.linedefined and number <= info.lastlinedefined
-    local sets = inside and line:find("%f[%w_]" .. key:gsub("%p", "%%%0") .. "%s*=[^=]")
-    if sets and not line:find "^%s*local%s" then return info.source:sub(2) .. ":" .. number end
-  end
-  return protect.place(setup)
-end
-
 ---Someone who writes `return got == wanted` must not be told that the case was checked.
 ---@param check function?
 ---@return function?
@@ -84,7 +67,6 @@ end
 ---@param place string
 local function try(record, result, options, place)
   local clock, per = result.clock or "gpu", result.per or 1
-  local precision = options.precision or DEFAULT_PRECISION
   local timed = not dry and not options.once
   record.clock = clock
   record.cache = clock == "gpu" and (result.cache or "cold") or nil
@@ -97,15 +79,15 @@ local function try(record, result, options, place)
     cold = record.cache == "cold",
     timed = timed,
     range = options.once and options.id or nil,
-    precision = precision,
-    min_time = options.min_time or 0,
-    max_time = options.max_time or DEFAULT_MAX_TIME,
+    precision = options.precision,
+    min_time = options.min_time,
+    max_time = options.max_time,
     seed = math.random(0),
   }, protect.handler(place))
   record.backend, record.crosses_bus = outcome.backend, outcome.crosses_bus or nil
   if not timed then return end
   record.time = findings.time(outcome, per, clock)
-  record.warnings = findings.warnings(outcome, clock, precision)
+  record.warnings = findings.warnings(outcome, clock, options.precision)
   findings.derive(record, facts_of[outcome.backend], outcome.stays_on_device)
   if outcome.telemetry and next(outcome.telemetry) then
     record.telemetry = outcome.telemetry
@@ -120,10 +102,13 @@ end
 local function perform(record, setup, params, options)
   local result, key, problem = setup_result.read(setup(params))
   if not result then
-    error(("%s: %s"):format(place_of_key(setup, key, options.source), problem), 0)
+    local info = debug.getinfo(setup, "S")
+    local line = key_line(options.source, key, info.linedefined, info.lastlinedefined)
+    error(("%s:%d: %s"):format(info.source:sub(2), line, problem), 0)
   end
   result.check = strict(result.check)
   local metrics = result.metrics
+  -- Read now to find a mistake early, and again at the end, as run or check may add to it.
   if type(metrics) == "table" then setup_result.metrics(metrics) end
   if result.run then
     try(record, result, options, protect.place(setup))
@@ -147,7 +132,7 @@ end
 ---@return boolean fatal whether the device is lost to this process
 function case.run(setup, params, options)
   local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
-  local place, seed = protect.place(setup), options.seed or 0
+  local place, seed = protect.place(setup), options.seed
   math.randomseed(seed)
   bindings.begin_case(seed)
   local _, failure = protect.call(place, perform, record, setup, params, options)

@@ -2,6 +2,7 @@
 local axes = require "axes"
 local cli = require "cli"
 local ids = require "ids"
+local key_line = require "key_line"
 local keys = require "gpubench.keys"
 
 local declare = {}
@@ -78,23 +79,6 @@ local function check(name, given)
   return benchmark
 end
 
----The first line from `first` on that sets the key, or else `first`.
----@param source string
----@param first integer
----@param key any
----@return integer
-local function line_of_key(source, first, key)
-  if type(key) ~= "string" or not key:find "^[%w_]+$" then return first end
-  local number = 0
-  for line in source:gmatch "([^\n]*)\n?" do
-    number = number + 1
-    if number >= first and line:gsub("%-%-.*", ""):find("%f[%w_]" .. key .. "%s*=%f[^=]") then
-      return number
-    end
-  end
-  return first
-end
-
 ---@param name any
 ---@param given any
 ---@param at { file: string, line: integer, source: string? } where `benchmark` was called
@@ -108,7 +92,7 @@ function declare.benchmark(name, given, at)
   end
   if type(result) ~= "table" then error(result, 0) end
   local problem = result --[[@as KeyProblem]]
-  local line = line_of_key(at.source or "", at.line, problem.key)
+  local line = key_line(at.source, problem.key, at.line)
   return nil, ("%s:%d: %s"):format(at.file, line, problem.message)
 end
 
