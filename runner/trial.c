@@ -153,10 +153,10 @@ static int run_trial(lua_State *L) {
     }
     lua_pushstring(L, backend ? backend->name : "host");
     lua_setfield(L, -2, "backend");
-    lua_pushboolean(L, request.first_call.backend && !request.first_call.uses_host_memory);
-    lua_setfield(L, -2, "stays_on_device");
-    lua_pushboolean(L, request.first_call.backend && request.first_call.uses_host_memory);
-    lua_setfield(L, -2, "crosses_bus");
+    lua_pushboolean(L, request.first_call.backend != NULL);
+    lua_setfield(L, -2, "uses_device");
+    lua_pushboolean(L, request.first_call.uses_host_memory);
+    lua_setfield(L, -2, "uses_host_memory");
     return 1;
 }
 

@@ -60,6 +60,7 @@ benchmark "latency" {
         return result[1] * 1e-9
       end,
       per = loads,
+      crosses_bus = p.memory == "host", -- the pinned result is no part of the chase
       metrics = function() return { cycles = math.floor(result[2] / loads + 0.5) } end,
       check = function() expect(result:view(0, 1), loads * hop % lines) end,
     }

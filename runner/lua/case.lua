@@ -84,11 +84,13 @@ local function try(record, result, options, place)
     max_time = options.max_time,
     seed = math.random(0),
   }, protect.handler(place))
-  record.backend, record.crosses_bus = outcome.backend, outcome.crosses_bus or nil
+  local crosses_bus = result.crosses_bus
+  if crosses_bus == nil then crosses_bus = outcome.uses_device and outcome.uses_host_memory end
+  record.backend, record.crosses_bus = outcome.backend, crosses_bus or nil
   if not timed then return end
   record.time = findings.time(outcome, per, clock)
   record.warnings = findings.warnings(outcome, clock, options.precision)
-  findings.derive(record, facts_of[outcome.backend], outcome.stays_on_device)
+  findings.derive(record, facts_of[outcome.backend], outcome.uses_device and not crosses_bus)
   if outcome.telemetry and next(outcome.telemetry) then
     record.telemetry = outcome.telemetry
     record.telemetry.other_processes = nil

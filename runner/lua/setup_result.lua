@@ -14,6 +14,7 @@ local setup_result = {}
 ---@field flops? number
 ---@field items? number
 ---@field per? number
+---@field crosses_bus? boolean
 ---@field metrics? table|fun(seconds: number?): table
 
 ---@param value any
@@ -40,6 +41,7 @@ local RULES = {
   flops = AMOUNT,
   items = AMOUNT,
   per = { "a number above 0", function(value) return is_amount(value) and value > 0 end },
+  crosses_bus = { "true or false", function(value) return type(value) == "boolean" end },
   check = { "a function", function(value) return type(value) == "function" end },
   cache = { '"cold" or "warm"', function(value) return value == "cold" or value == "warm" end },
   clock = {
@@ -51,6 +53,8 @@ local RULES = {
     function(value) return type(value) == "table" or type(value) == "function" end,
   },
 }
+
+local ABOUT_RUN = { "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus" }
 
 local KNOWN = {}
 for key in pairs(RULES) do
@@ -88,8 +92,8 @@ function setup_result.read(result)
     return nil, "run", "under the manual clock run must be a function that returns its seconds"
   end
   -- `run = launch()` launches once and gives nil, which must not pass as a success.
-  for _, key in ipairs { "bytes", "flops", "items", "per", "reset", "clock", "cache" } do
-    if copy[key] and not copy.run then
+  for _, key in ipairs(ABOUT_RUN) do
+    if copy[key] ~= nil and not copy.run then
       return nil, key, key .. " is given, but run is nil (pass it the work, and do not call it)"
     end
   end

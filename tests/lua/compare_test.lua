@@ -55,6 +55,38 @@ t.test("a pinned copy may move between processes as no kernel does", function()
   t.equal(verdict({ crosses_bus = true }, 110e-6), "slower")
 end)
 
+-- The times are from runs of the default suite on an H100.
+t.test("scatter excuses much in a copy over the bus, and little in a kernel", function()
+  local function read(estimate, median, p95, more)
+    local made = case(estimate, more)
+    made.time.median_s, made.time.p95_s = median, p95
+    return made
+  end
+  local function verdict(before, after)
+    local base, new = { before }, { after }
+    for n = 2, 47 do
+      base[n], new[n] = case(1e-3, nil, n), case(1e-3, nil, n)
+    end
+    return compared(base, new).cases[1].verdict
+  end
+  local bus, manual = { crosses_bus = true }, { clock = "manual" }
+  local copy = read(1410e-6, 1408e-6, 1534e-6, bus)
+  t.equal(verdict(copy, read(2193e-6, 2193e-6, 2514e-6, bus)), "unsure")
+  t.equal(verdict(copy, read(2820e-6, 2816e-6, 3068e-6, bus)), "slower")
+  local function kernel(factor, more)
+    return read(193e-6 * factor, 193e-6 * factor, 200.5e-6 * factor, more)
+  end
+  t.equal(verdict(kernel(1), kernel(1.05)), "slower")
+  t.equal(verdict(kernel(1, manual), kernel(1.05, manual)), "unsure")
+end)
+
+t.test("runs that were repeated are not told to try --repeat 5", function()
+  local function advice(base, new) return compared({ base }, { new }).cases[1].notes[1] end
+  t.contains(advice(case(1), case(1.03)), "Runs with --repeat 5 can tell")
+  t.contains(advice(repeated(0.9, 1, 1, 1, 1.1), repeated(1, 1.05, 1.05, 1.05, 1.1)),
+    "A larger --repeat, or fewer cases with --filter")
+end)
+
 t.test("noise makes a case unsure: its interval, its repeats, the host clock", function()
   local wide = case(1e-3, { time = records.time(1e-3, 0.2) })
   t.equal(outcome(wide, case(1.1e-3)), "unsure 0")

@@ -214,6 +214,21 @@ t.test("bandwidth is a share of the peak only for work that stays on the device"
   t.equal({ cases[3].crosses_bus, cases[1].crosses_bus }, { true })
 end)
 
+t.test("a script may say whether its work crosses the bus", function()
+  local cases = measure([[
+    case("result_only", function()
+      local from, to = cuda.alloc("u8", 4), host.alloc("u8", 4, { pinned = true })
+      return { run = function() to:copy_from(from) end, bytes = 4, crosses_bus = false }
+    end)
+    case("hidden", function() return { run = spin(99.5), bytes = 160e6, crosses_bus = true } end)
+    case("word", function() return { run = spin(1), crosses_bus = "no" } end)
+    case("idle", function() return { crosses_bus = false } end)]]).cases
+  t.equal({ cases[1].crosses_bus, cases[1].peak_fraction > 0 }, { nil, true })
+  t.equal({ cases[2].crosses_bus, cases[2].peak_fraction }, { true })
+  t.contains(cases[3].message, 'crosses_bus must be true or false, not "no"')
+  t.contains(cases[4].message, "crosses_bus is given, but run is nil")
+end)
+
 t.test("after work on other streams, the next benchmark gets a new worker", function()
   local cases = t.all_ok(measure [[
     local served = 0

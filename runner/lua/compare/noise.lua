@@ -13,14 +13,16 @@ local noise = {}
 ---@field degrees number its degrees of freedom
 ---@field measured number the standard error from measurements alone, with nothing assumed
 ---@field resolution number the least change that the timer can show
+---@field is_repeated boolean whether the case has enough repeats to show its own noise
 
 ---The standard deviation between processes that is assumed until the files show another.
-local USUAL = { device = 0.01, throttled = 0.03, host = 0.05, bus = 0.05 }
+local USUAL = { device = 0.01, manual = 0.01, throttled = 0.03, host = 0.05, bus = 0.05 }
 ---The same for the GPU clock's offset, which rules for short kernels.
 local OFFSET_S = 0.05e-6
 ---Samples that scatter come from something unsteady, a shared CPU or bus, which also moves whole
----processes: by these shares of the distance from the median to the 95th percentile.
-local PER_SCATTER = { device = 0.3, throttled = 0.5, host = 1.5, bus = 0.5 }
+---processes: by these shares of the distance from the median to the 95th percentile. A kernel that
+---has the card to itself scatters alike in every process.
+local PER_SCATTER = { device = 0.1, manual = 0.3, throttled = 0.5, host = 1.5, bus = 1.5 }
 local MOST_FROM_SCATTER = 0.1
 ---The scatter of the GPU clock itself, which says nothing of the work.
 local TIMER_SCATTER_S = 0.3e-6
@@ -43,7 +45,8 @@ end
 local function kind_of(pair)
   if pair.base.clock == "host" or pair.new.clock == "host" then return "host" end
   if pair.base.crosses_bus or pair.new.crosses_bus then return "bus" end
-  return (is_throttled(pair.base) or is_throttled(pair.new)) and "throttled" or "device"
+  if is_throttled(pair.base) or is_throttled(pair.new) then return "throttled" end
+  return (pair.base.clock == "manual" or pair.new.clock == "manual") and "manual" or "device"
 end
 
 local function squares_of(time)
@@ -122,7 +125,10 @@ end
 ---@param given? number the user's figure for the noise between processes
 ---@return fun(pair: TimedPair): Noise
 function noise.model(timed, given)
-  local by_kind, typical = { device = {}, throttled = {}, host = {}, bus = {} }, {}
+  local by_kind, typical = {}, {}
+  for kind in pairs(USUAL) do
+    by_kind[kind] = {}
+  end
   for _, pair in ipairs(timed) do
     table.insert(by_kind[kind_of(pair)], pair)
   end
@@ -146,6 +152,7 @@ function noise.model(timed, given)
       degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,
       measured = math.sqrt(weight * spread + base_own + new_own),
       resolution = 2 * offset,
+      is_repeated = degrees >= ENOUGH_DEGREES,
     }
   end
 end

@@ -8,7 +8,9 @@ local verdict = {}
 local FALSE_ALARM = 0.002
 
 local COULD_BE_CHANCE = "Over the threshold, but the noise between processes could do that to one "
-  .. "of the cases by chance. Runs with --repeat 5 can tell."
+  .. "of the cases by chance. "
+local REPEAT = COULD_BE_CHANCE .. "Runs with --repeat 5 can tell."
+local REPEAT_MORE = COULD_BE_CHANCE .. "A larger --repeat, or fewer cases with --filter, can tell."
 local TOO_NOISY = "The times vary by more than the threshold. Runs with a larger --repeat or "
   .. "--max-time can tell."
 
@@ -40,7 +42,8 @@ function verdict.judge(timed, threshold, given_noise)
       row.verdict = "same"
     else
       row.verdict = "unsure"
-      return change > negligible and COULD_BE_CHANCE or TOO_NOISY
+      if change <= negligible then return TOO_NOISY end
+      return found.is_repeated and REPEAT_MORE or REPEAT
     end
   end
 end

@@ -17,8 +17,8 @@ local trial = {}
 ---Times are per call of `run`. Without `timed` only the first three fields are there.
 ---@class TrialOutcome
 ---@field backend string
----@field stays_on_device boolean
----@field crosses_bus boolean
+---@field uses_device boolean whether `run` enqueued work
+---@field uses_host_memory boolean
 ---@field estimate number
 ---@field half_width number
 ---@field stdev number
