@@ -29,6 +29,15 @@ local function outcome(base, new, options)
   return comparison.cases[1].verdict .. " " .. comparison.exit_status
 end
 
+-- The verdict on one change in a comparison of `count` cases, whose others did not move.
+local function verdict_among(count, before, after)
+  local base, new = { before }, { after }
+  for n = 2, count do
+    base[n], new[n] = case(1e-3, nil, n), case(1e-3, nil, n)
+  end
+  return compared(base, new).cases[1].verdict
+end
+
 t.test("a change is slower, faster, the same or unsure", function()
   t.equal(outcome(case(1e-3), case(1.05e-3)), "slower 1")
   t.equal(outcome(case(1e-3), case(0.9e-3)), "faster 0")
@@ -62,13 +71,7 @@ t.test("scatter excuses much in a copy over the bus, and little in a kernel", fu
     made.time.median_s, made.time.p95_s = median, p95
     return made
   end
-  local function verdict(before, after)
-    local base, new = { before }, { after }
-    for n = 2, 47 do
-      base[n], new[n] = case(1e-3, nil, n), case(1e-3, nil, n)
-    end
-    return compared(base, new).cases[1].verdict
-  end
+  local function verdict(before, after) return verdict_among(47, before, after) end
   local bus, manual = { crosses_bus = true }, { clock = "manual" }
   local copy = read(1410e-6, 1408e-6, 1534e-6, bus)
   t.equal(verdict(copy, read(2193e-6, 2193e-6, 2514e-6, bus)), "unsure")
@@ -117,6 +120,18 @@ t.test("a tenth of a microsecond is no change in one kernel, but is in each of 1
   t.equal(outcome(case(1.45e-6), case(1.54e-6)), "same 0")
   local graph = { work = { per = 100 } }
   t.equal(outcome(case(1.45e-6, graph), case(1.54e-6, graph)), "slower 1")
+end)
+
+-- Two of ten runs of one script on an H200 read a kernel as 1.647 and 2.115 us.
+t.test("a short kernel on a cold cache may move further, unless repeats show otherwise", function()
+  local function read(seconds, cache)
+    return case(seconds, { cache = cache, time = records.time(seconds, 0.05) })
+  end
+  t.equal(verdict_among(20, read(1.647e-6, "cold"), read(2.115e-6, "cold")), "unsure")
+  t.equal(verdict_among(20, read(1.647e-6, "warm"), read(2.115e-6, "warm")), "slower")
+  t.equal(verdict_among(20, read(1.647e-6, "cold"), read(2.4e-6, "cold")), "slower")
+  local function steady(s) return repeated(s, s, s, s, s) end
+  t.equal(outcome(steady(1.65e-6), steady(1.8e-6)), "slower 1")
 end)
 
 t.test("the ratio's interval is what the noise of two processes gives", function()

@@ -19,6 +19,9 @@ local noise = {}
 local USUAL = { device = 0.01, manual = 0.01, throttled = 0.03, host = 0.05, bus = 0.05 }
 ---The same for the GPU clock's offset, which rules for short kernels.
 local OFFSET_S = 0.05e-6
+---With a cold cache a kernel waits on memory for its code and its first data, and how long depends
+---on where they lie in that process.
+local COLD_START_S = 0.1e-6
 ---Samples that scatter come from something unsteady, a shared CPU or bus, which also moves whole
 ---processes: by these shares of the distance from the median to the 95th percentile. A kernel that
 ---has the card to itself scatters alike in every process.
@@ -116,9 +119,15 @@ local function scatter_of(case)
   return (time.p95_s - time.median_s) / time.estimate_s - timer_share(case, TIMER_SCATTER_S)
 end
 
-local function noise_from_scatter(pair, kind)
+local function cold_start_of(case)
+  return case.cache == "cold" and timer_share(case, COLD_START_S) or 0
+end
+
+---What stands in for a case's own repeats while it has too few.
+local function guessed_noise(pair, kind)
   local scatter = math.max(scatter_of(pair.base), scatter_of(pair.new))
-  return math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER)
+  local cold_start = math.min(cold_start_of(pair.base), cold_start_of(pair.new))
+  return math.max(math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER), cold_start)
 end
 
 ---@param timed TimedPair[] every pair of the comparison
@@ -139,8 +148,8 @@ function noise.model(timed, given)
     local spread, degrees, weight = spread_of(pair)
     local offset = math.min(timer_share(pair.base, OFFSET_S), timer_share(pair.new, OFFSET_S))
     local kind = kind_of(pair)
-    local scatter = not given and degrees < ENOUGH_DEGREES and noise_from_scatter(pair, kind) or 0
-    local assumed = weight * math.max(typical[kind], offset, scatter) ^ 2
+    local guess = not given and degrees < ENOUGH_DEGREES and guessed_noise(pair, kind) or 0
+    local assumed = weight * math.max(typical[kind], offset, guess) ^ 2
     local excess = math.max(weight * spread - assumed, 0)
     local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
     local variance = assumed + excess + base_own + new_own
