@@ -18,6 +18,8 @@ benchmark "add" {
         args = { counters, p.counters, words, N, REPEATS },
       },
       items = N * REPEATS,
+      -- With many counters, two processes can settle at speeds that are 5% apart.
+      noise = p.counters > 256 and 0.025 or nil,
       check = function()
         local input, sums = words:download(), {}
         for i = 0, N - 1 do

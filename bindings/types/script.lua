@@ -27,7 +27,8 @@
 ---@field flops? number floating-point operations of one operation
 ---@field items? number elements that one operation handles
 ---@field per? number operations in one call of `run` (default 1)
----@field crosses_bus? boolean whether traffic with host memory sets the time; found out if not given
+---@field crosses_bus? boolean whether traffic with host memory sets the time (default: detected)
+---@field noise? number the least standard deviation between processes that `compare` is to assume
 ---@field metrics? gpubench.Metrics|fun(seconds: number): gpubench.Metrics shown as columns
 
 ---@class gpubench.Tolerance

@@ -68,7 +68,7 @@ end
 local function try(record, result, options, place)
   local clock, per = result.clock or "gpu", result.per or 1
   local timed = not dry and not options.once
-  record.clock = clock
+  record.clock, record.noise = clock, result.noise
   record.cache = clock == "gpu" and (result.cache or "cold") or nil
   record.work = { bytes = result.bytes, flops = result.flops, items = result.items, per = per }
   local outcome = trial.run({

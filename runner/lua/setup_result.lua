@@ -15,6 +15,7 @@ local setup_result = {}
 ---@field items? number
 ---@field per? number
 ---@field crosses_bus? boolean
+---@field noise? number
 ---@field metrics? table|fun(seconds: number?): table
 
 ---@param value any
@@ -42,6 +43,10 @@ local RULES = {
   items = AMOUNT,
   per = { "a number above 0", function(value) return is_amount(value) and value > 0 end },
   crosses_bus = { "true or false", function(value) return type(value) == "boolean" end },
+  noise = {
+    "a fraction from 0 to below 1, such as 0.03 for 3%",
+    function(value) return is_amount(value) and value < 1 end,
+  },
   check = { "a function", function(value) return type(value) == "function" end },
   cache = { '"cold" or "warm"', function(value) return value == "cold" or value == "warm" end },
   clock = {
@@ -54,7 +59,8 @@ local RULES = {
   },
 }
 
-local ABOUT_RUN = { "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus" }
+local ABOUT_RUN =
+  { "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus", "noise" }
 
 local KNOWN = {}
 for key in pairs(RULES) do

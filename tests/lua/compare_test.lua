@@ -61,7 +61,7 @@ t.test("a pinned copy may move between processes as no kernel does", function()
   end
   t.equal(verdict({}, 86.99e-6), "slower")
   t.equal(verdict({ crosses_bus = true }, 86.99e-6), "unsure")
-  t.equal(verdict({ crosses_bus = true }, 110e-6), "slower")
+  t.equal(verdict({ crosses_bus = true }, 120e-6), "slower")
 end)
 
 -- The times are from runs of the default suite on an H100.
@@ -75,12 +75,37 @@ t.test("scatter excuses much in a copy over the bus, and little in a kernel", fu
   local bus, manual = { crosses_bus = true }, { clock = "manual" }
   local copy = read(1410e-6, 1408e-6, 1534e-6, bus)
   t.equal(verdict(copy, read(2193e-6, 2193e-6, 2514e-6, bus)), "unsure")
-  t.equal(verdict(copy, read(2820e-6, 2816e-6, 3068e-6, bus)), "slower")
+  t.equal(verdict(copy, read(12e-3, 12e-3, 13e-3, bus)), "slower")
+  local pageable = { crosses_bus = true, clock = "host" }
+  local quiet = read(4.89e-3, 4.89e-3, 5.21e-3, pageable)
+  t.equal(verdict(quiet, read(14.35e-3, 14.35e-3, 15.9e-3, pageable)), "unsure")
   local function kernel(factor, more)
     return read(193e-6 * factor, 193e-6 * factor, 200.5e-6 * factor, more)
   end
   t.equal(verdict(kernel(1), kernel(1.05)), "slower")
   t.equal(verdict(kernel(1, manual), kernel(1.05, manual)), "unsure")
+end)
+
+t.test("repeats, or the user's figure for the noise, catch a smaller change on the bus", function()
+  local function steady(seconds)
+    local made = repeated(seconds, seconds, seconds, seconds, seconds)
+    made.crosses_bus = true
+    return made
+  end
+  local once, slower = case(1, { crosses_bus = true }), case(1.15, { crosses_bus = true })
+  t.equal(outcome(once, slower), "unsure 0")
+  t.equal(outcome(once, slower, { noise = 0.02 }), "slower 1")
+  t.equal(outcome(steady(1), steady(1.15)), "slower 1")
+end)
+
+-- Eight runs of the default suite on an H100 read one case as either about 465 or 488 us.
+t.test("a script's own noise counts from either side, unless --noise is given", function()
+  local moves = { noise = 0.025 }
+  t.equal(verdict_among(47, case(464.4e-6), case(488.5e-6)), "slower")
+  t.equal(verdict_among(47, case(464.4e-6), case(488.5e-6, moves)), "unsure")
+  t.equal(verdict_among(47, case(464.4e-6, moves), case(488.5e-6)), "unsure")
+  t.equal(verdict_among(47, case(464.4e-6, moves), case(560e-6, moves)), "slower")
+  t.equal(outcome(case(1, moves), case(1.05, moves), { noise = 0.005 }), "slower 1")
 end)
 
 t.test("runs that were repeated are not told to try --repeat 5", function()
@@ -109,6 +134,18 @@ t.test("scattered samples or a throttled card widen the noise, until repeats sho
   t.equal(outcome(scattered(repeated(1, 1, 1, 1)), repeated(1.1, 1.1, 1.1, 1.1)), "slower 1")
   t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = { "power cap" } } })), "unsure 0")
   t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = {} } })), "slower 1")
+end)
+
+t.test("throttled cases that stood still say nothing of another, but its repeats do", function()
+  local base, new = {}, {}
+  for n = 1, 6 do
+    local capped = { telemetry = { throttle = { "power cap" } } }
+    base[n], new[n] = case(1, capped, n), case(n == 1 and 1.1 or 1, capped, n)
+  end
+  t.equal(compared(base, new).counts, { unsure = 1, same = 5 })
+  base[1].time.repeats_s, new[1].time.repeats_s = { 1, 1, 1, 1 }, { 1.05, 1.05, 1.05, 1.05 }
+  new[1].time.estimate_s = 1.05
+  t.equal(compared(base, new).counts, { slower = 1, same = 5 })
 end)
 
 t.test("a warning is passed on, with its side unless both have it", function()

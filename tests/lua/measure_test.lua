@@ -229,6 +229,15 @@ t.test("a script may say whether its work crosses the bus", function()
   t.contains(cases[4].message, "crosses_bus is given, but run is nil")
 end)
 
+t.test("a script's noise is a fraction, and is recorded", function()
+  local cases = measure([[
+    case("moves", function() return { run = spin(1), noise = 0.025 } end)
+    case("percent", function() return { run = spin(1), noise = 3 } end)
+  ]], { "--repeat", "2" }).cases
+  t.equal(cases[1].noise, 0.025)
+  t.contains(cases[2].message, "noise must be a fraction from 0 to below 1, such as 0.03 for 3%")
+end)
+
 t.test("after work on other streams, the next benchmark gets a new worker", function()
   local cases = t.all_ok(measure [[
     local served = 0

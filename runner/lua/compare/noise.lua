@@ -35,6 +35,9 @@ local ENOUGH_DEGREES = 6
 local QUIETEST = 0.5
 ---With fewer cases of a kind than these, their repeats or changes say nothing about each other.
 local ENOUGH_REPEATED, ENOUGH_CASES = 8, 3
+---The host's memory is shared, and a neighbour can slow a copy threefold for a whole process. A
+---guess at that noise has tails as heavy as Student's t with these degrees of freedom.
+local BUS_DEGREES = 5
 ---An interval comes from ten or more batches.
 local INTERVAL_DEGREES = 9
 local MOST_DEGREES = 1000
@@ -45,9 +48,13 @@ local function is_throttled(case)
   return case.telemetry and case.telemetry.throttle and case.telemetry.throttle[1]
 end
 
+local function crosses_bus(pair)
+  return pair.base.crosses_bus or pair.new.crosses_bus
+end
+
 local function kind_of(pair)
   if pair.base.clock == "host" or pair.new.clock == "host" then return "host" end
-  if pair.base.crosses_bus or pair.new.crosses_bus then return "bus" end
+  if crosses_bus(pair) then return "bus" end
   if is_throttled(pair.base) or is_throttled(pair.new) then return "throttled" end
   return (pair.base.clock == "manual" or pair.new.clock == "manual") and "manual" or "device"
 end
@@ -127,7 +134,9 @@ end
 local function guessed_noise(pair, kind)
   local scatter = math.max(scatter_of(pair.base), scatter_of(pair.new))
   local cold_start = math.min(cold_start_of(pair.base), cold_start_of(pair.new))
-  return math.max(math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER), cold_start)
+  -- When a power cap sets in is a matter of chance for each case, however quiet the others were.
+  local cap = kind == "throttled" and USUAL.throttled or 0
+  return math.max(math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER), cold_start, cap)
 end
 
 ---@param timed TimedPair[] every pair of the comparison
@@ -148,14 +157,17 @@ function noise.model(timed, given)
     local spread, degrees, weight = spread_of(pair)
     local offset = math.min(timer_share(pair.base, OFFSET_S), timer_share(pair.new, OFFSET_S))
     local kind = kind_of(pair)
-    local guess = not given and degrees < ENOUGH_DEGREES and guessed_noise(pair, kind) or 0
-    local assumed = weight * math.max(typical[kind], offset, guess) ^ 2
+    local is_guessed = not given and degrees < ENOUGH_DEGREES
+    local guess = is_guessed and guessed_noise(pair, kind) or 0
+    local declared = not given and math.max(pair.base.noise or 0, pair.new.noise or 0) or 0
+    local assumed = weight * math.max(typical[kind], offset, guess, declared) ^ 2
     local excess = math.max(weight * spread - assumed, 0)
     local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
     local variance = assumed + excess + base_own + new_own
-    -- Satterthwaite's degrees of freedom: only what was estimated from few values lowers them.
+    -- Satterthwaite's degrees of freedom: what was estimated from few values lowers them.
     local doubt = excess ^ 2 / math.max(degrees, 1)
       + (base_own ^ 2 + new_own ^ 2) / INTERVAL_DEGREES
+      + (is_guessed and crosses_bus(pair) and assumed ^ 2 / BUS_DEGREES or 0)
     return {
       error = math.sqrt(variance),
       degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,

@@ -119,6 +119,7 @@ local case = object({
   cache = text,
   checked = flag,
   crosses_bus = flag,
+  noise = fraction,
   time = time,
   peak_fraction = number,
   metrics = scalars,

@@ -60,6 +60,7 @@
 ---@field rates? table<string, number>
 ---@field peak_fraction? number
 ---@field crosses_bus? boolean
+---@field noise? number
 ---@field metrics? table<string, Scalar>
 ---@field telemetry? table<string, any>
 
