@@ -157,7 +157,8 @@ function noise.model(timed, given)
     local spread, degrees, weight = spread_of(pair)
     local offset = math.min(timer_share(pair.base, OFFSET_S), timer_share(pair.new, OFFSET_S))
     local kind = kind_of(pair)
-    local is_guessed = not given and degrees < ENOUGH_DEGREES
+    local is_repeated = degrees >= ENOUGH_DEGREES
+    local is_guessed = not given and not is_repeated
     local guess = is_guessed and guessed_noise(pair, kind) or 0
     local declared = not given and math.max(pair.base.noise or 0, pair.new.noise or 0) or 0
     local assumed = weight * math.max(typical[kind], offset, guess, declared) ^ 2
@@ -173,7 +174,7 @@ function noise.model(timed, given)
       degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,
       measured = math.sqrt(weight * spread + base_own + new_own),
       resolution = 2 * offset,
-      is_repeated = degrees >= ENOUGH_DEGREES,
+      is_repeated = is_repeated,
     }
   end
 end
