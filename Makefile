@@ -25,11 +25,11 @@ PACKAGES = gcc libc6-dev liblua5.4-dev libjansson-dev libxxhash-dev lua-argparse
 TEST_PACKAGES = libcunit1-dev python3-cram
 LINT_PACKAGES = clang-format clang-tidy lua-check
 
-SOURCES = $(filter-out runner/main.c,$(wildcard runner/*.c bindings/*.c bindings/cuda/*.c))
+SOURCES = $(filter-out runner/main.c bindings/vulkan/%,$(sort $(shell find runner bindings -name '*.c')))
 
 # Each entry is a file of this tree, or NAME=PATH for one from elsewhere.
 EMBED = $(shell find runner/lua bindings -name '*.lua' -not -path '*/types/*') \
-	$(shell find scripts kernels -type f -not -name '.*') bindings/element_math.h $(wildcard bindings/cuda/*.cu) \
+	$(shell find scripts kernels -type f -not -name '.*') bindings/base/element_math.h $(wildcard bindings/cuda/device/*.cu) \
 	argparse.lua=$(firstword $(wildcard /usr/share/lua/5.[43]/argparse.lua) /usr/share/lua/5.4/argparse.lua)
 
 .DELETE_ON_ERROR:

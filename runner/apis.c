@@ -1,5 +1,5 @@
 /* The APIs of this build. */
-#include "bindings/cuda/api.h"
+#include "bindings/cuda/lua/api.h"
 #include "bindings/vulkan/api.h"
 
 #ifndef GPUBENCH_VULKAN

@@ -1,15 +1,15 @@
 #include "runner/runner.h"
 
-#include "bindings/bindings.h"
-#include "bindings/embedded.h"
-#include "bindings/files.h"
-#include "bindings/keys.h"
-#include "bindings/status.h"
-#include "runner/json.h"
-#include "runner/process.h"
-#include "runner/stats.h"
-#include "runner/trial.h"
-#include "runner/width.h"
+#include "bindings/base/embedded.h"
+#include "bindings/base/status.h"
+#include "bindings/lua/bindings.h"
+#include "bindings/lua/keys.h"
+#include "bindings/sources/files.h"
+#include "runner/modules/json.h"
+#include "runner/modules/process.h"
+#include "runner/modules/trial.h"
+#include "runner/modules/width.h"
+#include "runner/timing/stats.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

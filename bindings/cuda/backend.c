@@ -1,14 +1,14 @@
 /* The CUDA back end's table. */
-#include "bindings/cuda/device.h"
-#include "bindings/cuda/dry.h"
-#include "bindings/cuda/gemm.h"
-#include "bindings/cuda/launch.h"
-#include "bindings/cuda/memory.h"
-#include "bindings/cuda/module.h"
-#include "bindings/cuda/nvrtc.h"
-#include "bindings/cuda/queue.h"
-#include "bindings/cuda/timer.h"
-#include "bindings/telemetry.h"
+#include "bindings/base/telemetry.h"
+#include "bindings/cuda/compile/nvrtc.h"
+#include "bindings/cuda/device/device.h"
+#include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/device/launch.h"
+#include "bindings/cuda/device/memory.h"
+#include "bindings/cuda/device/module.h"
+#include "bindings/cuda/device/queue.h"
+#include "bindings/cuda/device/timer.h"
+#include "bindings/cuda/dry/dry.h"
 
 static void survey(json_t *notes) {
     /* Which toolkit is taken depends on the driver, if there is one. */

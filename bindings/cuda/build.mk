@@ -1,7 +1,7 @@
 # Names of error codes and device attributes come from the toolkit's own header, so that they need
 # no driver and are never out of date.
 INCLUDES += -isystem $(BUILD)/generated
-EMBED += $(shell find bindings/cuda/include -type f)
+EMBED += $(shell find bindings/cuda/compile/include -type f)
 GENERATED += $(BUILD)/generated/cuda_names.inc
 
 $(BUILD)/generated/cuda_names.inc: $(BUILD)/flags
@@ -10,4 +10,4 @@ $(BUILD)/generated/cuda_names.inc: $(BUILD)/flags
 		-e 's/^ *CU_DEVICE_ATTRIBUTE_([A-Z0-9_]+) *= *([0-9]+).*/CUDA_ATTRIBUTE("\L\1", \2)/p' \
 		'$(CUDA_HOME)/include/cuda.h' > $@
 
-$(BUILD)/obj/bindings/cuda/names.o: $(BUILD)/generated/cuda_names.inc
+$(BUILD)/obj/bindings/cuda/device/names.o: $(BUILD)/generated/cuda_names.inc

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VULKAN_API_H
 #define GPUBENCH_VULKAN_API_H
 
-#include "bindings/devices.h"
+#include "bindings/lua/devices.h"
 
 extern const Api vulkan_api;
 

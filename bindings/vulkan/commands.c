@@ -1,6 +1,6 @@
 #include "bindings/vulkan/commands.h"
 
-#include "bindings/clock.h"
+#include "bindings/base/clock.h"
 
 /* How many submissions may be in flight before the host waits for the oldest. */
 enum { RING = 64 };

@@ -1,6 +1,6 @@
 #include "bindings/vulkan/device.h"
 
-#include "bindings/uuid.h"
+#include "bindings/base/uuid.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VULKAN_DEVICE_H
 #define GPUBENCH_VULKAN_DEVICE_H
 
-#include "bindings/backend.h"
+#include "bindings/base/backend.h"
 
 #include <volk.h>
 

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_VULKAN_DRY_H
 #define GPUBENCH_VULKAN_DRY_H
 
-#include "bindings/backend.h"
+#include "bindings/base/backend.h"
 
 void vulkan_dry_install(Backend *backend);
 

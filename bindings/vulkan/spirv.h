@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VULKAN_SPIRV_H
 #define GPUBENCH_VULKAN_SPIRV_H
 
-#include "bindings/backend.h"
+#include "bindings/base/backend.h"
 
 typedef struct {
     uint32_t *words; /* the caller frees them, whatever the status */

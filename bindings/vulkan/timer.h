@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VULKAN_TIMER_H
 #define GPUBENCH_VULKAN_TIMER_H
 
-#include "bindings/backend.h"
+#include "bindings/base/backend.h"
 
 Status vulkan_timer_prepare(bool cold);
 Status vulkan_timer_begin(Queue *queue, bool hold);

@@ -4,7 +4,7 @@
 -- in a worker, on entering a script.
 collectgarbage "stop"
 
-local cli = require "cli"
+local cli = require "common.console"
 
 ---Each is a file in verbs/, in the order that --help shows.
 local VERBS =
@@ -24,9 +24,9 @@ local function build_parser(only)
     os.exit(cli.EXIT.ok)
   end)
   for _, name in ipairs(VERBS) do
-    if name == (only or name) then require("verbs." .. name).declare(parser) end
+    if name == (only or name) then require("cli.verbs." .. name).declare(parser) end
   end
-  require("help.examples").add(parser)
+  require("cli.help.examples").add(parser)
   return parser
 end
 
@@ -47,7 +47,7 @@ local function dispatch(args)
     cli.refuse("%s\nTry 'gpubench %s--help'.", result, verb and verb .. " " or "")
   end
   collectgarbage "restart"
-  return require("verbs." .. result.verb).run(result)
+  return require("cli.verbs." .. result.verb).run(result)
 end
 
 ---@param args string[]

@@ -1,4 +1,4 @@
-local channel = require "channel"
+local channel = require "protocol.channel"
 local t = require "testing"
 
 -- A link that hands back what was written, in pieces of any size.

@@ -1,4 +1,4 @@
-local key_line = require "key_line"
+local key_line = require "worker.key_line"
 local t = require "testing"
 
 t.test("a key's line is not a comment's, a local's, a comparison's or one out of range", function()

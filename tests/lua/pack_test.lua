@@ -1,5 +1,5 @@
 local json = require "gpubench.json"
-local pack = require "pack"
+local pack = require "common.pack"
 local t = require "testing"
 
 t.test("any bytes survive a pack, even one that an editor saved with CRLF", function()

@@ -1,5 +1,5 @@
-local axes = require "axes"
-local ids = require "ids"
+local axes = require "worker.script.axes"
+local ids = require "worker.script.ids"
 local t = require "testing"
 
 local function list(source, ...)

@@ -51,9 +51,10 @@ local function methods_and_keys()
     end
   end
   local function source(path) return t.read(t.tree .. "/" .. path) end
-  add(keys, source("bindings/code.lua"):match "local COMMON =.-\n\n", '"([%w_]+)"')
-  add(keys, source("runner/lua/declare.lua"):match "local KEYS = (%b{})", '"([%w_]+)"')
-  add(keys, source("runner/lua/setup_result.lua"):match "local RULES = (%b{})", "\n  ([%w_]+) =")
+  add(keys, source("bindings/lua/kernel/code.lua"):match "local COMMON =.-\n\n", '"([%w_]+)"')
+  local function worker(path) return source("runner/lua/worker/" .. path) end
+  add(keys, worker("script/declare.lua"):match "local KEYS = (%b{})", '"([%w_]+)"')
+  add(keys, worker("case/setup_result.lua"):match "local RULES = (%b{})", "\n  ([%w_]+) =")
   assert(methods.bind and methods.elapsed and keys.rtol and keys.threads and keys.per and keys.axes)
   return methods, keys
 end
@@ -128,9 +129,9 @@ end)
 
 t.test("every example in the help is a command that parses, and every verb has one", function()
   local parser = require "argparse" "gpubench"
-  local examples = require("help.examples").of
+  local examples = require("cli.help.examples").of
   for verb in t.command { t.real, "--help" }.stdout:match "Commands:(.-)\n\n":gmatch "\n   (%l+)" do
-    require("verbs." .. verb).declare(parser)
+    require("cli.verbs." .. verb).declare(parser)
     t.contains(t.command { t.real, verb, "--help" }.stdout, "Examples:\n   gpubench " .. verb)
   end
   for _, list in pairs(examples) do

@@ -1,4 +1,4 @@
-local repeats = require "repeats"
+local repeats = require "results.repeats"
 local t = require "testing"
 
 local function time(estimate, half)

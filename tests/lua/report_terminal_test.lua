@@ -2,8 +2,8 @@ local baseline = require "report.baseline"
 local records = require "records"
 local report = require "report"
 local t = require "testing"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local function render(cases, benchmarks, more)
   return report.render(records.results(cases, benchmarks, more), "terminal")

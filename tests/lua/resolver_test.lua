@@ -1,4 +1,4 @@
-local resolver = require "bindings.resolver"
+local resolver = require "bindings.sources.resolver"
 local t = require "testing"
 
 local function finder_in(files, options)

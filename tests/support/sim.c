@@ -1,11 +1,11 @@
 /* Puts the simulated card together, makes any one driver call fail, and lets scripts steer it. */
 #include "tests/support/sim.h"
 
-#include "bindings/bindings.h"
-#include "bindings/cuda/dry.h"
-#include "bindings/keys.h"
-#include "bindings/raise.h"
-#include "bindings/telemetry.h"
+#include "bindings/base/telemetry.h"
+#include "bindings/cuda/dry/dry.h"
+#include "bindings/lua/bindings.h"
+#include "bindings/lua/keys.h"
+#include "bindings/lua/raise.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_TESTS_SIM_H
 #define GPUBENCH_TESTS_SIM_H
 
-#include "bindings/cuda/driver.h"
+#include "bindings/cuda/device/driver.h"
 
 #include <lua.h>
 

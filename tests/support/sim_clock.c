@@ -1,8 +1,8 @@
 /* The simulated card's streams, events and graphs, on a clock that costs no real time. A kernel
  * named spin lasts its first argument's cycles, and one named fault loses the context. */
-#include "bindings/clock.h"
-#include "bindings/cuda/dry.h"
-#include "bindings/element_math.h"
+#include "bindings/base/clock.h"
+#include "bindings/base/element_math.h"
+#include "bindings/cuda/dry/dry.h"
 #include "tests/support/sim.h"
 
 #include <stdatomic.h>

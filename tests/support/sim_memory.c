@@ -1,5 +1,5 @@
 /* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
-#include "bindings/element_math.h"
+#include "bindings/base/element_math.h"
 #include "tests/support/sim.h"
 
 #include <malloc.h>

@@ -1,6 +1,6 @@
 /* gemm.h declares its part of cuBLAS itself; this holds it to the real header. */
 #if __has_include(<cublasLt.h>)
-#include "bindings/cuda/gemm.h"
+#include "bindings/cuda/device/gemm.h"
 #include "tests/unit/suite.h"
 
 #include <cublasLt.h>

@@ -1,4 +1,4 @@
-#include "bindings/element.h"
+#include "bindings/lua/element.h"
 #include "tests/unit/suite.h"
 
 TEST(small_floats_have_their_formats_landmarks) {

@@ -1,4 +1,4 @@
-#include "runner/stats.h"
+#include "runner/timing/stats.h"
 #include "tests/unit/suite.h"
 
 #include <math.h>

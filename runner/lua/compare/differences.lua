@@ -1,6 +1,6 @@
 -- What differs between two measurements besides the code, in sentences.
 local outline = require "report.outline"
-local units = require "report.units"
+local units = require "common.units"
 
 local differences = {}
 

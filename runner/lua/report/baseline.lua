@@ -1,6 +1,6 @@
 -- Speed-ups over a benchmark's baseline. A case's reference is the case that has the baseline's
 -- values and agrees on the other parameters that both have; the cases of one reference are a group.
-local sorted_keys = require("report.text").sorted_keys
+local sorted_keys = require("common.text").sorted_keys
 
 local baseline = {}
 

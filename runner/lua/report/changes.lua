@@ -2,8 +2,8 @@
 local VERDICTS = require("compare").VERDICTS
 local add_column = require("report.columns").add
 local outline = require "report.outline"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local changes = {}
 

@@ -1,8 +1,8 @@
 -- The table of one benchmark, for the formats that people read. A column that no case fills is
 -- left out, and a setting that all cases share is said once, as a fact beside the title.
 local outline = require "report.outline"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local columns = {}
 

@@ -1,8 +1,8 @@
 -- CSV as in RFC 4180: a row for each case, a column for each parameter, numbers in SI base units.
 local columns = require "report.columns"
-local exact = require("report.units").exact
+local exact = require("common.units").exact
 local outline = require "report.outline"
-local text = require "report.text"
+local text = require "common.text"
 
 local csv = {}
 
@@ -12,7 +12,7 @@ local csv = {}
 ---@field exact? boolean
 
 local NONE = {}
-local MEASURED = "%." .. require("report.units").MEASURED_DIGITS .. "g"
+local MEASURED = "%." .. require("common.units").MEASURED_DIGITS .. "g"
 
 ---A spreadsheet runs text that begins like a formula, even in quotes; an apostrophe keeps it text.
 local function cell(value, is_exact)

@@ -3,7 +3,7 @@
 -- measured, and is in nanoseconds.
 local json = require "gpubench.json"
 local outline = require "report.outline"
-local units = require "report.units"
+local units = require "common.units"
 local write = require("report.json").document
 
 local gbench = {}

@@ -1,6 +1,6 @@
 -- Lays columns out in a terminal's width, and loses nothing: a long cell wraps, and columns that do
 -- not fit continue in a further table below, which repeats the keys.
-local text = require "report.text"
+local text = require "common.text"
 
 local grid = {}
 

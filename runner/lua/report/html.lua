@@ -4,8 +4,8 @@ local embedded = require "gpubench.embedded"
 local json = require "gpubench.json"
 local outline = require "report.outline"
 local page_data = require "report.page_data"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local html = {}
 

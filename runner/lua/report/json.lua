@@ -1,8 +1,8 @@
 -- The result file, and a comparison's. Each case is one line that begins with its id, which suits
 -- diff and grep.
 local json = require "gpubench.json"
-local MEASURED_DIGITS = require("report.units").MEASURED_DIGITS
-local sorted_keys = require("report.text").sorted_keys
+local MEASURED_DIGITS = require("common.units").MEASURED_DIGITS
+local sorted_keys = require("common.text").sorted_keys
 
 local writer = {}
 

@@ -1,8 +1,8 @@
 -- GitHub's Markdown, for a pull request: the conclusion and what needs attention come first.
 local columns = require "report.columns"
 local outline = require "report.outline"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local md = {}
 

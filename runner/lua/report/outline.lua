@@ -1,7 +1,7 @@
 -- What every report says, in no format yet: the devices, a section for each benchmark, and the
 -- failures, skips and warnings, each cause once with the cases that share it.
 local baseline = require "report.baseline"
-local units = require "report.units"
+local units = require "common.units"
 
 local outline = {}
 

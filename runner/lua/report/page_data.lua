@@ -3,7 +3,7 @@
 local columns = require "report.columns"
 local json = require "gpubench.json"
 local outline = require "report.outline"
-local text = require "report.text"
+local text = require "common.text"
 
 local page_data = {}
 

@@ -2,8 +2,8 @@
 local columns = require "report.columns"
 local grid = require "report.grid"
 local outline = require "report.outline"
-local text = require "report.text"
-local units = require "report.units"
+local text = require "common.text"
+local units = require "common.units"
 
 local terminal = {}
 

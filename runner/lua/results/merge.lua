@@ -2,7 +2,7 @@
 local json = require "gpubench.json"
 local key_of = require("results").key
 local order = require "results.order"
-local units = require "report.units"
+local units = require "common.units"
 
 ---@class Source
 ---@field path string

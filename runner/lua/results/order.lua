@@ -1,6 +1,6 @@
 -- Sorts merged cases for reading: benchmarks as their scripts declare them, then parameters by
 -- name with numbers by size. Shards are cut from sorted ids, and have lost the order of the plan.
-local sorted_keys = require("report.text").sorted_keys
+local sorted_keys = require("common.text").sorted_keys
 
 local NONE = {}
 

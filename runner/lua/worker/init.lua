@@ -1,8 +1,8 @@
 -- A child of the supervisor, and the only kind of process that runs a script's code or opens a
 -- device. It takes its settings, then answers requests until the supervisor hangs up.
-local channel = require "channel"
-local cli = require "cli"
-local limits = require "limits"
+local channel = require "protocol.channel"
+local cli = require "common.console"
+local limits = require "common.limits"
 local process = require "gpubench.process"
 
 ---@class WorkerSettings
@@ -42,6 +42,6 @@ return function(link)
   repeat
     local request = supervisor:receive(true)
   until not request or not supervisor:send(answer_within_heap(answer, request))
-  require("case").close()
+  require("worker.case").close()
   return cli.EXIT.ok
 end

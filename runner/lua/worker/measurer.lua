@@ -1,11 +1,11 @@
 -- The worker that measures: case after case on one device. It tells the supervisor what a case
 -- reads and which devices it uses as that happens, so that both are known of a case that dies too.
-local case = require "case"
+local case = require "worker.case"
 local json = require "gpubench.json"
-local limits = require "limits"
-local resolver = require "bindings.resolver"
-local sandbox = require "sandbox"
-local script = require "script"
+local limits = require "common.limits"
+local resolver = require "bindings.sources.resolver"
+local sandbox = require "worker.script.sandbox"
+local script = require "worker.script"
 local turns = require "worker.turns"
 
 ---@class CaseRequest

@@ -1,10 +1,10 @@
 -- The worker that loads a script and expands its benchmarks into cases.
-local axes = require "axes"
-local cli = require "cli"
-local ids = require "ids"
-local limits = require "limits"
-local protect = require "protect"
-local script = require "script"
+local axes = require "worker.script.axes"
+local cli = require "common.console"
+local ids = require "worker.script.ids"
+local limits = require "common.limits"
+local protect = require "worker.protect"
+local script = require "worker.script"
 
 ---@class PlanRequest
 ---@field file ScriptFile

@@ -1,6 +1,6 @@
 -- The worker that starts the drivers to see what is there.
 return function()
   return function()
-    return { backends = require("case").devices() }
+    return { backends = require("worker.case").devices() }
   end
 end

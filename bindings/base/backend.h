@@ -1,0 +1,196 @@
+/* What a GPU API must provide, in plain C. Buffers, checks, argument conversion and the measuring
+ * loop are written once above this table. A process opens at most one device of each back end, so
+ * a back end keeps that device's state to itself. Entries marked optional may be NULL. */
+#ifndef GPUBENCH_BACKEND_H
+#define GPUBENCH_BACKEND_H
+
+#include "bindings/base/element_math.h"
+#include "bindings/base/status.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each back end casts these to its own types. A NULL queue means the current one. */
+typedef struct Queue Queue;
+typedef struct Module Module;
+typedef struct Kernel Kernel;
+typedef struct Launch Launch;
+
+typedef enum { PLACE_HOST, PLACE_PINNED, PLACE_DEVICE } Place;
+
+/* A range of bytes in one allocation. Off the device, `handle` is the allocation's address. */
+typedef struct {
+    Place place;
+    void *handle;
+    size_t offset, bytes;
+} Memory;
+
+static inline char *memory_address(Memory memory) {
+    return (char *)((uintptr_t)memory.handle + memory.offset);
+}
+
+static inline bool memory_overlaps(Memory a, Memory b) {
+    return a.handle == b.handle && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+}
+
+/* ---- Code ---- */
+
+typedef struct {
+    const char *name; /* for messages; a header is included by this name */
+    const char *text; /* NUL-terminated, and binary for some languages */
+    size_t size;
+} SourceFile;
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} Strings;
+
+typedef struct {
+    const char *language; /* "cuda", "ptx", "cubin", "glsl", "spirv" */
+    SourceFile file;
+    const SourceFile *headers;
+    size_t header_count;
+    Strings kernels; /* the entry points wanted */
+    Strings defines; /* "NAME=VALUE" */
+    Strings include; /* folders */
+    Strings options;
+    const char *arch; /* or NULL for the device's own */
+} Source;
+
+typedef enum {
+    PARAMETER_BUFFER,  /* takes a buffer of `element`, or any for ELEMENT_ANY */
+    PARAMETER_NUMBER,  /* takes a number that fits `element` */
+    PARAMETER_BOOLEAN, /* `size` bytes holding 0 or 1 */
+    PARAMETER_BYTES,   /* a struct or vector: takes a string of exactly `size` bytes */
+    PARAMETER_UNTYPED, /* only `size` is known, so the Lua value's own type decides */
+} ParameterKind;
+
+typedef struct {
+    ParameterKind kind;
+    Element element;
+    uint32_t size;      /* of the value passed */
+    uint32_t alignment; /* that a buffer's offset needs; 0 for none */
+} Parameter;
+
+typedef struct {
+    const Parameter *parameters;
+    size_t count;
+    bool buffers_first; /* the buffer parameters lead, wherever a script's args put the buffers */
+    uint32_t block[3];  /* fixed by the code, or zeros where a launch chooses it */
+} Signature;
+
+/* ---- Work ---- */
+
+/* A buffer's memory, or else `size` bytes of value. `prepare` copies what it keeps. */
+typedef struct {
+    Memory memory;
+    const void *value;
+    size_t size;
+} Argument;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    uint32_t cluster[3]; /* zeros for none */
+    uint32_t shared;
+    bool cooperative;
+    const Argument *arguments; /* one for each parameter of the signature, in its order */
+} LaunchShape;
+
+/* The timer's own cost in a reading depends on the kind of work between its two stamps. */
+typedef enum {
+    WORK_OTHER,
+    WORK_KERNEL,
+    WORK_GRAPH,
+    WORK_SMALL_MEMSET, /* up to 4 KiB */
+    WORK_LARGE_MEMSET, /* from 64 KiB */
+    WORK_DEVICE_COPY,
+    WORK_HOST_COPY,
+    WORK_KINDS
+} WorkKind;
+
+/* ---- Time ---- */
+
+/* A sample is: begin, [flush], start, the work, stop, submit, read. The device is idle before it.
+ * Any call may come while the sample is held. Before one that waits for the device, the bindings
+ * call `release` and spoil the sample; a back end without `release` lets the work run itself. */
+typedef struct {
+    /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
+    Status (*prepare)(bool cold);
+    /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
+     * before `submit`; unavailable, with the reason, where nothing can be held. */
+    Status (*begin)(Queue *queue, bool hold);
+    /* Evicts the device's last-level cache, leaving no dirty lines. */
+    Status (*flush)(void);
+    /* The two stamps. They bracket all work between them, on whatever queue. */
+    Status (*start)(void);
+    Status (*stop)(void);
+    /* Lets the sample run. Follows every `begin` that succeeded, whatever failed since. */
+    Status (*submit)(void);
+    /* Waits for the sample. */
+    Status (*read)(double *seconds);
+    /* Optional: lets a held sample run at once. May be called from any thread. */
+    void (*release)(void);
+
+    /* For each kind of work, the kind whose offset was shown to hold for it; WORK_OTHER (the
+     * default) for none. `reference` enqueues the least work of such a kind, and `reference_cost`,
+     * called after `prepare` and outside a sample, gives its seconds when many run back to back. */
+    WorkKind calibrated_by[WORK_KINDS];
+    Status (*reference)(WorkKind kind);
+    Status (*reference_cost)(WorkKind kind, double *seconds);
+} Timer;
+
+typedef struct Backend {
+    const char *name; /* of its table in scripts, and in results */
+
+    /* Device. `open` makes the index-th device current, and is not repeated once it succeeds.
+     * `describe` needs no open device. It fills `facts` with those of docs/results.md, and
+     * `attributes`, unless NULL, with whatever else a script may ask. */
+    Status (*count)(int *devices);
+    Status (*describe)(int index, json_t *facts, json_t *attributes);
+    Status (*open)(int index);
+    void (*close)(void);
+    /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
+    Status (*make_dry)(const char *arch);
+    /* Optional: whether work so far has changed, for good, what later work costs in this process.
+     */
+    bool (*is_altered)(void);
+    /* Optional: appends lines of text to `notes`, about the libraries that were found. */
+    void (*survey)(json_t *notes);
+
+    /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
+     * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
+     * uses the memory. `fill` and `compare` are optional, as the host can do their job. */
+    bool pins;          /* `alloc` also takes PLACE_PINNED, and kernels can use such memory */
+    bool has_addresses; /* memory_address() of device memory is what a kernel sees */
+    Status (*alloc)(Place place, size_t bytes, Memory *memory);
+    void (*free)(Memory memory);
+    Status (*copy)(Memory to, Memory from, Queue *queue);
+    Status (*memset)(Memory to, unsigned char byte, Queue *queue);
+    Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
+    Status (*compare)(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
+
+    /* Code. A module owns its kernels, and a kernel its signature. `index` is in Source.kernels. */
+    Status (*compile)(const Source *source, Module **module);
+    void (*unload)(Module *module);
+    Kernel *(*kernel)(Module *module, size_t index);
+    const Signature *(*signature)(const Kernel *kernel);
+    /* Optional queries. A `*block` of 0 asks for the size that gives the best occupancy. */
+    Status (*global)(Module *module, const char *name, Memory *memory);
+    Status (*attributes)(Kernel *kernel, json_t *attributes);
+    Status (*occupancy)(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
+
+    /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues.
+     * A launch may be discarded while its work is pending, or after its module or memory is gone.
+     */
+    Status (*prepare)(Kernel *kernel, const LaunchShape *shape, Launch **launch);
+    void (*discard)(Launch *launch);
+    Status (*enqueue)(Launch *launch, Queue *queue);
+    Status (*wait)(void);
+
+    Timer timer;
+} Backend;
+
+#endif

@@ -1,0 +1,200 @@
+#include "bindings/cuda/compile/image.h"
+
+#include "bindings/cuda/compile/symbol.h"
+
+#include <ctype.h>
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
+#define SPACES " \t\r\n"
+
+bool image_is_cubin(const char *image) {
+    return strncmp(image, ELFMAG, SELFMAG) == 0;
+}
+
+/* Headers are copied out, as an image has no particular alignment. */
+static Elf64_Ehdr header_of(const char *image) {
+    Elf64_Ehdr header;
+    memcpy(&header, image, sizeof header);
+    return header;
+}
+
+static Elf64_Shdr section_at(const char *image, size_t index) {
+    Elf64_Shdr section;
+    memcpy(&section, image + header_of(image).e_shoff + index * sizeof section, sizeof section);
+    return section;
+}
+
+/* Shared memory has a size but no bytes in the file, like a .bss. */
+static bool has_bytes(Elf64_Shdr section) {
+    return section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC + 1;
+}
+
+size_t image_size(const char *image) {
+    if (!image_is_cubin(image))
+        return strlen(image);
+    Elf64_Ehdr header = header_of(image);
+    size_t end = header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(image, i);
+        if (has_bytes(section) && section.sh_offset + section.sh_size > end)
+            end = section.sh_offset + section.sh_size;
+    }
+    return end;
+}
+
+static bool within(size_t offset, size_t length, size_t size) {
+    return offset <= size && length <= size - offset;
+}
+
+static bool is_whole(const char *image, size_t size) {
+    Elf64_Ehdr header = header_of(image);
+    if (!within(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), size) ||
+        header.e_shstrndx >= header.e_shnum ||
+        !within(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), size))
+        return false;
+    Elf64_Shdr names = section_at(image, header.e_shstrndx);
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(image, i);
+        if (section.sh_name >= names.sh_size ||
+            (has_bytes(section) && !within(section.sh_offset, section.sh_size, size)))
+            return false;
+    }
+    return has_bytes(names);
+}
+
+Status image_validate(const SourceFile *file, bool cubin) {
+    if (!cubin)
+        return strstr(file->text, ".target") && !image_is_cubin(file->text)
+                   ? STATUS_OK
+                   : status_failed("%s is not PTX", file->name);
+    if (file->size < sizeof(Elf64_Ehdr) || !image_is_cubin(file->text) ||
+        header_of(file->text).e_machine != EM_CUDA)
+        return status_failed("%s is not a cubin (nvcc -cubin makes one)", file->name);
+    return is_whole(file->text, file->size)
+               ? STATUS_OK
+               : status_failed("%s is cut short or damaged", file->name);
+}
+
+/* Copies the symbol of the next kernel from `*at` on. A cubin may name one several times. */
+static bool next_kernel(const SourceFile *file, const char **at,
+                        char symbol[IMAGE_LONGEST_SYMBOL]) {
+    const char *mark = image_is_cubin(file->text) ? ".text." : ".entry";
+    *at = memmem(*at, (size_t)(file->text + file->size - *at), mark, strlen(mark));
+    if (!*at)
+        return false;
+    *at += strlen(mark);
+    *at += strspn(*at, SPACES);
+    snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%.*s", (int)strspn(*at, SYMBOL_CHARACTERS), *at);
+    return true;
+}
+
+static Status no_such_kernel(const SourceFile *file, const char *name) {
+    enum { LONGEST_SHOWN = 200 };
+    char symbol[IMAGE_LONGEST_SYMBOL], own[SYMBOL_LONGEST], list[1024] = "\n";
+    for (const char *at = file->text; next_kernel(file, &at, symbol);) {
+        char line[LONGEST_SHOWN + sizeof "\n  \n"];
+        symbol_name(symbol, own);
+        snprintf(line, sizeof line, "\n  %.*s\n", LONGEST_SHOWN, own);
+        size_t length = strlen(list), more = strlen(line + 1);
+        if (!strstr(list, line) && length + more < sizeof list)
+            memcpy(list + length, line + 1, more + 1);
+    }
+    return status_failed("%s has no kernel named %s; it has%s%.*s", file->name, name,
+                         list[1] ? ":" : " none", (int)strlen(list) - 1, list);
+}
+
+Status image_find_kernel(const SourceFile *file, const char *name,
+                         char symbol[IMAGE_LONGEST_SYMBOL]) {
+    char next[IMAGE_LONGEST_SYMBOL];
+    bool ambiguous = false;
+    symbol[0] = '\0';
+    for (const char *at = file->text; next_kernel(file, &at, next);) {
+        bool exact = strcmp(next, name) == 0;
+        if (!exact && !symbol_has_name(next, name))
+            continue;
+        ambiguous |= symbol[0] && strcmp(symbol, next) != 0;
+        memcpy(symbol, next, sizeof next);
+        if (exact)
+            return STATUS_OK;
+    }
+    if (ambiguous)
+        return status_failed("%s has several kernels named %s; give the template's arguments, or a "
+                             "symbol such as %s",
+                             file->name, name, symbol);
+    return symbol[0] ? STATUS_OK : no_such_kernel(file, name);
+}
+
+const char *cubin_section(const char *image, const char *prefix, const char *name, size_t *size) {
+    Elf64_Ehdr header = header_of(image);
+    const char *names = image + section_at(image, header.e_shstrndx).sh_offset;
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(image, i);
+        const char *own = names + section.sh_name;
+        if (strncmp(own, prefix, strlen(prefix)) == 0 && strcmp(own + strlen(prefix), name) == 0) {
+            *size = section.sh_size;
+            return image + (has_bytes(section) ? section.sh_offset : 0);
+        }
+    }
+    *size = 0;
+    return NULL;
+}
+
+size_t cubin_symbol(const char *image, const char *name, size_t *size) {
+    size_t table_size = 0, names_size = 0;
+    const char *table = cubin_section(image, ".symtab", "", &table_size);
+    const char *names = cubin_section(image, ".strtab", "", &names_size);
+    for (size_t at = 0; table && names && at + sizeof(Elf64_Sym) <= table_size;
+         at += sizeof(Elf64_Sym)) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, table + at, sizeof symbol);
+        if (symbol.st_name < names_size && strcmp(names + symbol.st_name, name) == 0) {
+            *size = symbol.st_size;
+            return at / sizeof symbol;
+        }
+    }
+    *size = 0;
+    return 0;
+}
+
+/* One declaration, such as ".param .f32 x" or ".param .align 8 .b8 x[16]". PTX writes every
+ * integer and pointer as unsigned, so that type says only that it is no float. */
+static Parameter read_declaration(const char *at, const char *end) {
+    Parameter parameter = {.kind = PARAMETER_UNTYPED};
+    for (; at < end; at++) {
+        if (!parameter.size && at[0] == '.' && at[1] && strchr("busf", at[1]) &&
+            isdigit((unsigned char)at[2])) {
+            parameter.size = (uint32_t)strtoul(at + 2, NULL, 10) / 8;
+            parameter.element = strchr("us", at[1]) ? ELEMENT_U64 : ELEMENT_ANY;
+            if (at[1] == 'f' && parameter.size >= 4)
+                parameter =
+                    (Parameter){PARAMETER_NUMBER, parameter.size == 4 ? ELEMENT_F32 : ELEMENT_F64,
+                                parameter.size, 0};
+        } else if (at[0] == '[') {
+            parameter.kind = PARAMETER_BYTES;
+            parameter.size *= (uint32_t)strtoul(at + 1, NULL, 10);
+        }
+    }
+    return parameter;
+}
+
+size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *parameters) {
+    size_t count = 0, length = strlen(symbol);
+    const char *at = text;
+    while ((at = strstr(at, ".entry"))) {
+        at += strlen(".entry");
+        at += strspn(at, SPACES);
+        if (strspn(at, SYMBOL_CHARACTERS) == length && memcmp(at, symbol, length) == 0)
+            break;
+    }
+    const char *list_end = at ? at + strcspn(at, "){") : NULL;
+    for (; at && (at = strstr(at, ".param")) && at < list_end; at++, count++) {
+        if (parameters)
+            parameters[count] = read_declaration(at, at + strcspn(at, ",)"));
+    }
+    if (parameters)
+        symbol_type_parameters(symbol, parameters, count);
+    return count;
+}

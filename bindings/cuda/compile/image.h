@@ -1,0 +1,30 @@
+/* Reads compiled code: cubins, which are ELF files, and PTX text. */
+#ifndef GPUBENCH_CUDA_IMAGE_H
+#define GPUBENCH_CUDA_IMAGE_H
+
+#include "bindings/base/backend.h"
+
+enum { IMAGE_LONGEST_SYMBOL = 4096 };
+
+bool image_is_cubin(const char *image);
+
+/* The bytes that an image spans, by its own account. */
+size_t image_size(const char *image);
+
+/* The driver takes no length, so it would read past the end of a file that is cut short. */
+Status image_validate(const SourceFile *file, bool cubin);
+
+/* Finds the kernel `name`: its own symbol, or the only C++ function of that name. */
+Status image_find_kernel(const SourceFile *file, const char *name,
+                         char symbol[IMAGE_LONGEST_SYMBOL]);
+
+/* The section named `prefix` then `name` of a valid cubin, or NULL. */
+const char *cubin_section(const char *image, const char *prefix, const char *name, size_t *size);
+
+/* The index and size of a symbol; both 0 where there is none. */
+size_t cubin_symbol(const char *image, const char *name, size_t *size);
+
+/* Reads a kernel's parameters from its declaration. `parameters` may be NULL, to count them. */
+size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *parameters);
+
+#endif

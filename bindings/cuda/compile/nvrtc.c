@@ -1,0 +1,239 @@
+#include "bindings/cuda/compile/nvrtc.h"
+
+#include "bindings/base/embedded.h"
+#include "bindings/cuda/compile/toolkit.h"
+
+#include <nvrtc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NVRTC_FUNCTIONS(X)                                                                         \
+    X(Version)                                                                                     \
+    X(GetErrorString)                                                                              \
+    X(CreateProgram)                                                                               \
+    X(DestroyProgram)                                                                              \
+    X(AddNameExpression)                                                                           \
+    X(CompileProgram)                                                                              \
+    X(GetProgramLogSize)                                                                           \
+    X(GetProgramLog) X(GetLoweredName) X(GetCUBINSize) X(GetCUBIN) X(GetPTXSize) X(GetPTX)
+
+#define FIELD(name) __typeof__(nvrtc##name) *(name);
+#define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
+
+/* Headers of the C and C++ libraries, which NVRTC lacks. */
+#define SHIM_FOLDER "bindings/cuda/compile/include/"
+
+/* NVRTC looks for headers beside the program, so under a relative name a file in the current folder
+ * would take a toolkit header's place. --no-source-include stops that, but also keeps the toolkit's
+ * own headers from finding their neighbours. A #line gives messages the real name. */
+#define PROGRAM_NAME "/dev/null/kernel.cu"
+
+static struct {
+    NVRTC_FUNCTIONS(FIELD)
+    ToolkitLibrary library;
+    int major, minor;
+    char headers[PATH_MAX], cccl[PATH_MAX], crt[PATH_MAX]; /* wheels keep the three apart */
+} nvrtc;
+
+static Status load_locked(void) {
+    static const ToolkitSymbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
+    if (nvrtc.library.handle)
+        return STATUS_OK;
+    TRY(toolkit_load("nvrtc", "cuda_nvrtc", symbols, sizeof symbols / sizeof *symbols,
+                     &nvrtc.library));
+    nvrtc.Version(&nvrtc.major, &nvrtc.minor);
+    toolkit_find_headers(&nvrtc.library, "cuda_fp16.h", nvrtc.headers);
+    toolkit_find_headers(&nvrtc.library, "cuda/std/version", nvrtc.cccl);
+    toolkit_find_headers(&nvrtc.library, "crt/mma.h", nvrtc.crt);
+    return STATUS_OK;
+}
+
+static Status load(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    Status status = load_locked();
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+int nvrtc_version(void) {
+    return load() == STATUS_OK ? nvrtc.major * 10 + nvrtc.minor : 0;
+}
+
+void nvrtc_survey(json_t *notes) {
+    if (load() != STATUS_OK) {
+        json_array_append_new(notes, json_string(status_message()));
+        return;
+    }
+    json_array_append_new(
+        notes, json_sprintf("NVRTC %d.%d: %s", nvrtc.major, nvrtc.minor, nvrtc.library.path));
+    json_array_append_new(
+        notes, json_sprintf("headers: %s", nvrtc.headers[0] ? nvrtc.headers : "not found"));
+    json_array_append_new(
+        notes, json_sprintf("CUB and libcu++: %s", nvrtc.cccl[0] ? nvrtc.cccl : "not found"));
+}
+
+static Status check(nvrtcResult result) {
+    return result == NVRTC_SUCCESS
+               ? STATUS_OK
+               : status_failed("NVRTC failed: %s", nvrtc.GetErrorString(result));
+}
+
+static Status create(const Source *source, const char *trailer, nvrtcProgram *handle) {
+    size_t most = source->header_count + embedded_count, count = 0;
+    const char **names = calloc(2 * most, sizeof *names), **texts = names + most;
+    char *text = NULL;
+    char shown[PATH_MAX];
+    snprintf(shown, sizeof shown, "%s", source->file.name);
+    for (char *at = shown; (at = strpbrk(at, "\"\\\r\n"));)
+        *at = '_';
+    /* The blank line ends a comment or macro whose last line was continued. */
+    if (!names ||
+        asprintf(&text, "#line 1 \"%s\"\n%s\n\n%s", shown, source->file.text, trailer) < 0) {
+        free(names);
+        return status_no_memory();
+    }
+    for (; count < source->header_count; count++) {
+        names[count] = source->headers[count].name;
+        texts[count] = source->headers[count].text;
+    }
+    for (const EmbeddedFile *file = embedded_files; file < embedded_files + embedded_count;
+         file++) {
+        if (strncmp(file->name, SHIM_FOLDER, strlen(SHIM_FOLDER)) == 0) {
+            names[count] = file->name + strlen(SHIM_FOLDER);
+            texts[count++] = file->text;
+        }
+    }
+    Status status =
+        check(nvrtc.CreateProgram(handle, text, PROGRAM_NAME, (int)count, texts, names));
+    free(text);
+    free(names);
+    return status;
+}
+
+typedef struct {
+    const char **items;
+    int count;
+} Options;
+
+static void add(Options *options, const char *flag, const char *value) {
+    if (value && !value[0])
+        return;
+    options->items[options->count++] = flag;
+    if (value)
+        options->items[options->count++] = value;
+}
+
+static bool names_standard(Strings options) {
+    for (size_t i = 0; i < options.count; i++) {
+        if (strncmp(options.items[i] + strspn(options.items[i], "-"), "std", 3) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void list_options(const Source *source, bool minimal, Options *options) {
+    if (minimal)
+        add(options, "-minimal", NULL);
+    add(options, "-arch", source->arch);
+    add(options, "-default-device", NULL);
+    /* The log is shown only for a failure, where warnings would bury its cause. */
+    add(options, "-w", NULL);
+    /* Its own cache starts the driver, and hides the cost of a compile. */
+    if (nvrtc.major * 10 + nvrtc.minor >= 129)
+        add(options, "-no-cache", NULL);
+    if (!names_standard(source->options))
+        add(options, "-std=c++17", NULL);
+    for (size_t i = 0; i < source->defines.count; i++)
+        add(options, "-D", source->defines.items[i]);
+    for (size_t i = 0; i < source->include.count; i++)
+        add(options, "-I", source->include.items[i]);
+    add(options, "-I", nvrtc.headers);
+    add(options, "-I", nvrtc.cccl);
+    add(options, "-I", nvrtc.crt);
+    for (size_t i = 0; i < source->options.count; i++)
+        add(options, source->options.items[i], NULL);
+}
+
+static Status fail_with_log(nvrtcProgram handle, const Source *source, nvrtcResult result) {
+    size_t size = 0;
+    char *log =
+        nvrtc.GetProgramLogSize(handle, &size) == NVRTC_SUCCESS && size > 1 ? malloc(size) : NULL;
+    if (!log || nvrtc.GetProgramLog(handle, log) != NVRTC_SUCCESS) {
+        free(log);
+        return check(result);
+    }
+    for (size--; size > 0 && strchr("\n ", log[size - 1]); size--)
+        log[size - 1] = '\0';
+    status_set("%s does not compile:\n%s", source->file.name, log);
+    free(log);
+    return STATUS_FAILED;
+}
+
+static Status build(nvrtcProgram handle, const Source *source, Strings expressions, bool minimal) {
+    for (size_t i = 0; i < expressions.count; i++)
+        TRY(check(nvrtc.AddNameExpression(handle, expressions.items[i])));
+    size_t most = 24 + 2 * (source->defines.count + source->include.count) + source->options.count;
+    Options options = {calloc(most, sizeof(char *)), 0};
+    if (!options.items)
+        return status_no_memory();
+    list_options(source, minimal, &options);
+    nvrtcResult result = nvrtc.CompileProgram(handle, options.count, options.items);
+    free(options.items);
+    return result == NVRTC_SUCCESS ? STATUS_OK : fail_with_log(handle, source, result);
+}
+
+/* A cubin loads on a driver older than NVRTC, which PTX does not; a virtual arch has only PTX. */
+static Status collect(nvrtcProgram handle, Strings expressions, Program *program) {
+    TRY(check(nvrtc.GetCUBINSize(handle, &program->size)));
+    bool is_cubin = program->size > 0;
+    if (!is_cubin)
+        TRY(check(nvrtc.GetPTXSize(handle, &program->size)));
+    program->image = calloc(program->size + 1, 1);
+    program->symbols = calloc(expressions.count + 1, sizeof(char *));
+    if (!program->image || !program->symbols)
+        return status_no_memory();
+    TRY(check((is_cubin ? nvrtc.GetCUBIN : nvrtc.GetPTX)(handle, program->image)));
+    for (size_t i = 0; i < expressions.count; i++) {
+        const char *symbol = NULL;
+        TRY(check(nvrtc.GetLoweredName(handle, expressions.items[i], &symbol)));
+        if (!(program->symbols[program->symbol_count++] = strdup(symbol)))
+            return status_no_memory();
+    }
+    return STATUS_OK;
+}
+
+static Status attempt(const Source *source, const char *trailer, Strings expressions, bool minimal,
+                      Program *program) {
+    nvrtcProgram handle = NULL;
+    TRY(create(source, trailer, &handle));
+    Status status = build(handle, source, expressions, minimal);
+    if (status == STATUS_OK)
+        status = collect(handle, expressions, program);
+    nvrtc.DestroyProgram(&handle);
+    if (status != STATUS_OK)
+        program_free(program);
+    return status;
+}
+
+/* NVRTC starts a third sooner without textures, surfaces and the device's runtime API. A source
+ * that turns out to need them is compiled again, which would cost too much with large headers. */
+Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
+                     Program *program) {
+    *program = (Program){0};
+    TRY(load());
+    bool minimal = nvrtc.major * 10 + nvrtc.minor >= 124 &&
+                   !strstr(source->file.text, "include <") && source->header_count <= 1;
+    if (minimal && attempt(source, trailer, expressions, true, program) == STATUS_OK)
+        return STATUS_OK;
+    return attempt(source, trailer, expressions, false, program);
+}
+
+void program_free(Program *program) {
+    for (size_t i = 0; i < program->symbol_count; i++)
+        free(program->symbols[i]);
+    free(program->symbols);
+    free(program->image);
+    *program = (Program){0};
+}

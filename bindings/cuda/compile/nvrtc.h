@@ -1,0 +1,24 @@
+/* Compiles CUDA C++ with NVRTC. It needs no device, and may be used from any thread. */
+#ifndef GPUBENCH_CUDA_NVRTC_H
+#define GPUBENCH_CUDA_NVRTC_H
+
+#include "bindings/base/backend.h"
+
+/* A cubin or PTX text, and the symbol that each name expression stands for. */
+typedef struct {
+    char *image;
+    size_t size;
+    char **symbols;
+    size_t symbol_count;
+} Program;
+
+/* Compiles the source with `trailer` after it. The source's `arch` must be set. */
+Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
+                     Program *program);
+void program_free(Program *program);
+
+/* As major * 10 + minor, or 0 where it is missing. */
+int nvrtc_version(void);
+void nvrtc_survey(json_t *notes);
+
+#endif

@@ -1,0 +1,107 @@
+#include "bindings/cuda/compile/symbol.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Of the Itanium C++ ABI. Its header, cxxabi.h, is for C++ only. */
+char *demangle(const char *symbol, char *into, size_t *size, int *status) __asm__("__cxa_demangle");
+
+static const struct {
+    const char *name;
+    Element element;
+} scalars[] = {
+    {"char", ELEMENT_I8},
+    {"signed char", ELEMENT_I8},
+    {"unsigned char", ELEMENT_U8},
+    {"short", ELEMENT_I16},
+    {"unsigned short", ELEMENT_U16},
+    {"int", ELEMENT_I32},
+    {"unsigned int", ELEMENT_U32},
+    {"long", ELEMENT_I64},
+    {"unsigned long", ELEMENT_U64},
+    {"long long", ELEMENT_I64},
+    {"unsigned long long", ELEMENT_U64},
+    {"__nv_fp8_e4m3", ELEMENT_F8E4M3},
+    {"__nv_fp8_e5m2", ELEMENT_F8E5M2},
+    {"__half", ELEMENT_F16},
+    {"__nv_bfloat16", ELEMENT_BF16},
+    {"float", ELEMENT_F32},
+    {"double", ELEMENT_F64},
+};
+
+static void erase(char *text, const char *part) {
+    size_t length = strlen(part);
+    for (char *at = text; (at = strstr(at, part));)
+        memmove(at, at + length, strlen(at + length) + 1);
+}
+
+/* The first of `marks` that stands outside all brackets, or the text's end. */
+static char *find_outermost(char *at, const char *marks) {
+    for (int depth = 0; *at && (depth > 0 || !strchr(marks, *at)); at++)
+        depth += (strchr("<([", *at) != NULL) - (strchr(">)]", *at) != NULL);
+    return at;
+}
+
+/* Leaves the name in `text`, and gives what follows its "(", or NULL for a C symbol. */
+static char *split(const char *symbol, char text[SYMBOL_LONGEST]) {
+    char *whole = strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    /* Only a template's instance spells the type that it returns. */
+    size_t start = whole && strncmp(whole, "void ", 5) == 0 ? 5 : 0;
+    snprintf(text, SYMBOL_LONGEST, "%s", whole ? whole + start : symbol);
+    free(whole);
+    erase(text, "(anonymous namespace)::");
+    char *list = find_outermost(text, "(");
+    if (!*list)
+        return NULL;
+    *list = '\0';
+    return list + 1;
+}
+
+void symbol_name(const char *symbol, char name[SYMBOL_LONGEST]) {
+    split(symbol, name);
+}
+
+bool symbol_has_name(const char *symbol, const char *name) {
+    char own[SYMBOL_LONGEST], wanted[SYMBOL_LONGEST];
+    split(symbol, own);
+    snprintf(wanted, sizeof wanted, "%s", name);
+    erase(own, " ");
+    erase(wanted, " ");
+    if (!strchr(wanted, '<'))
+        own[strcspn(own, "<")] = '\0';
+    return strcmp(own, wanted) == 0;
+}
+
+static void give_type(char *type, Parameter *parameter) {
+    erase(type, " const");
+    erase(type, " volatile");
+    erase(type, " restrict");
+    size_t length = strlen(type);
+    bool is_pointer = length > 0 && type[length - 1] == '*';
+    type[length - is_pointer] = '\0';
+    Element element = ELEMENT_ANY;
+    for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
+        if (strcmp(type, scalars[i].name) == 0)
+            element = scalars[i].element;
+    }
+    uint32_t size = parameter->size;
+    if (is_pointer && size == sizeof(uint64_t))
+        *parameter = (Parameter){PARAMETER_BUFFER,
+                                 strcmp(type, "char") == 0 ? ELEMENT_ANY : element, size, 0};
+    else if (element != ELEMENT_ANY && size == element_size(element))
+        *parameter = (Parameter){PARAMETER_NUMBER, element, size, 0};
+    else if (strcmp(type, "bool") == 0 && size == 1)
+        parameter->kind = PARAMETER_BOOLEAN;
+}
+
+void symbol_type_parameters(const char *symbol, Parameter *parameters, size_t count) {
+    char text[SYMBOL_LONGEST], *type = split(symbol, text);
+    for (size_t i = 0; type && i < count; i++) {
+        char *end = find_outermost(type, ",)"), mark = *end;
+        if (!mark)
+            return;
+        *end = '\0';
+        give_type(type + strspn(type, " "), &parameters[i]);
+        type = mark == ',' ? end + 1 : NULL;
+    }
+}

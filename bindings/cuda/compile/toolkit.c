@@ -1,0 +1,149 @@
+#include "bindings/cuda/compile/toolkit.h"
+
+#include "bindings/cuda/device/driver.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <libgen.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12 };
+
+/* In the order of the search. A place with neither is the dynamic loader's own search. */
+static const struct {
+    const char *variable, *pattern;
+} places[] = {
+    {"CUDA_HOME", ""},           {"CUDA_PATH", ""},   {"VIRTUAL_ENV", ""},
+    {"CONDA_PREFIX", ""},        {NULL, NULL},        {NULL, "/usr/local/cuda"},
+    {NULL, "/usr/local/cuda-*"}, {NULL, "/opt/cuda"}, {"HOME", "/.local"},
+    {NULL, "/usr/local"},
+};
+
+static int higher_version_first(const void *a, const void *b) {
+    return strverscmp(*(char *const *)b, *(char *const *)a);
+}
+
+/* `folder` is taken literally, and `pattern` as a glob. The caller frees the matches. */
+static glob_t find_paths(const char *folder, const char *pattern) {
+    char whole[3 * PATH_MAX];
+    size_t length = 0;
+    for (; *folder && length < 2 * PATH_MAX - 2; folder++) {
+        if (!strchr("/.", *folder))
+            whole[length++] = '\\';
+        whole[length++] = *folder;
+    }
+    snprintf(whole + length, sizeof whole - length, "%s", pattern);
+    glob_t matches = {0};
+    if (glob(whole, GLOB_BRACE, NULL, &matches) == 0)
+        qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), higher_version_first);
+    return matches;
+}
+
+/* A file that is there but does not load, such as another processor's, leaves its `refusal`. */
+static void *open_first(const char *folder, const char *pattern, char refusal[PATH_MAX]) {
+    glob_t matches = find_paths(folder, pattern);
+    void *handle = NULL;
+    for (size_t i = 0; !handle && i < matches.gl_pathc; i++) {
+        if (!(handle = dlopen(matches.gl_pathv[i], RTLD_LAZY)) && !refusal[0])
+            snprintf(refusal, PATH_MAX, "%s", dlerror());
+    }
+    globfree(&matches);
+    return handle;
+}
+
+static void *open_at(size_t place, const char *file, const char *package, char refusal[PATH_MAX]) {
+    if (!places[place].pattern)
+        return dlopen(file, RTLD_LAZY);
+    const char *root = places[place].variable ? getenv(places[place].variable) : "";
+    if (places[place].variable && (!root || !root[0]))
+        return NULL;
+    char pattern[512];
+    snprintf(pattern, sizeof pattern,
+             "%s/{lib/python3*/*-packages/nvidia/{%s,cu13}/lib,targets/*/lib,lib,lib64}/%s",
+             places[place].pattern, package, file);
+    return open_first(root, pattern, refusal);
+}
+
+static void *open_newest(const char *stem, const char *package, int newest,
+                         char refusal[PATH_MAX]) {
+    for (size_t place = 0; place < sizeof places / sizeof *places; place++) {
+        for (int major = newest; major >= OLDEST_MAJOR; major--) {
+            char file[64];
+            snprintf(file, sizeof file, "lib%s.so.%d", stem, major);
+            void *handle = open_at(place, file, package, refusal);
+            if (handle)
+                return handle;
+        }
+    }
+    return NULL;
+}
+
+/* NVRTC opens its builtins by name alone, and not every layout lets it find them. */
+static void load_companion(const ToolkitLibrary *library, const char *stem) {
+    char pattern[64], folder[PATH_MAX], refusal[PATH_MAX] = "";
+    memcpy(folder, library->path, sizeof folder);
+    const char *major = strrchr(library->found_as, '.');
+    snprintf(pattern, sizeof pattern, "/lib%s-builtins.so%.3s*", stem, major ? major : "");
+    open_first(dirname(folder), pattern, refusal);
+}
+
+Status toolkit_load(const char *stem, const char *package, const ToolkitSymbol *symbols,
+                    size_t count, ToolkitLibrary *library) {
+    int driver = 0, newest = NEWEST_MAJOR;
+    if (cu.DriverGetVersion && cu.DriverGetVersion(&driver) == CUDA_SUCCESS &&
+        driver / 1000 < newest)
+        newest = driver / 1000;
+    char refusal[PATH_MAX] = "";
+    void *handle = open_newest(stem, package, newest, refusal);
+    if (!handle && refusal[0])
+        return status_unavailable("lib%s does not load: %s", stem, refusal);
+    if (!handle)
+        return status_unavailable(
+            "lib%s of CUDA %s was not found; install the toolkit, or set CUDA_HOME", stem,
+            newest == NEWEST_MAJOR ? "12 or 13" : "12, which this driver needs,");
+    struct link_map *map = NULL;
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0 || !realpath(map->l_name, library->path))
+        return status_unavailable("the path of lib%s cannot be read", stem);
+    snprintf(library->found_as, sizeof library->found_as, "%s", map->l_name);
+    for (size_t i = 0; i < count; i++) {
+        if (!(*(void **)symbols[i].slot = dlsym(handle, symbols[i].name)))
+            return status_unavailable("%s lacks %s", library->path, symbols[i].name);
+    }
+    load_companion(library, stem);
+    library->handle = handle;
+    return STATUS_OK;
+}
+
+static bool find_beside(const char *library, const char *header, char folder[PATH_MAX]) {
+    /* As the toolkit, conda, the CUDA 12 wheels and Debian lay them out. */
+    static const char *const layouts[] = {"../include", "../targets/*/include",
+                                          "../../cuda_{runtime,cccl,nvcc}/include",
+                                          "../../include"};
+    char beside[PATH_MAX], pattern[256];
+    snprintf(beside, sizeof beside, "%s", library);
+    const char *root = dirname(beside);
+    bool found = false;
+    for (size_t i = 0; !found && i < sizeof layouts / sizeof *layouts; i++) {
+        snprintf(pattern, sizeof pattern, "/%s/{,cccl/}%s", layouts[i], header);
+        glob_t matches = find_paths(root, pattern);
+        if (matches.gl_pathc > 0) {
+            char *path = matches.gl_pathv[0];
+            path[strlen(path) - strlen(header)] = '\0';
+            found = realpath(path, folder) != NULL;
+        }
+        globfree(&matches);
+    }
+    return found;
+}
+
+/* Where the library is a link, they are beside the link if a package manager made it, and beside
+ * its target if a person did. */
+void toolkit_find_headers(const ToolkitLibrary *library, const char *header,
+                          char folder[PATH_MAX]) {
+    if (!find_beside(library->found_as, header, folder) &&
+        !find_beside(library->path, header, folder))
+        folder[0] = '\0';
+}

@@ -1,0 +1,99 @@
+#include "bindings/cuda/device/builtin.h"
+
+#include "bindings/base/embedded.h"
+#include "bindings/cuda/compile/nvrtc.h"
+#include "bindings/cuda/device/device.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { BLOCK = 256 };
+
+/* NVRTC compiles one program at a time. So only what most cases need is compiled ahead, in no more
+ * time than the context takes to make, and the kernels for other types wait for their first use. */
+typedef struct {
+    const char *define;
+    Program program;
+    CUmodule module;
+} Unit;
+
+static Unit common = {.define = "COMMON=1"}, general = {.define = "COMMON=0"};
+static pthread_t compiler;
+static bool compiling;
+
+static struct {
+    const char *name;
+    Unit *unit;
+    CUfunction function;
+} kernels[BUILTINS] = {
+    {"gpubench_idle", &common, NULL},  {"gpubench_flush", &common, NULL},
+    {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
+    {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
+};
+
+static SourceFile embedded_source(const char *name) {
+    const EmbeddedFile *file = embedded_find(name);
+    return (SourceFile){file->name, file->text, (size_t)(file->end - file->text)};
+}
+
+static Status compile(Unit *unit) {
+    SourceFile header = embedded_source("bindings/base/element_math.h");
+    Source source = {.file = embedded_source("bindings/cuda/device/builtin.cu"),
+                     .defines = {&unit->define, 1},
+                     .headers = &header,
+                     .header_count = 1,
+                     .arch = cuda_device.arch};
+    return nvrtc_compile(&source, "", (Strings){0}, &unit->program);
+}
+
+/* A failure here is met again, with its message, by whoever first needs the kernel. */
+static void *compile_ahead(void *unit) {
+    compile(unit);
+    status_clear();
+    return NULL;
+}
+
+void builtins_start(void) {
+    compiling = pthread_create(&compiler, NULL, compile_ahead, &common) == 0;
+}
+
+static void finish_compiling(void) {
+    if (compiling)
+        pthread_join(compiler, NULL);
+    compiling = false;
+}
+
+static void unload(Unit *unit) {
+    program_free(&unit->program);
+    if (unit->module)
+        cu.ModuleUnload(unit->module);
+    unit->module = NULL;
+}
+
+void builtins_close(void) {
+    finish_compiling();
+    unload(&common);
+    unload(&general);
+    for (Builtin builtin = 0; builtin < BUILTINS; builtin++)
+        kernels[builtin].function = NULL;
+}
+
+static Status load(Builtin builtin) {
+    Unit *unit = kernels[builtin].unit;
+    finish_compiling();
+    if (!unit->program.image)
+        TRY(compile(unit));
+    if (!unit->module)
+        TRY(CU(ModuleLoadDataEx, &unit->module, unit->program.image, 0, NULL, NULL));
+    return CU(ModuleGetFunction, &kernels[builtin].function, unit->module, kernels[builtin].name);
+}
+
+Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments) {
+    if (!kernels[builtin].function)
+        TRY(load(builtin));
+    size_t resident = (size_t)cuda_device.sm_count * (size_t)(cuda_device.threads_per_sm / BLOCK);
+    size_t needed = (items + BLOCK - 1) / BLOCK;
+    unsigned grid = (unsigned)(needed < resident ? needed : resident);
+    return CU(LaunchKernel, kernels[builtin].function, grid, 1, 1,
+              items < BLOCK ? (unsigned)items : BLOCK, 1, 1, 0, stream, arguments, NULL);
+}

@@ -1,0 +1,51 @@
+// The kernels of the timer, and those behind fill and expect. With COMMON the last two know f32 alone.
+#include "bindings/base/element_math.h"
+
+#if COMMON
+// The reference. The card notices a kernel's end only every 360 cycles or so, and would read an empty
+// kernel always early or always late; so this idles for a random part of that. It has no parameter,
+// because fetching one from a cold cache would pass for the timer's cost.
+extern "C" __global__ void gpubench_idle() {
+    unsigned start = clock(), cycles = __umulhi(start * 0x9E3779B9U, 360);
+    while ((unsigned)clock() - start < cycles) {
+    }
+}
+
+// Evicts the L2 by reading, so that no dirty line is left for the timed work to write back. The
+// data is zeros; the store, which never happens, only keeps the loads from being optimised away.
+extern "C" __global__ void gpubench_flush(uint4 *data, size_t count) {
+    unsigned seen = 0;
+    size_t stride = (size_t)gridDim.x * blockDim.x;
+    for (size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
+        uint4 words = data[i];
+        seen |= words.x | words.y | words.z | words.w;
+    }
+    if (seen)
+        data->x = 0;
+}
+#endif
+
+extern "C" __global__ void gpubench_fill(void *data, Bits count, Pattern pattern) {
+    if (COMMON)
+        pattern.element = ELEMENT_F32;
+    Bits stride = (Bits)gridDim.x * blockDim.x;
+#pragma unroll 1
+    for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride)
+        element_store(pattern.element, data, i, pattern_at(&pattern, i));
+}
+
+extern "C" __global__ void gpubench_compare(const void *got, const void *wanted, Bits count,
+                                            Comparison how, Mismatches *found) {
+    if (COMMON)
+        how.element = how.wanted_element = ELEMENT_F32;
+    Bits stride = (Bits)gridDim.x * blockDim.x, wrong = 0, first = 0;
+#pragma unroll 1
+    for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
+        if (!comparison_passes(&how, got, wanted, i) && wrong++ == 0)
+            first = i;
+    }
+    if (wrong) {
+        atomicAdd(&found->count, wrong);
+        atomicMin(&found->first, first);
+    }
+}

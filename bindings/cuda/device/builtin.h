@@ -1,0 +1,25 @@
+/* The runner's own kernels. The common ones compile in the background as the device opens. */
+#ifndef GPUBENCH_CUDA_BUILTIN_H
+#define GPUBENCH_CUDA_BUILTIN_H
+
+#include "bindings/cuda/device/driver.h"
+
+#include <stddef.h>
+
+typedef enum {
+    BUILTIN_IDLE,
+    BUILTIN_FLUSH,
+    BUILTIN_FILL_F32,
+    BUILTIN_COMPARE_F32,
+    BUILTIN_FILL,
+    BUILTIN_COMPARE,
+    BUILTINS
+} Builtin;
+
+void builtins_start(void);
+void builtins_close(void);
+
+/* Launches enough threads for a grid-stride loop over `items`. */
+Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments);
+
+#endif

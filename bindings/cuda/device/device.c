@@ -1,0 +1,149 @@
+#include "bindings/cuda/device/device.h"
+
+#include "bindings/base/telemetry.h"
+#include "bindings/base/uuid.h"
+#include "bindings/cuda/compile/compile.h"
+#include "bindings/cuda/device/builtin.h"
+#include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/device/names.h"
+#include "bindings/cuda/device/queue.h"
+#include "bindings/cuda/device/timer.h"
+
+#include <stdio.h>
+
+CudaDevice cuda_device;
+
+Status device_count(int *devices) {
+    TRY(cuda_driver_start());
+    return CU(DeviceGetCount, devices);
+}
+
+static Status read_limits(int index, CudaDevice *device) {
+    int count = 0, major = 0, minor = 0;
+    TRY(device_count(&count));
+    if (index >= count)
+        return status_unavailable("there is no CUDA device %d; the driver sees %d", index, count);
+    TRY(CU(DeviceGet, &device->handle, index));
+    const struct {
+        CUdevice_attribute attribute;
+        int *value;
+    } wanted[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &device->sm_count},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &device->threads_per_sm},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &device->l2_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &device->shared_per_block},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &device->most_block[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &device->most_block[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &device->most_block[2]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &device->most_grid[0]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &device->most_grid[1]},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &device->most_grid[2]},
+    };
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
+        TRY(CU(DeviceGetAttribute, wanted[i].value, wanted[i].attribute, device->handle));
+    device->cc = major * 10 + minor;
+    snprintf(device->arch, sizeof device->arch, "sm_%d", device->cc);
+    return STATUS_OK;
+}
+
+static Status read_uuid(CUdevice handle, char text[UUID_TEXT]) {
+    CUuuid uuid;
+    TRY(CU(DeviceGetUuid, &uuid, handle));
+    uuid_format(uuid.bytes, text);
+    return STATUS_OK;
+}
+
+static Status describe_peaks(const CudaDevice *device, json_t *facts) {
+    int memory_khz = 0, bus_bits = 0, sm_khz = 0;
+    TRY(CU(DeviceGetAttribute, &memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, device->handle));
+    TRY(CU(DeviceGetAttribute, &bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+           device->handle));
+    TRY(CU(DeviceGetAttribute, &sm_khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device->handle));
+    /* Memory moves data on both edges of its clock, and a fused multiply-add is two operations. */
+    int lanes = device->cc == 60 || (device->cc >= 70 && device->cc <= 80) ? 64 : 128;
+    if (memory_khz > 0 && bus_bits > 0)
+        json_object_set_new(facts, "peak_bytes_per_s", json_real(2e3 * memory_khz * bus_bits / 8));
+    if (sm_khz > 0)
+        json_object_set_new(facts, "peak_flops_per_s",
+                            json_real(2e3 * sm_khz * lanes * device->sm_count));
+    return STATUS_OK;
+}
+
+/* A driver older than the header refuses the attributes that it does not know. */
+static Status describe_attributes(CUdevice handle, json_t *attributes) {
+    for (const CudaName *name = cuda_attribute_names; name->name; name++) {
+        int value = 0;
+        CUresult result = cu.DeviceGetAttribute(&value, name->code, handle);
+        if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED)
+            continue;
+        TRY(cuda_check(result, "cuDeviceGetAttribute"));
+        json_object_set_new(attributes, name->name, json_integer(value));
+    }
+    size_t free_bytes = 0, total_bytes = 0;
+    if (!cuda_device.context)
+        return STATUS_OK;
+    TRY(CU(MemGetInfo, &free_bytes, &total_bytes));
+    json_object_set_new(attributes, "free_memory", json_integer((json_int_t)free_bytes));
+    return STATUS_OK;
+}
+
+Status device_describe(int index, json_t *facts, json_t *attributes) {
+    CudaDevice device = {0};
+    char name[256], uuid[UUID_TEXT];
+    size_t memory = 0;
+    int driver = 0;
+    TRY(read_limits(index, &device));
+    TRY(CU(DeviceGetName, name, sizeof name, device.handle));
+    TRY(read_uuid(device.handle, uuid));
+    TRY(CU(DeviceTotalMem, &memory, device.handle));
+    TRY(CU(DriverGetVersion, &driver));
+    json_object_update_new(facts, json_pack("{s:s,s:s,s:I,s:o,s:i,s:i,s:i}", "name", name, "uuid",
+                                            uuid, "memory", (json_int_t)memory, "driver",
+                                            json_sprintf("%sCUDA %d.%d", telemetry_driver(),
+                                                         driver / 1000, driver % 1000 / 10),
+                                            "cc", device.cc, "sm_count", device.sm_count,
+                                            "l2_bytes", device.l2_bytes));
+    int toolkit = nvrtc_version();
+    if (toolkit)
+        json_object_set_new(facts, "toolkit", json_sprintf("%d.%d", toolkit / 10, toolkit % 10));
+    TRY(describe_peaks(&device, facts));
+    return attributes ? describe_attributes(device.handle, attributes) : STATUS_OK;
+}
+
+static Status open_steps(int index) {
+    char uuid[UUID_TEXT];
+    TRY(read_limits(index, &cuda_device));
+    TRY(read_uuid(cuda_device.handle, uuid));
+    /* These two work in threads while the context, which takes a tenth of a second, is made. */
+    builtins_start();
+    telemetry_start(uuid);
+    TRY(CU(DevicePrimaryCtxRetain, &cuda_device.context, cuda_device.handle));
+    TRY(CU(CtxSetCurrent, cuda_device.context));
+    return queues_open();
+}
+
+Status device_open(int index) {
+    Status status = open_steps(index);
+    if (status != STATUS_OK)
+        device_close();
+    return status;
+}
+
+void device_close(void) {
+
+    gemm_close();
+    timer_close();
+    builtins_close();
+    queues_close();
+    compile_forget();
+    if (cuda_device.context)
+        cu.DevicePrimaryCtxRelease(cuda_device.handle);
+    cuda_device = (CudaDevice){0};
+}
+
+Status device_wait(void) {
+    TRY(cuda_health());
+    return cuda_check(cu.CtxSynchronize(), "cuCtxSynchronize");
+}

@@ -1,0 +1,26 @@
+/* The CUDA device that this process has opened, and facts about any device. */
+#ifndef GPUBENCH_CUDA_DEVICE_H
+#define GPUBENCH_CUDA_DEVICE_H
+
+#include "bindings/base/backend.h"
+#include "bindings/cuda/device/driver.h"
+
+typedef struct {
+    CUdevice handle;
+    CUcontext context;
+    int cc; /* 90 for compute capability 9.0 */
+    char arch[16];
+    int sm_count, threads_per_sm, l2_bytes, shared_per_block;
+    int most_block[3], most_grid[3];
+} CudaDevice;
+
+extern CudaDevice cuda_device;
+extern const Backend cuda_backend;
+
+Status device_count(int *devices);
+Status device_describe(int index, json_t *facts, json_t *attributes);
+Status device_open(int index);
+void device_close(void);
+Status device_wait(void);
+
+#endif

@@ -1,0 +1,91 @@
+/* The CUDA Driver API as a table of functions, loaded on first use. */
+#ifndef GPUBENCH_CUDA_DRIVER_H
+#define GPUBENCH_CUDA_DRIVER_H
+
+#include "bindings/base/status.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <stdbool.h>
+
+/* Each is asked for at the version of its type: a newer one may take other arguments. */
+#define CUDA_FUNCTIONS(X)                                                                          \
+    X(Init, 2000)                                                                                  \
+    X(DriverGetVersion, 2020)                                                                      \
+    X(DeviceGetCount, 2000)                                                                        \
+    X(DeviceGet, 2000)                                                                             \
+    X(DeviceGetName, 2000)                                                                         \
+    X(DeviceGetUuid, 11040)                                                                        \
+    X(DeviceTotalMem, 3020)                                                                        \
+    X(DeviceGetAttribute, 2000)                                                                    \
+    X(DevicePrimaryCtxRetain, 7000)                                                                \
+    X(DevicePrimaryCtxRelease, 11000)                                                              \
+    X(CtxSetCurrent, 4000)                                                                         \
+    X(CtxSynchronize, 2000)                                                                        \
+    X(MemGetInfo, 3020)                                                                            \
+    X(MemAlloc, 3020)                                                                              \
+    X(MemFree, 3020)                                                                               \
+    X(MemHostAlloc, 2020)                                                                          \
+    X(MemFreeHost, 2000)                                                                           \
+    X(MemcpyHtoDAsync, 3020)                                                                       \
+    X(MemcpyDtoHAsync, 3020)                                                                       \
+    X(MemcpyDtoDAsync, 3020)                                                                       \
+    X(MemsetD8Async, 3020)                                                                         \
+    X(ModuleLoadDataEx, 2010)                                                                      \
+    X(ModuleUnload, 2000)                                                                          \
+    X(ModuleGetFunction, 2000)                                                                     \
+    X(ModuleGetGlobal, 3020)                                                                       \
+    X(FuncGetAttribute, 2020)                                                                      \
+    X(FuncSetAttribute, 9000)                                                                      \
+    X(FuncGetParamInfo, 12040)                                                                     \
+    X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                             \
+    X(OccupancyMaxPotentialBlockSize, 6050)                                                        \
+    X(LaunchKernel, 4000)                                                                          \
+    X(LaunchKernelEx, 11060)                                                                       \
+    X(StreamCreate, 2000)                                                                          \
+    X(StreamDestroy, 4000)                                                                         \
+    X(StreamSynchronize, 2000)                                                                     \
+    X(StreamWaitEvent, 3020)                                                                       \
+    X(StreamWaitValue32, 11070)                                                                    \
+    X(StreamBeginCapture, 10010)                                                                   \
+    X(StreamEndCapture, 10000)                                                                     \
+    X(EventCreate, 2000)                                                                           \
+    X(EventDestroy, 4000)                                                                          \
+    X(EventRecord, 2000)                                                                           \
+    X(EventSynchronize, 2000)                                                                      \
+    X(EventElapsedTime, 2000)                                                                      \
+    X(GraphInstantiateWithFlags, 11040)                                                            \
+    X(GraphUpload, 11010)                                                                          \
+    X(GraphLaunch, 10000)                                                                          \
+    X(GraphDestroy, 10000)                                                                         \
+    X(GraphExecDestroy, 10000)                                                                     \
+    X(TensorMapEncodeTiled, 12000)
+
+#define CUDA_FIELD(name, version) PFN_cu##name##_v##version name;
+
+typedef struct {
+    CUDA_FUNCTIONS(CUDA_FIELD)
+} CudaDriver;
+
+/* Whoever fills this before the first use takes the driver's place. FuncGetParamInfo is NULL with
+ * a driver older than CUDA 12.4. */
+extern CudaDriver cu;
+
+/* Loads and starts the driver; unavailable, with the reason, where there is none or no card. */
+Status cuda_driver_start(void);
+
+Status cuda_failure(CUresult result, const char *call);
+
+/* Whether the context has met an error that it cannot recover from. */
+Status cuda_health(void);
+
+static inline Status cuda_check(CUresult result, const char *call) {
+    if (result == CUDA_SUCCESS)
+        return STATUS_OK;
+    Status status = cuda_failure(result, call);
+    return status == STATUS_OK ? STATUS_FAILED : status;
+}
+
+#define CU(name, ...) cuda_check(cu.name(__VA_ARGS__), "cu" #name)
+
+#endif

@@ -1,0 +1,85 @@
+#include "bindings/cuda/device/memory.h"
+
+#include "bindings/cuda/device/builtin.h"
+#include "bindings/cuda/device/queue.h"
+
+Status memory_alloc(Place place, size_t bytes, Memory *memory) {
+    *memory = (Memory){.place = place, .bytes = bytes};
+    if (place == PLACE_PINNED) {
+        CUresult result = cu.MemHostAlloc(&memory->handle, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY)
+            return status_failed("cannot allocate %zu bytes: out of host memory to pin", bytes);
+        return cuda_check(result, "cuMemHostAlloc");
+    }
+    CUdeviceptr address = 0;
+    size_t free_bytes = 0, total_bytes = 0;
+    CUresult result = cu.MemAlloc(&address, bytes);
+    memory->handle = (void *)(uintptr_t)address;
+    bool too_large = result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE;
+    if (too_large && cu.MemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS)
+        return status_failed(
+            "cannot allocate %zu bytes: out of device memory (%zu MiB of %zu are free)", bytes,
+            free_bytes >> 20, total_bytes >> 20);
+    return cuda_check(result, "cuMemAlloc");
+}
+
+void memory_free(Memory memory) {
+    /* cuda.h does not promise that a free waits for work which still uses the memory. */
+    cu.CtxSynchronize();
+    if (memory.place == PLACE_PINNED)
+        cu.MemFreeHost(memory.handle);
+    else
+        cu.MemFree((uintptr_t)memory.handle);
+}
+
+Status memory_copy(Memory to, Memory from, Queue *queue) {
+    CUstream stream = NULL;
+    TRY(queue_enter(queue, &stream));
+    CUdeviceptr target = memory_device_address(to), source = memory_device_address(from);
+    if (from.place != PLACE_DEVICE)
+        return CU(MemcpyHtoDAsync, target, memory_address(from), to.bytes, stream);
+    if (to.place == PLACE_DEVICE)
+        return CU(MemcpyDtoDAsync, target, source, to.bytes, stream);
+    TRY(CU(MemcpyDtoHAsync, memory_address(to), source, to.bytes, stream));
+    return to.place == PLACE_HOST ? CU(StreamSynchronize, stream) : STATUS_OK;
+}
+
+Status memory_set(Memory to, unsigned char byte, Queue *queue) {
+    CUstream stream = NULL;
+    TRY(queue_enter(queue, &stream));
+    return CU(MemsetD8Async, memory_device_address(to), byte, to.bytes, stream);
+}
+
+Status memory_fill(Memory to, const Pattern *pattern, Queue *queue) {
+    CUstream stream = NULL;
+    CUdeviceptr data = memory_device_address(to);
+    Bits count = to.bytes / element_size(pattern->element);
+    TRY(queue_enter(queue, &stream));
+    return builtin_launch(pattern->element == ELEMENT_F32 ? BUILTIN_FILL_F32 : BUILTIN_FILL, count,
+                          stream, (void *[]){&data, &count, (void *)pattern});
+}
+
+static Status compare_into(Memory result, Memory got, const Memory *wanted, const Comparison *how,
+                           Mismatches *found) {
+    CUstream stream = NULL;
+    CUdeviceptr left = memory_device_address(got),
+                right = wanted ? memory_device_address(*wanted) : 0;
+    CUdeviceptr answer = memory_device_address(result);
+    Bits count = got.bytes / element_size(how->element);
+    bool f32 = how->element == ELEMENT_F32 && (!wanted || how->wanted_element == ELEMENT_F32);
+    Memory on_host = {PLACE_HOST, found, 0, sizeof *found};
+    *found = (Mismatches){.count = 0, .first = ~0ULL};
+    TRY(memory_copy(result, on_host, NULL));
+    TRY(queue_enter(NULL, &stream));
+    TRY(builtin_launch(f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, count, stream,
+                       (void *[]){&left, &right, &count, (void *)how, &answer}));
+    return memory_copy(on_host, result, NULL);
+}
+
+Status memory_compare(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found) {
+    Memory result;
+    TRY(memory_alloc(PLACE_DEVICE, sizeof *found, &result));
+    Status status = compare_into(result, got, wanted, how, found);
+    memory_free(result);
+    return status;
+}

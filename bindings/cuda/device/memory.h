@@ -1,0 +1,20 @@
+/* The memory entries of the CUDA back end; backend.h describes them. */
+#ifndef GPUBENCH_CUDA_MEMORY_H
+#define GPUBENCH_CUDA_MEMORY_H
+
+#include "bindings/base/backend.h"
+#include "bindings/cuda/device/driver.h"
+
+/* With unified addressing, pinned memory has the same address on the device. */
+static inline CUdeviceptr memory_device_address(Memory memory) {
+    return (uintptr_t)memory.handle + memory.offset;
+}
+
+Status memory_alloc(Place place, size_t bytes, Memory *memory);
+void memory_free(Memory memory);
+Status memory_copy(Memory to, Memory from, Queue *queue);
+Status memory_set(Memory to, unsigned char byte, Queue *queue);
+Status memory_fill(Memory to, const Pattern *pattern, Queue *queue);
+Status memory_compare(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
+
+#endif

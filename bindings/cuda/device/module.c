@@ -1,0 +1,221 @@
+#include "bindings/cuda/device/module.h"
+
+#include "bindings/cuda/compile/compile.h"
+#include "bindings/cuda/compile/image.h"
+#include "bindings/cuda/compile/symbol.h"
+#include "bindings/cuda/device/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_PARAMETERS = 4096 };
+
+/* Each case loads its modules afresh, so that no global keeps a value from an earlier case. */
+struct Module {
+    CUmodule handle;
+    size_t count;
+    Kernel kernels[];
+};
+
+static Status load_image(Module *module, const char *image, const char *name) {
+    char log[4096] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)sizeof log};
+    CUresult result = cu.ModuleLoadDataEx(&module->handle, image, 2, options, values);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return status_unavailable("%s was compiled for another architecture than this card's %s",
+                                  name, cuda_device.arch);
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return status_unavailable("the PTX of %s is newer than this driver", name);
+    if (result != CUDA_SUCCESS && log[0])
+        return status_failed("%s does not compile:\n%s", name, log);
+    return cuda_check(result, "cuModuleLoadDataEx");
+}
+
+static Status open_kernel(Module *module, Kernel *kernel, const char *symbol) {
+    TRY(CU(ModuleGetFunction, &kernel->function, module->handle, symbol));
+    TRY(CU(FuncGetAttribute, &kernel->most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+           kernel->function));
+    TRY(CU(FuncGetAttribute, &kernel->dynamic_shared,
+           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel->function));
+    return CU(FuncGetAttribute, &kernel->static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+              kernel->function);
+}
+
+static Status make_signature(Kernel *kernel, size_t count, Parameter **parameters) {
+    if (!(*parameters = calloc(count + 1, sizeof **parameters)))
+        return status_no_memory();
+    kernel->signature = (Signature){.parameters = *parameters, .count = count};
+    return STATUS_OK;
+}
+
+static Status load_source(Module *module, const Source *source) {
+    Source targeted = *source;
+    const Program *program = NULL;
+    targeted.arch = source->arch ? source->arch : cuda_device.arch;
+    TRY(compile_cached(&targeted, &program));
+    TRY(load_image(module, program->image, source->file.name));
+    for (size_t i = 0; i < module->count; i++) {
+        const char *spelling = program->symbols[2 * i + 1];
+        Parameter *parameters = NULL;
+        TRY(open_kernel(module, &module->kernels[i], program->symbols[2 * i]));
+        TRY(make_signature(&module->kernels[i], compile_read_parameters(spelling, NULL),
+                           &parameters));
+        compile_read_parameters(spelling, parameters);
+    }
+    return STATUS_OK;
+}
+
+/* The driver tells the end of the parameters by refusing the next index. */
+static Status read_sizes(Kernel *kernel, const char *symbol) {
+    if (!cu.FuncGetParamInfo)
+        return status_unavailable("a cubin needs a driver of CUDA 12.4 or later");
+    Parameter *parameters = NULL;
+    TRY(make_signature(kernel, MOST_PARAMETERS, &parameters));
+    for (size_t i = 0; i < MOST_PARAMETERS; i++) {
+        size_t offset = 0, size = 0;
+        CUresult result = cu.FuncGetParamInfo(kernel->function, i, &offset, &size);
+        kernel->signature.count = i;
+        if (result == CUDA_ERROR_INVALID_VALUE)
+            break;
+        TRY(cuda_check(result, "cuFuncGetParamInfo"));
+        parameters[i] = (Parameter){.kind = PARAMETER_UNTYPED, .size = (uint32_t)size};
+    }
+    symbol_type_parameters(symbol, parameters, kernel->signature.count);
+    return STATUS_OK;
+}
+
+static Status load_compiled(Module *module, const Source *source, bool cubin) {
+    const SourceFile *file = &source->file;
+    if (source->defines.count || source->options.count || source->arch)
+        return status_failed("%s is compiled already, and takes no defines, options or arch",
+                             file->name);
+    TRY(image_validate(file, cubin));
+    TRY(load_image(module, file->text, file->name));
+    for (size_t i = 0; i < module->count; i++) {
+        Kernel *kernel = &module->kernels[i];
+        Parameter *parameters = NULL;
+        char symbol[IMAGE_LONGEST_SYMBOL];
+        TRY(image_find_kernel(file, source->kernels.items[i], symbol));
+        TRY(open_kernel(module, kernel, symbol));
+        TRY(cubin ? read_sizes(kernel, symbol)
+                  : make_signature(kernel, ptx_read_parameters(file->text, symbol, NULL),
+                                   &parameters));
+        if (!cubin)
+            ptx_read_parameters(file->text, symbol, parameters);
+    }
+    return STATUS_OK;
+}
+
+static Status load(Module *module, const Source *source) {
+    const char *language = source->language;
+    if (strcmp(language, "ptx") == 0 || strcmp(language, "cubin") == 0)
+        return load_compiled(module, source, language[0] == 'c');
+    if (language[0] && strcmp(language, "cuda") != 0)
+        return status_failed("%s is %s; CUDA takes cuda, ptx or cubin", source->file.name,
+                             language);
+    return load_source(module, source);
+}
+
+Status module_compile(const Source *source, Module **module) {
+    if (!(*module = calloc(1, sizeof **module + source->kernels.count * sizeof(Kernel))))
+        return status_no_memory();
+    (*module)->count = source->kernels.count;
+    Status status = load(*module, source);
+    if (status != STATUS_OK)
+        module_unload(*module);
+    return status;
+}
+
+void module_unload(Module *module) {
+    if (module->handle) {
+        cu.CtxSynchronize();
+        cu.ModuleUnload(module->handle);
+    }
+    for (size_t i = 0; i < module->count; i++)
+        free((void *)module->kernels[i].signature.parameters);
+    free(module);
+}
+
+Kernel *module_kernel(Module *module, size_t index) {
+    return &module->kernels[index];
+}
+
+/* A variable in a namespace has a C++ symbol: a::b is _ZN1a1bE. */
+static void mangle(const char *name, char symbol[IMAGE_LONGEST_SYMBOL]) {
+    bool nested = strstr(name, "::") != NULL;
+    size_t length = (size_t)snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%s", nested ? "_ZN" : name);
+    while (nested && *name && length < IMAGE_LONGEST_SYMBOL) {
+        int part = (int)strcspn(name, ":");
+        length += (size_t)snprintf(symbol + length, IMAGE_LONGEST_SYMBOL - length,
+                                   name[part] ? "%d%.*s" : "%d%.*sE", part, part, name);
+        name += (size_t)part + strspn(name + part, ":");
+    }
+}
+
+Status module_global(Module *module, const char *name, Memory *memory) {
+    char symbol[IMAGE_LONGEST_SYMBOL];
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    mangle(name, symbol);
+    CUresult result = cu.ModuleGetGlobal(&address, &bytes, module->handle, symbol);
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return status_failed("this module has no __device__ or __constant__ variable named %s",
+                             name);
+    *memory = (Memory){PLACE_DEVICE, (void *)(uintptr_t)address, 0, bytes};
+    return cuda_check(result, "cuModuleGetGlobal");
+}
+
+const Signature *kernel_signature(const Kernel *kernel) {
+    return &kernel->signature;
+}
+
+Status kernel_attributes(Kernel *kernel, json_t *attributes) {
+    static const struct {
+        const char *name;
+        CUfunction_attribute attribute;
+    } wanted[] = {
+        {"registers", CU_FUNC_ATTRIBUTE_NUM_REGS},
+        {"shared_bytes", CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
+        {"const_bytes", CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES},
+        {"local_bytes", CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES},
+        {"max_threads", CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+        {"ptx_version", CU_FUNC_ATTRIBUTE_PTX_VERSION},
+        {"binary_version", CU_FUNC_ATTRIBUTE_BINARY_VERSION},
+    };
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
+        int value = 0;
+        TRY(CU(FuncGetAttribute, &value, wanted[i].attribute, kernel->function));
+        json_object_set_new(attributes, wanted[i].name, json_integer(value));
+    }
+    return STATUS_OK;
+}
+
+Status kernel_allow_shared(Kernel *kernel, uint32_t shared) {
+    if ((int64_t)shared + kernel->static_shared > cuda_device.shared_per_block)
+        return status_failed("%u bytes of shared memory, with the kernel's own %d, are over this "
+                             "device's %d a block",
+                             shared, kernel->static_shared, cuda_device.shared_per_block);
+    if ((int)shared <= kernel->dynamic_shared)
+        return STATUS_OK;
+    TRY(CU(FuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+           (int)shared));
+    kernel->dynamic_shared = (int)shared;
+    return STATUS_OK;
+}
+
+Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks,
+                        double *fraction) {
+    enum { WARP = 32 };
+    int least_grid = 0;
+    TRY(kernel_allow_shared(kernel, shared));
+    if (*block == 0)
+        TRY(CU(OccupancyMaxPotentialBlockSize, &least_grid, block, kernel->function, NULL, shared,
+               0));
+    *blocks = 0;
+    if (*block <= kernel->most_threads)
+        TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, blocks, kernel->function, *block,
+               shared));
+    *fraction = *blocks * ceil(*block / (double)WARP) * WARP / cuda_device.threads_per_sm;
+    return STATUS_OK;
+}

@@ -1,0 +1,26 @@
+/* Loaded modules, their kernels, and what can be asked of them; backend.h describes the entries. */
+#ifndef GPUBENCH_CUDA_MODULE_H
+#define GPUBENCH_CUDA_MODULE_H
+
+#include "bindings/base/backend.h"
+#include "bindings/cuda/device/driver.h"
+
+struct Kernel {
+    CUfunction function;
+    Signature signature;
+    int most_threads, static_shared, dynamic_shared;
+};
+
+Status module_compile(const Source *source, Module **module);
+void module_unload(Module *module);
+Kernel *module_kernel(Module *module, size_t index);
+Status module_global(Module *module, const char *name, Memory *memory);
+
+const Signature *kernel_signature(const Kernel *kernel);
+Status kernel_attributes(Kernel *kernel, json_t *attributes);
+Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
+
+/* Opts in to that much dynamic shared memory, or says why it does not fit. */
+Status kernel_allow_shared(Kernel *kernel, uint32_t shared);
+
+#endif

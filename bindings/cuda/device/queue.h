@@ -1,0 +1,42 @@
+/* Streams. While a sample is timed or a graph is captured, every stream that is given work is
+ * forked from the leading one at its first use and joined to it at the end, so nothing escapes. */
+#ifndef GPUBENCH_CUDA_QUEUE_H
+#define GPUBENCH_CUDA_QUEUE_H
+
+#include "bindings/base/backend.h"
+#include "bindings/cuda/device/driver.h"
+
+struct Queue {
+    CUstream stream;
+    CUevent joint;         /* made when it is first joined */
+    CUdeviceptr workspace; /* cuBLAS's; each stream has its own, as they may run at once */
+    bool forked;
+    Queue *next;
+};
+
+Status queues_open(void);
+void queues_close(void);
+
+Status queue_create(Queue **queue);
+void queue_destroy(Queue *queue);
+
+/* The queue itself while it exists, and otherwise the current one. */
+Queue *queue_or_current(Queue *queue);
+
+/* The stream on which to enqueue work now. */
+Status queue_enter(Queue *queue, CUstream *stream);
+
+/* Whether work has been launched outside the default stream. A few dozen such kernels make every
+ * later kernel of the context, on any stream and in any graph, cost 0.18 us more on an H200. */
+bool queues_have_spread(void);
+
+/* From here until queue_gather_end, other streams begin after `origin`, recorded on `leader`. */
+void queue_gather_begin(Queue *leader, CUevent origin);
+Status queue_gather_end(void);
+
+/* Work that is given to `capture`, the current queue meanwhile, or to any other is recorded. The
+ * second call follows a successful first one, whatever happened between them. */
+Status queue_capture_begin(Queue *capture);
+Status queue_capture_end(Queue *capture, CUgraphExec *graph);
+
+#endif

@@ -1,0 +1,217 @@
+#include "bindings/cuda/device/timer.h"
+
+#include "bindings/base/clock.h"
+#include "bindings/cuda/device/builtin.h"
+#include "bindings/cuda/device/device.h"
+#include "bindings/cuda/device/memory.h"
+#include "bindings/cuda/device/queue.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* The cost follows the card's clock, so it is measured again now and then. */
+#define COST_LIFETIME_SECONDS 0.5
+
+enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
+
+static struct {
+    bool ready;
+    Queue *queue; /* of the sample under way */
+    CUevent start, stop;
+    Memory gate, scratch, eviction;
+    _Atomic uint32_t ticket; /* the value that the gate is waiting for */
+    CUgraphExec least_graph;
+    struct {
+        double seconds, measured_at;
+    } costs[WORK_KINDS];
+} timer;
+
+/* Under these a launch waits for its kernel, which a gate would never let run. */
+static const char *why_no_gate(void) {
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    if (blocking && strtol(blocking, NULL, 10) == 1)
+        return "CUDA_LAUNCH_BLOCKING is set";
+    if (getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+        getenv("NV_SANITIZER_INJECTION_PORT_BASE"))
+        return "a profiler or sanitizer is attached";
+    return NULL;
+}
+
+/* Each step is skipped once done, so that a failure can be tried again by the next case. */
+static Status make_fixtures(void) {
+    if (!timer.start)
+        TRY(CU(EventCreate, &timer.start, CU_EVENT_DEFAULT));
+    if (!timer.stop)
+        TRY(CU(EventCreate, &timer.stop, CU_EVENT_DEFAULT));
+    if (!timer.gate.handle) {
+        TRY(memory_alloc(PLACE_PINNED, sizeof timer.ticket, &timer.gate));
+        timer_release();
+    }
+    if (!timer.scratch.handle)
+        TRY(memory_alloc(PLACE_DEVICE, SCRATCH_BYTES, &timer.scratch));
+    TRY(timer_reference(WORK_KERNEL));
+    TRY(timer_reference(WORK_SMALL_MEMSET));
+    return device_wait();
+}
+
+static Status make_eviction_buffer(void) {
+    size_t bytes = 2 * (size_t)cuda_device.l2_bytes;
+    if (memory_alloc(PLACE_DEVICE, bytes, &timer.eviction) != STATUS_OK) {
+        TRY(cuda_health());
+        return status_failed("no room to flush the cache (cache = \"warm\" needs none): %s",
+                             status_message());
+    }
+    TRY(memory_set(timer.eviction, 0, NULL));
+    TRY(timer_flush());
+    return device_wait();
+}
+
+Status timer_prepare(bool cold) {
+    timer.queue = queue_or_current(NULL);
+    if (!timer.ready)
+        TRY(make_fixtures());
+    timer.ready = true;
+    return cold && !timer.eviction.handle ? make_eviction_buffer() : STATUS_OK;
+}
+
+Status timer_begin(Queue *queue, bool hold) {
+    timer.queue = queue_or_current(queue);
+    if (!hold)
+        return STATUS_OK;
+    const char *reason = why_no_gate();
+    if (reason)
+        return status_unavailable("%s", reason);
+    CUresult result = cu.StreamWaitValue32(timer.queue->stream, memory_device_address(timer.gate),
+                                           ++timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return status_unavailable("this driver cannot hold a stream");
+    return cuda_check(result, "cuStreamWaitValue32");
+}
+
+void timer_release(void) {
+    atomic_store((_Atomic uint32_t *)timer.gate.handle, timer.ticket);
+}
+
+Status timer_flush(void) {
+    CUdeviceptr data = memory_device_address(timer.eviction);
+    size_t count = timer.eviction.bytes / 16;
+    return builtin_launch(BUILTIN_FLUSH, count, timer.queue->stream, (void *[]){&data, &count});
+}
+
+Status timer_start(void) {
+    TRY(CU(EventRecord, timer.start, timer.queue->stream));
+    queue_gather_begin(timer.queue, timer.start);
+    return STATUS_OK;
+}
+
+Status timer_stop(void) {
+    TRY(queue_gather_end());
+    return CU(EventRecord, timer.stop, timer.queue->stream);
+}
+
+Status timer_submit(void) {
+    timer_release();
+    return queue_gather_end();
+}
+
+Status timer_read(double *seconds) {
+    float milliseconds = 0;
+    TRY(CU(EventSynchronize, timer.stop));
+    TRY(CU(EventElapsedTime, &milliseconds, timer.start, timer.stop));
+    *seconds = milliseconds * 1e-3;
+    return STATUS_OK;
+}
+
+static Status enqueue_least(WorkKind kind, Queue *queue) {
+    if (kind == WORK_SMALL_MEMSET)
+        return memory_set(timer.scratch, 0, queue);
+    if (kind == WORK_GRAPH)
+        return CU(GraphLaunch, timer.least_graph, queue->stream);
+    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, NULL);
+}
+
+Status timer_reference(WorkKind kind) {
+    return enqueue_least(kind, timer.queue);
+}
+
+static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
+    Status status = STATUS_OK;
+    TRY(queue_capture_begin(timer.queue));
+    for (int i = 0; i < length && status == STATUS_OK; i++)
+        status = enqueue_least(kind, timer.queue);
+    Status ended = queue_capture_end(timer.queue, graph);
+    return status != STATUS_OK ? status : ended;
+}
+
+static Status time_graph(CUgraphExec graph, double *seconds) {
+    TRY(timer_begin(NULL, true));
+    Status status = timer_start();
+    if (status == STATUS_OK)
+        status = CU(GraphLaunch, graph, timer.queue->stream);
+    if (status == STATUS_OK)
+        status = timer_stop();
+    Status submitted = timer_submit();
+    TRY(status != STATUS_OK ? status : submitted);
+    return timer_read(seconds);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static Status time_chain(WorkKind kind, int length, CUgraphExec *graph, double *median) {
+    TRY(capture_chain(kind, length, graph));
+    TRY(CU(GraphLaunch, *graph, timer.queue->stream));
+    TRY(device_wait());
+    double readings[COST_READINGS];
+    for (int i = 0; i < COST_READINGS; i++)
+        TRY(time_graph(*graph, &readings[i]));
+    qsort(readings, COST_READINGS, sizeof *readings, ascending);
+    *median = readings[COST_READINGS / 2];
+    return STATUS_OK;
+}
+
+/* What one more of it adds to a graph. A graph of one kernel is the reference for graphs. */
+static Status measure_cost(WorkKind kind) {
+    CUgraphExec one = NULL, many = NULL;
+    double short_seconds = 0, long_seconds = 0;
+    Status status = time_chain(kind, 1, &one, &short_seconds);
+    if (status == STATUS_OK)
+        status = time_chain(kind, 1 + CHAIN, &many, &long_seconds);
+    if (status == STATUS_OK) {
+        timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
+        timer.costs[kind].measured_at = clock_now();
+    }
+    if (status == STATUS_OK && kind == WORK_KERNEL && !timer.least_graph) {
+        timer.least_graph = one;
+        one = NULL;
+    }
+    if (one)
+        cu.GraphExecDestroy(one);
+    if (many)
+        cu.GraphExecDestroy(many);
+    return status;
+}
+
+Status timer_reference_cost(WorkKind kind, double *seconds) {
+    kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
+    if (clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
+        TRY(measure_cost(kind));
+    *seconds = timer.costs[kind].seconds;
+    return STATUS_OK;
+}
+
+void timer_close(void) {
+    const Memory *memories[] = {&timer.gate, &timer.scratch, &timer.eviction};
+    for (size_t i = 0; i < 3; i++) {
+        if (memories[i]->handle)
+            memory_free(*memories[i]);
+    }
+    if (timer.start)
+        cu.EventDestroy(timer.start);
+    if (timer.stop)
+        cu.EventDestroy(timer.stop);
+    if (timer.least_graph)
+        cu.GraphExecDestroy(timer.least_graph);
+    memset(&timer, 0, sizeof timer);
+}

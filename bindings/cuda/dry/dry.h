@@ -1,0 +1,17 @@
+/* The dry driver, behind `gpubench check`: it stands where the driver and cuBLAS would, beneath the
+ * real bindings. It knows an architecture's limits and reads real cubins, but runs nothing. */
+#ifndef GPUBENCH_CUDA_DRY_H
+#define GPUBENCH_CUDA_DRY_H
+
+#include "bindings/cuda/device/driver.h"
+
+/* Takes the libraries' place, as a card of `arch`, such as "sm_90". */
+Status dry_install(const char *arch);
+
+/* Its entries for modules and functions. */
+void dry_install_modules(void);
+
+/* The symbol of a function that it has loaded. */
+const char *dry_function_name(CUfunction function);
+
+#endif

@@ -1,0 +1,108 @@
+/* cuda.graph: captures what a function enqueues, and gives a callable that replays it. */
+#include "bindings/base/activity.h"
+#include "bindings/cuda/device/device.h"
+#include "bindings/cuda/device/queue.h"
+#include "bindings/cuda/lua/api.h"
+#include "bindings/lua/kernel/launch.h"
+#include "bindings/lua/scope.h"
+
+enum { BODY = 1, GRAPH = 2 };
+
+typedef struct {
+    Resource resource;
+    Queue *capture; /* kept, because captured products use its workspace */
+    CUgraphExec graph;
+    bool uses_host, copies_host;
+} Graph;
+
+static Status call(Resource *resource, Queue *queue) {
+    const Graph *graph = (Graph *)resource;
+    CUstream stream = NULL;
+    TRY(resource_usable(resource));
+    if (activity_capturing())
+        return status_failed("a graph cannot be launched while another is captured");
+    activity_enqueue(&cuda_backend, queue, graph->copies_host ? WORK_HOST_COPY : WORK_GRAPH);
+    activity.uses_host_memory |= graph->uses_host;
+    TRY(queue_enter(queue, &stream));
+    return CU(GraphLaunch, graph->graph, stream);
+}
+
+static void release(Resource *resource) {
+    const Graph *graph = (Graph *)resource;
+    if (graph->capture->workspace)
+        cu.CtxSynchronize();
+    if (graph->graph)
+        cu.GraphExecDestroy(graph->graph);
+    queue_destroy(graph->capture);
+}
+
+static const luaL_Reg metamethods[] = {{"__call", launch_call}, {NULL, NULL}};
+
+static const ResourceClass graph_class = {.name = "graph",
+                                          .size = sizeof(Graph),
+                                          .metamethods = metamethods,
+                                          .release = release,
+                                          .call = call};
+
+/* An error is raised again after the capture has ended, when its own line is off the stack. */
+static int keep_place(lua_State *L) {
+    lua_Debug frame;
+    if (lua_type(L, 1) != LUA_TSTRING || strstr(lua_tostring(L, 1), ".lua:"))
+        return 1;
+    for (int level = 1; lua_getstack(L, level, &frame) && lua_getinfo(L, "Sl", &frame); level++) {
+        if (frame.source[0] == '@' && frame.currentline > 0) {
+            lua_pushfstring(L, "%s:%d: %s", frame.source + 1, frame.currentline,
+                            lua_tostring(L, 1));
+            break;
+        }
+    }
+    return 1;
+}
+
+/* Gives the number of operations captured. The collector rests, as a free would end the capture. */
+static size_t capture(lua_State *L, Graph *graph) {
+    lua_pushcfunction(L, keep_place);
+    activity_capture_begin(L, GRAPH);
+    Status status = queue_capture_begin(graph->capture);
+    if (status != STATUS_OK) {
+        activity_capture_end(L);
+        raise_status(L, status);
+    }
+    Activity outside = activity;
+    bool collecting = lua_gc(L, LUA_GCISRUNNING) == 1;
+    lua_gc(L, LUA_GCSTOP);
+    activity.operations = activity.kinds = 0;
+    activity.uses_host_memory = false;
+    lua_pushvalue(L, BODY);
+    int outcome = lua_pcall(L, 0, 0, -2);
+    size_t operations = activity.operations;
+    graph->uses_host = activity.uses_host_memory;
+    graph->copies_host = activity.kinds & 1U << WORK_HOST_COPY;
+    activity = outside;
+    activity_capture_end(L);
+    status = queue_capture_end(graph->capture, &graph->graph);
+    if (collecting)
+        lua_gc(L, LUA_GCRESTART);
+    if (outcome != LUA_OK)
+        lua_error(L);
+    raise_unless_ok(L, status);
+    return operations;
+}
+
+int cuda_graph(lua_State *L) {
+    if (!lua_isfunction(L, BODY) && !resource_test(L, BODY, NULL))
+        raise_error(L, "cuda.graph takes a function, not %s", value_text(L, BODY));
+    lua_settop(L, BODY);
+    devices_use(L, &cuda_backend);
+    activity_block(L, &cuda_backend, "cuda.graph");
+    Graph *graph = resource_new(L, &graph_class, &cuda_backend);
+    raise_unless_ok(L, queue_create(&graph->capture));
+    graph->resource.release_waits = true;
+    resource_open(&graph->resource);
+    if (capture(L, graph) == 0)
+        raise_error(L, "the function given to cuda.graph enqueued nothing");
+    raise_unless_ok(L, CU(GraphUpload, graph->graph, graph->capture->stream));
+    raise_unless_ok(L, CU(StreamSynchronize, graph->capture->stream));
+    lua_settop(L, GRAPH);
+    return 1;
+}

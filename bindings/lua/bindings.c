@@ -1,0 +1,184 @@
+#include "bindings/lua/bindings.h"
+
+#include "bindings/base/activity.h"
+#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/buffer/expect.h"
+#include "bindings/lua/element.h"
+#include "bindings/lua/json_value.h"
+#include "bindings/lua/kernel/code.h"
+#include "bindings/lua/keys.h"
+#include "bindings/lua/pairing.h"
+
+static const Backend *own_backend(lua_State *L) {
+    return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
+}
+
+static int api_alloc(lua_State *L) {
+    if (lua_gettop(L) > 2)
+        raise_error(L, "%s.alloc takes a type and a number of elements", own_backend(L)->name);
+    return buffer_alloc(L, own_backend(L), PLACE_DEVICE);
+}
+
+static int api_sync(lua_State *L) {
+    const Backend *backend = own_backend(L);
+    devices_use(L, backend);
+    activity_block(L, backend, "sync");
+    raise_unless_ok(L, backend->wait());
+    return 0;
+}
+
+static int api_device(lua_State *L) {
+    devices_use(L, own_backend(L));
+    devices_push_facts(L, own_backend(L), devices_index(), true);
+    return 1;
+}
+
+static int host_alloc(lua_State *L) {
+    static const char *const known[] = {"pinned", NULL};
+    if (lua_isnoneornil(L, 3))
+        return buffer_alloc(L, NULL, PLACE_HOST);
+    keys_check(L, 3, known, "host.alloc");
+    if (!option_boolean(L, 3, "pinned"))
+        return buffer_alloc(L, NULL, PLACE_HOST);
+    for (const Api *const *api = apis; *api; api++) {
+        if ((*api)->backend->pins)
+            return buffer_alloc(L, (*api)->backend, PLACE_PINNED);
+    }
+    raise_status(L, status_unavailable("no back end of this build can pin host memory"));
+}
+
+/* globals(resolver) */
+static int globals(lua_State *L) {
+    static const luaL_Reg common[] = {
+        {"alloc", api_alloc}, {"kernel", code_kernel}, {"module", code_module},
+        {"sync", api_sync},   {"device", api_device},  {NULL, NULL},
+    };
+    static const luaL_Reg host[] = {{"alloc", host_alloc}, {NULL, NULL}};
+    lua_settop(L, 1);
+    lua_newtable(L);
+    lua_pushcfunction(L, expect_buffer);
+    lua_setfield(L, -2, "expect");
+    luaL_newlib(L, host);
+    lua_setfield(L, -2, "host");
+    for (const Api *const *api = apis; *api; api++) {
+        luaL_newlibtable(L, common);
+        lua_pushlightuserdata(L, (void *)*api);
+        lua_pushvalue(L, 1);
+        luaL_setfuncs(L, common, 2);
+        if ((*api)->extend)
+            (*api)->extend(L);
+        lua_setfield(L, -2, (*api)->backend->name);
+    }
+    return 1;
+}
+
+/* from_bytes(type, bytes, first): a host buffer of the string's bytes from position `first`. */
+static int from_bytes(lua_State *L) {
+    size_t length = 0;
+    Element element = element_check(L, 1);
+    const char *bytes = luaL_checklstring(L, 2, &length);
+    size_t skipped = (size_t)luaL_checkinteger(L, 3) - 1, size = element_size(element);
+    if (skipped >= length || (length - skipped) % size != 0)
+        raise_error(L, "%zu bytes do not make one or more whole elements of %s", length - skipped,
+                    element_name(element));
+    const Buffer *buffer = buffer_push(L, NULL, PLACE_HOST, element, (length - skipped) / size);
+    memcpy(memory_address(buffer->memory), bytes + skipped, length - skipped);
+    return 1;
+}
+
+/* Lists the devices of the back end at 1 in the table at 2. */
+static int list_devices(lua_State *L) {
+    const Backend *backend = lua_touserdata(L, 1);
+    int count = 0;
+    if (backend->count(&count) != STATUS_OK) {
+        lua_pushstring(L, status_message());
+        return lua_error(L);
+    }
+    for (int i = 0; i < count; i++) {
+        int index = 0;
+        raise_unless_ok(L, pairing_shared_index(backend, i, &index));
+        devices_push_facts(L, backend, index, false);
+        lua_rawseti(L, 2, i + 1);
+    }
+    return 0;
+}
+
+static void push_survey(lua_State *L, const Backend *backend) {
+    json_t *entry = json_value_anchor(
+        L, json_pack("{s:s,s:[],s:[]}", "backend", backend->name, "devices", "notes"));
+    if (backend->survey)
+        backend->survey(json_object_get(entry, "notes"));
+    json_value_push(L, entry);
+    lua_remove(L, -2);
+    lua_pushcfunction(L, list_devices);
+    lua_pushlightuserdata(L, (void *)backend);
+    lua_getfield(L, -3, "devices");
+    if (lua_pcall(L, 2, 0, 0) != LUA_OK)
+        lua_setfield(L, -2, "problem");
+}
+
+static int survey(lua_State *L) {
+    lua_newtable(L);
+    for (lua_Integer i = 0; apis[i]; i++) {
+        push_survey(L, apis[i]->backend);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+/* configure(device, on_device, dry_arch) */
+static int configure(lua_State *L) {
+    const char *dry_arch = luaL_optstring(L, 3, NULL);
+    for (const Api *const *api = apis; *api && dry_arch; api++) {
+        if ((*api)->backend->make_dry && (*api)->backend->make_dry(dry_arch) != STATUS_OK) {
+            lua_pushstring(L, status_message());
+            return lua_error(L);
+        }
+    }
+    luaL_checktype(L, 2, LUA_TFUNCTION);
+    lua_settop(L, 2);
+    devices_configure(L, (int)value_integer(L, 1, "the device", 0, INT32_MAX));
+    return 0;
+}
+
+static int begin_case(lua_State *L) {
+    buffer_seed_fills((Bits)luaL_checkinteger(L, 1));
+    buffer_set_poison(true);
+    activity_begin(NULL);
+    scope_begin();
+    return 0;
+}
+
+/* Gives the name of the first back end used, then the error of the last wait, and if it is fatal.
+ */
+static int end_case(lua_State *L) {
+    const Backend *first = devices_first_used();
+    lua_pushstring(L, first ? first->name : NULL);
+    Status status = devices_wait();
+    lua_pushstring(L, status == STATUS_OK ? NULL : status_message());
+    lua_pushboolean(L, status == STATUS_FATAL);
+    scope_end();
+    devices_end_case();
+    return 3;
+}
+
+static int altered(lua_State *L) {
+    lua_pushboolean(L, devices_altered());
+    return 1;
+}
+
+static int close_devices(lua_State *L) {
+    (void)L;
+    devices_close();
+    return 0;
+}
+
+int bindings_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"globals", globals},     {"from_bytes", from_bytes}, {"survey", survey},
+        {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
+        {"altered", altered},     {"close", close_devices},   {NULL, NULL},
+    };
+    luaL_newlib(L, functions);
+    return 1;
+}

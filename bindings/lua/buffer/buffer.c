@@ -1,0 +1,187 @@
+#include "bindings/lua/buffer/buffer.h"
+
+#include "bindings/base/activity.h"
+#include "bindings/lua/devices.h"
+#include "bindings/lua/element.h"
+#include "bindings/lua/pointer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HOST_ALIGNMENT = 256, POISON = 0xFF };
+
+static bool poison_new_memory = true;
+
+void buffer_set_poison(bool poison) {
+    poison_new_memory = poison;
+}
+
+static Status allocate(const Backend *backend, Place place, size_t bytes, Memory *memory) {
+    /* The kernel would promise more than it has, and kill the process at the first touch. */
+    static size_t physical;
+    if (!physical)
+        physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    if (place != PLACE_DEVICE && bytes > physical)
+        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes, physical);
+    if (backend)
+        return backend->alloc(place, bytes, memory);
+    *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};
+    if (posix_memalign(&memory->handle, HOST_ALIGNMENT, bytes) != 0)
+        return status_failed("cannot allocate %zu bytes: out of host memory", bytes);
+    return STATUS_OK;
+}
+
+static void release(Resource *resource) {
+    const Buffer *buffer = (Buffer *)resource;
+    if (!buffer->owns_memory)
+        return;
+    if (resource->backend)
+        resource->backend->free(buffer->memory);
+    else
+        free(buffer->memory.handle);
+}
+
+Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
+                    size_t count) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, element_size(element), &bytes) || bytes > INT64_MAX)
+        raise_error(L, "cannot allocate %zu elements of %s: the size is past 2^63 bytes", count,
+                    element_name(element));
+    if (backend) {
+        devices_use(L, backend);
+        activity_block(L, backend, "alloc");
+    }
+    scope_relieve(L, false);
+    Buffer *buffer = resource_new(L, &buffer_class, backend);
+    Status status = allocate(backend, place, bytes, &buffer->memory);
+    if (status == STATUS_FAILED) {
+        scope_relieve(L, true);
+        status = allocate(backend, place, bytes, &buffer->memory);
+    }
+    raise_unless_ok(L, status);
+    buffer->element = element;
+    buffer->count = count;
+    buffer->owns_memory = true;
+    buffer->resource.bytes = bytes;
+    buffer->resource.release_waits = backend != NULL;
+    resource_open(&buffer->resource);
+    return buffer;
+}
+
+int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
+    Element element = element_check(L, 1);
+    size_t count = (size_t)value_integer(L, 2, "the number of elements", 1, LUA_MAXINTEGER);
+    Buffer *buffer = buffer_push(L, backend, place, element, count);
+    if (!poison_new_memory)
+        return 1;
+    if (place == PLACE_DEVICE) {
+        /* The wait keeps this from overwriting what another stream is about to put there. */
+        raise_unless_ok(L, backend->memset(buffer->memory, POISON, NULL));
+        raise_unless_ok(L, backend->wait());
+    } else {
+        memset(memory_address(buffer->memory), POISON, buffer->memory.bytes);
+    }
+    return 1;
+}
+
+void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element) {
+    owner = lua_absindex(L, owner);
+    const Resource *parent = lua_touserdata(L, owner);
+    Buffer *buffer = resource_new(L, &buffer_class, parent->backend);
+    buffer->memory = memory;
+    buffer->element = element;
+    buffer->count = memory.bytes / element_size(element);
+    resource_need(L, -1, owner);
+    resource_open(&buffer->resource);
+}
+
+static int view(lua_State *L) {
+    const Buffer *buffer = buffer_check(L, 1, "view's self");
+    lua_Integer size = (lua_Integer)buffer->count;
+    lua_Integer first = value_integer(L, 2, "a view's first element", 0, size - 1);
+    lua_Integer count = lua_isnoneornil(L, 3)
+                            ? size - first
+                            : value_integer(L, 3, "this view's length", 1, size - first);
+    buffer_push_borrowed(L, 1, buffer_slice(buffer, (size_t)first, (size_t)count), buffer->element);
+    return 1;
+}
+
+static int type(lua_State *L) {
+    lua_pushstring(L, element_name(buffer_check(L, 1, "type's self")->element));
+    return 1;
+}
+
+static int pointer(lua_State *L) {
+    const Buffer *buffer = buffer_check(L, 1, "pointer's self");
+    if (buffer_on_device(buffer) && !buffer->resource.backend->has_addresses)
+        raise_error(L, "a %s buffer has no address", buffer->resource.backend->name);
+    pointer_push(L, (uintptr_t)memory_address(buffer->memory), 1);
+    return 1;
+}
+
+static int length(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)buffer_check(L, 1, "the operand of #")->count);
+    return 1;
+}
+
+static size_t check_position(lua_State *L, Buffer *buffer) {
+    raise_unless_ok(L, resource_usable(&buffer->resource));
+    if (buffer_on_device(buffer))
+        raise_error(L, "only a host buffer can be indexed; use :download() or :fill()");
+    return (size_t)value_integer(L, 2, "an index of this buffer", 0,
+                                 (lua_Integer)buffer->count - 1);
+}
+
+static int get(lua_State *L) {
+    if (lua_type(L, 2) == LUA_TSTRING) {
+        lua_rawget(L, lua_upvalueindex(1));
+        return 1;
+    }
+    Buffer *buffer = lua_touserdata(L, 1);
+    size_t i = check_position(L, buffer);
+    element_push(L, buffer->element,
+                 element_load(buffer->element, memory_address(buffer->memory), i));
+    return 1;
+}
+
+static int set(lua_State *L) {
+    Buffer *buffer = lua_touserdata(L, 1);
+    size_t i = check_position(L, buffer);
+    element_store(buffer->element, memory_address(buffer->memory), i,
+                  element_check_value(L, 3, buffer->element));
+    return 0;
+}
+
+static int to_string(lua_State *L) {
+    const Buffer *buffer = lua_touserdata(L, 1);
+    const char *place = buffer_on_device(buffer)               ? buffer->resource.backend->name
+                        : buffer->memory.place == PLACE_PINNED ? "pinned"
+                                                               : "host";
+    lua_pushfstring(L, "%s buffer of %I %s", place, (lua_Integer)buffer->count,
+                    element_name(buffer->element));
+    return 1;
+}
+
+static const luaL_Reg methods[] = {
+    {"type", type},
+    {"view", view},
+    {"pointer", pointer},
+    {"fill", buffer_fill},
+    {"memset", buffer_memset},
+    {"copy_from", buffer_copy_from},
+    {"download", buffer_download},
+    {NULL, NULL},
+};
+
+static const luaL_Reg metamethods[] = {
+    {"__index", get},          {"__newindex", set}, {"__len", length},
+    {"__tostring", to_string}, {NULL, NULL},
+};
+
+const ResourceClass buffer_class = {
+    .name = "buffer",
+    .size = sizeof(Buffer),
+    .methods = methods,
+    .metamethods = metamethods,
+    .release = release,
+};

@@ -1,0 +1,61 @@
+/* The one buffer class: typed elements in host, pinned or device memory of any back end. */
+#ifndef GPUBENCH_BUFFER_H
+#define GPUBENCH_BUFFER_H
+
+#include "bindings/lua/scope.h"
+
+typedef struct {
+    Resource resource; /* its back end is NULL for pageable host memory */
+    Memory memory;
+    Element element;
+    size_t count;
+    bool owns_memory; /* false for a view, or a module's global */
+} Buffer;
+
+extern const ResourceClass buffer_class;
+
+static inline Buffer *buffer_check(lua_State *L, int index, const char *what) {
+    return resource_check(L, index, &buffer_class, what);
+}
+
+static inline bool buffer_on_device(const Buffer *buffer) {
+    return buffer->memory.place == PLACE_DEVICE;
+}
+
+static inline Memory buffer_slice(const Buffer *buffer, size_t first, size_t count) {
+    size_t size = element_size(buffer->element);
+    Memory slice = buffer->memory;
+    slice.offset += first * size;
+    slice.bytes = count * size;
+    return slice;
+}
+
+/* Pushes a new buffer, whose contents are undefined. */
+Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
+                    size_t count);
+
+/* The same from a script's (type, count) at 1 and 2. It starts as 0xFF bytes, except in `run`. */
+int buffer_alloc(lua_State *L, const Backend *backend, Place place);
+
+/* Pushes a buffer over memory that the resource at `owner` holds. */
+void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element);
+
+/* Allocation inside `run` is being measured, and so is not followed by a memset. */
+void buffer_set_poison(bool poison);
+
+/* Waits until the host may use the buffer's contents. `call` names the binding that asks. */
+void buffer_settle(lua_State *L, const Buffer *buffer, const char *call);
+
+/* Copies elements to pageable memory, once the buffer is settled. */
+Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to);
+
+/* The methods that live in other files. */
+int buffer_fill(lua_State *L);
+int buffer_memset(lua_State *L);
+int buffer_copy_from(lua_State *L);
+int buffer_download(lua_State *L);
+
+/* Starts the sequence of random fills again. */
+void buffer_seed_fills(Bits seed);
+
+#endif

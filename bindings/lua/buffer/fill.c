@@ -1,0 +1,144 @@
+/* buffer:fill: a number, "iota", "random" or a function of the index. */
+#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/element.h"
+#include "bindings/lua/keys.h"
+#include "bindings/lua/stream.h"
+
+enum { CHUNK_BYTES = 4 << 20 };
+
+/* The sequence does not depend on the case, so cases that are compared get the same data. */
+static Bits run_seed, fills_made;
+
+void buffer_seed_fills(Bits seed) {
+    run_seed = seed;
+    fills_made = 0;
+}
+
+static void read_float_range(lua_State *L, int options, Pattern *pattern) {
+    Element element = pattern->element;
+    double min = option_number(L, options, "min", 0), max = option_number(L, options, "max", 1);
+    Bits lowest = element_from_double(element, min), highest = element_from_double(element, max);
+    if (!isfinite(element_to_double(element, lowest) - element_to_double(element, highest)))
+        raise_error(L, "the range from %g to %g does not fit %s", min, max, element_name(element));
+    if (element_to_double(element, lowest) < min)
+        lowest = element_step(element, lowest, true);
+    if (element_to_double(element, highest) >= max)
+        highest = element_step(element, highest, false);
+    pattern->min = min;
+    pattern->width = max - min;
+    pattern->lowest = element_to_double(element, lowest);
+    pattern->highest = element_to_double(element, highest);
+    if (!(pattern->lowest <= pattern->highest))
+        raise_error(L, "no %s is at least min (%g) and below max (%g)", element_name(element), min,
+                    max);
+}
+
+static void read_integer_range(lua_State *L, int options, Pattern *pattern) {
+    Element element = pattern->element;
+    bool is_signed = element_is_signed(element);
+    Bits max = ~0ULL >> (64 - 8 * element_size(element) + is_signed), min = is_signed ? ~max : 0;
+    if (option_push(L, options, "min"))
+        min = element_check_value(L, -1, element);
+    if (option_push(L, options, "max"))
+        max = element_check_value(L, -1, element);
+    lua_pop(L, 2);
+    if (is_signed ? (long long)min > (long long)max : min > max)
+        raise_error(L, "min is above max");
+    pattern->base = min;
+    pattern->span = max - min + 1;
+}
+
+static void read_random(lua_State *L, int options, Pattern *pattern) {
+    static const char *const known[] = {"min", "max", "seed", NULL};
+    keys_check(L, options, known, "fill");
+    pattern->kind = PATTERN_RANDOM;
+    pattern->seed = random_bits(run_seed, fills_made++);
+    if (option_push(L, options, "seed"))
+        pattern->seed =
+            random_bits(~(Bits)value_integer(L, -1, "seed", LUA_MININTEGER, LUA_MAXINTEGER), 0);
+    lua_pop(L, 1);
+    if (element_is_float(pattern->element))
+        read_float_range(L, options, pattern);
+    else
+        read_integer_range(L, options, pattern);
+}
+
+static Pattern read_pattern(lua_State *L, Element element, int options) {
+    Pattern pattern = {.element = element, .kind = PATTERN_CONSTANT};
+    const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    if (strcmp(name, "random") == 0)
+        read_random(L, options, &pattern);
+    else if (strcmp(name, "iota") == 0)
+        pattern.kind = PATTERN_IOTA;
+    else if (lua_type(L, 2) == LUA_TNUMBER)
+        pattern.base = element_check_value(L, 2, element);
+    else if (!lua_isfunction(L, 2))
+        raise_error(L, "fill takes a number, \"random\", \"iota\" or a function, not %s",
+                    value_text(L, 2));
+    return pattern;
+}
+
+static Bits call_function(lua_State *L, Element element, size_t i) {
+    Bits bits = 0;
+    lua_pushvalue(L, 2);
+    lua_pushinteger(L, (lua_Integer)i);
+    lua_call(L, 1, 1);
+    if (!element_from_lua(L, -1, element, &bits))
+        raise_error(L, "fill's function gave %s for element %zu, which does not fit %s",
+                    value_text(L, -1), i, element_name(element));
+    lua_pop(L, 1);
+    return bits;
+}
+
+static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
+    Element element = buffer->element;
+    bool by_function = lua_isfunction(L, 2);
+    size_t room = buffer->memory.bytes < CHUNK_BYTES ? buffer->memory.bytes : CHUNK_BYTES;
+    size_t most = room / element_size(element);
+    buffer_settle(L, buffer, "a fill made on the host");
+    void *chunk = lua_newuserdatauv(L, room, 0);
+    for (size_t first = 0; first < buffer->count; first += most) {
+        size_t count = buffer->count - first < most ? buffer->count - first : most;
+        for (size_t i = 0; i < count; i++)
+            element_store(element, chunk, i,
+                          by_function ? call_function(L, element, first + i)
+                                      : pattern_at(pattern, first + i));
+        /* The script's function may have freed the buffer, or the stream. */
+        raise_unless_ok(L, resource_usable(&buffer->resource));
+        Memory to = buffer_slice(buffer, first, count);
+        if (!buffer_on_device(buffer)) {
+            memcpy(memory_address(to), chunk, to.bytes);
+            continue;
+        }
+        const Backend *backend = buffer->resource.backend;
+        queue = queue ? stream_optional(L, 4, backend) : NULL;
+        activity_enqueue(backend, queue, WORK_HOST_COPY);
+        raise_unless_ok(L, backend->copy(to, (Memory){PLACE_HOST, chunk, 0, to.bytes}, queue));
+    }
+}
+
+int buffer_fill(lua_State *L) {
+    Buffer *buffer = buffer_check(L, 1, "fill's self");
+    const Backend *backend = buffer->resource.backend;
+    /* From here on the options are at 3 and the stream at 4, whichever were given. */
+    lua_settop(L, 4);
+    if (!lua_istable(L, 3)) {
+        lua_newtable(L);
+        lua_insert(L, 3);
+        lua_remove(L, lua_isnil(L, 4) ? 4 : 5);
+    }
+    Pattern pattern = read_pattern(L, buffer->element, 3);
+    lua_pushnil(L);
+    if (pattern.kind != PATTERN_RANDOM && lua_next(L, 3))
+        raise_error(L, "only fill \"random\" takes options");
+    Queue *queue = stream_optional(L, 4, backend);
+    if (buffer_on_device(buffer) && backend->fill && !lua_isfunction(L, 2)) {
+        activity_keep(L, 1);
+        activity_enqueue(backend, queue, WORK_KERNEL);
+        raise_unless_ok(L, backend->fill(buffer->memory, &pattern, queue));
+    } else {
+        fill_on_host(L, buffer, &pattern, queue);
+    }
+    lua_settop(L, 1);
+    return 1;
+}

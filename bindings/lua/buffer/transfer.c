@@ -1,0 +1,103 @@
+/* The buffer methods that move bytes: copy_from, download and memset. */
+#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/devices.h"
+#include "bindings/lua/element.h"
+#include "bindings/lua/stream.h"
+
+void buffer_settle(lua_State *L, const Buffer *buffer, const char *call) {
+    if (!buffer->resource.backend && !activity_capturing())
+        return;
+    activity_block(L, buffer->resource.backend, call);
+    raise_unless_ok(L, devices_wait());
+}
+
+Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to) {
+    Memory from = buffer_slice(buffer, first, count);
+    if (buffer_on_device(buffer))
+        return buffer->resource.backend->copy((Memory){PLACE_HOST, to, 0, from.bytes}, from, NULL);
+    memcpy(to, memory_address(from), from.bytes);
+    return STATUS_OK;
+}
+
+static void check_alike(lua_State *L, const Buffer *to, const Buffer *from, const char *call) {
+    if (to->element != from->element || to->count != from->count)
+        raise_error(
+            L, "%s needs the same type and length: the source has %zu %s, the target %zu %s", call,
+            from->count, element_name(from->element), to->count, element_name(to->element));
+}
+
+/* Memory that another API pinned is ordinary host memory to this one. */
+static Memory seen_by(const Backend *backend, const Buffer *buffer) {
+    Memory memory = buffer->memory;
+    if (buffer->resource.backend != backend)
+        memory.place = PLACE_HOST;
+    return memory;
+}
+
+static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream) {
+    if (!buffer_on_device(to) && !buffer_on_device(from)) {
+        buffer_settle(L, to->resource.backend ? to : from, "a copy between host buffers");
+        activity.uses_host_memory = true;
+        memmove(memory_address(to->memory), memory_address(from->memory), to->memory.bytes);
+        return;
+    }
+    const Backend *backend = (buffer_on_device(to) ? to : from)->resource.backend;
+    bool within_device = buffer_on_device(to) && buffer_on_device(from);
+    if (within_device && from->resource.backend != backend)
+        raise_error(L, "cannot copy from %s to %s directly; go through a host buffer",
+                    from->resource.backend->name, backend->name);
+    if (within_device && memory_overlaps(to->memory, from->memory))
+        raise_error(L, "the source and the target of a copy overlap");
+    Queue *queue = stream_optional(L, stream, backend);
+    Memory target = seen_by(backend, to), source = seen_by(backend, from);
+    if (target.place == PLACE_HOST || source.place == PLACE_HOST)
+        activity_block(L, backend, "a pageable copy");
+    activity_enqueue(backend, queue, within_device ? WORK_DEVICE_COPY : WORK_HOST_COPY);
+    raise_unless_ok(L, backend->copy(target, source, queue));
+}
+
+int buffer_copy_from(lua_State *L) {
+    const Buffer *to = buffer_check(L, 1, "copy_from's self");
+    const Buffer *from = buffer_check(L, 2, "copy_from's source");
+    check_alike(L, to, from, "copy_from");
+    activity_keep(L, 1);
+    activity_keep(L, 2);
+    copy(L, to, from, 3);
+    lua_settop(L, 1);
+    return 1;
+}
+
+int buffer_download(lua_State *L) {
+    const Buffer *from = buffer_check(L, 1, "download's self");
+    lua_settop(L, 2);
+    if (lua_isnil(L, 2)) {
+        buffer_push(L, NULL, PLACE_HOST, from->element, from->count);
+        lua_replace(L, 2);
+    }
+    const Buffer *to = buffer_check(L, 2, "download's target");
+    if (buffer_on_device(to))
+        raise_error(
+            L, "download's target must be a host buffer; use copy_from between devices' buffers");
+    check_alike(L, to, from, "download");
+    buffer_settle(L, from, "download");
+    copy(L, to, from, 3);
+    buffer_settle(L, to, "download");
+    return 1;
+}
+
+int buffer_memset(lua_State *L) {
+    const Buffer *buffer = buffer_check(L, 1, "memset's self");
+    unsigned char byte = (unsigned char)value_integer(L, 2, "memset's byte", 0, 255);
+    if (buffer_on_device(buffer)) {
+        const Backend *backend = buffer->resource.backend;
+        Queue *queue = stream_optional(L, 3, backend);
+        activity_keep(L, 1);
+        activity_enqueue(backend, queue, activity_memset_kind(buffer->memory.bytes));
+        raise_unless_ok(L, backend->memset(buffer->memory, byte, queue));
+    } else {
+        buffer_settle(L, buffer, "a memset of a host buffer");
+        memset(memory_address(buffer->memory), byte, buffer->memory.bytes);
+    }
+    lua_settop(L, 1);
+    return 1;
+}

@@ -1,0 +1,98 @@
+#include "bindings/lua/devices.h"
+
+#include "bindings/base/telemetry.h"
+#include "bindings/lua/json_value.h"
+#include "bindings/lua/pairing.h"
+#include "bindings/lua/scope.h"
+
+enum { MOST_APIS = 4 };
+
+typedef struct {
+    const Backend *items[MOST_APIS];
+    size_t count;
+} Backends;
+
+static Backends opened, used;
+static int chosen; /* its address is the key of the on_device function in the registry */
+
+static bool has(const Backends *list, const Backend *backend) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i] == backend)
+            return true;
+    }
+    return false;
+}
+
+void devices_configure(lua_State *L, int index) {
+    chosen = index;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &chosen);
+}
+
+int devices_index(void) {
+    return chosen;
+}
+
+void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes) {
+    json_t *facts =
+        json_value_anchor(L, json_pack("{s:i,s:s}", "index", index, "backend", backend->name));
+    int native = 0;
+    raise_unless_ok(L, pairing_native_index(backend, index, &native));
+    raise_unless_ok(L, backend->describe(native, facts, attributes ? facts : NULL));
+    json_value_push(L, facts);
+    json_value_drop(L, -2);
+    lua_remove(L, -2);
+}
+
+void devices_use(lua_State *L, const Backend *backend) {
+    if (has(&used, backend))
+        return;
+    if (!scope_active())
+        raise_error(L, "the top level of a script only declares; use %s inside setup",
+                    backend->name);
+    if (!has(&opened, backend)) {
+        int native = 0;
+        raise_unless_ok(L, pairing_native_index(backend, chosen, &native));
+        raise_unless_ok(L, backend->open(native));
+        opened.items[opened.count++] = backend;
+    }
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, backend) == LUA_TNIL) {
+        lua_pop(L, 1);
+        devices_push_facts(L, backend, chosen, false);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, backend);
+    }
+    if (option_string(L, -1, "uuid"))
+        telemetry_start(option_string(L, -1, "uuid"));
+    used.items[used.count++] = backend;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &chosen);
+    lua_insert(L, -2);
+    lua_call(L, 1, 0);
+}
+
+const Backend *devices_first_used(void) {
+    return used.count ? used.items[0] : NULL;
+}
+
+Status devices_wait(void) {
+    for (size_t i = 0; i < used.count; i++)
+        TRY(used.items[i]->wait());
+    return STATUS_OK;
+}
+
+bool devices_altered(void) {
+    for (size_t i = 0; i < opened.count; i++) {
+        if (opened.items[i]->is_altered && opened.items[i]->is_altered())
+            return true;
+    }
+    return false;
+}
+
+void devices_end_case(void) {
+    used.count = 0;
+}
+
+void devices_close(void) {
+    telemetry_stop();
+    while (opened.count > 0)
+        opened.items[--opened.count]->close();
+}

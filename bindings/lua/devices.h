@@ -1,0 +1,45 @@
+/* The APIs that scripts can use, and their devices. A device opens on first use and stays open
+ * from case to case. */
+#ifndef GPUBENCH_DEVICES_H
+#define GPUBENCH_DEVICES_H
+
+#include "bindings/base/backend.h"
+
+#include <lua.h>
+
+typedef struct {
+    const Backend *backend;
+    /* Optional: adds to the API's table, on top of the stack, and to the globals just below it. */
+    void (*extend)(lua_State *L);
+    /* Optional: the name of a Lua module, function(source) -> source, for languages that are
+     * turned into one that the back end compiles. */
+    const char *translate;
+} Api;
+
+/* Every API of this build, then NULL. The program that links the bindings defines it. */
+extern const Api *const apis[];
+
+/* Chooses the device. The function on top of the stack, which is popped, is called with a
+ * device's facts the first time that each case uses it. */
+void devices_configure(lua_State *L, int index);
+int devices_index(void);
+
+/* Opens the back end's device for this case, or raises. */
+void devices_use(lua_State *L, const Backend *backend);
+
+/* Pushes the facts of a device, with its attributes among them if asked. */
+void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes);
+
+/* The first back end that this case has used, or NULL. */
+const Backend *devices_first_used(void);
+
+/* Waits for every device that this case has used. */
+Status devices_wait(void);
+
+/* Whether any open device is no longer as a new process would find it. */
+bool devices_altered(void);
+
+void devices_end_case(void);
+void devices_close(void);
+
+#endif

@@ -1,0 +1,180 @@
+#include "bindings/sources/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <lauxlib.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static const char *check_path(lua_State *L, int index) {
+    size_t length = 0;
+    const char *path = luaL_checklstring(L, index, &length);
+    luaL_argcheck(L, strlen(path) == length, index, "a path cannot hold a zero byte");
+    return path;
+}
+
+static int check_descriptor(lua_State *L, int index) {
+    const luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, index, "the file is closed");
+    return fileno(stream->f);
+}
+
+static int kind(lua_State *L) {
+    struct stat facts;
+    if (stat(check_path(L, 1), &facts) != 0)
+        return luaL_fileresult(L, false, NULL);
+    lua_pushstring(L, S_ISREG(facts.st_mode)   ? "file"
+                      : S_ISDIR(facts.st_mode) ? "folder"
+                                               : "other");
+    lua_pushinteger(L, facts.st_size);
+    return 2;
+}
+
+static int real_path(lua_State *L) {
+    char path[PATH_MAX];
+    if (!realpath(check_path(L, 1), path))
+        return luaL_fileresult(L, false, NULL);
+    lua_pushstring(L, path);
+    return 1;
+}
+
+static int close_folder(lua_State *L) {
+    DIR **folder = lua_touserdata(L, 1);
+    if (*folder)
+        closedir(*folder);
+    return 0;
+}
+
+static int list(lua_State *L) {
+    const char *path = check_path(L, 1);
+    DIR **folder = lua_newuserdatauv(L, sizeof(DIR *), 0);
+    *folder = NULL;
+    luaL_newmetatable(L, "gpubench.folder");
+    lua_pushcfunction(L, close_folder);
+    lua_setfield(L, -2, "__close");
+    lua_setmetatable(L, -2);
+    lua_toclose(L, -1);
+    *folder = opendir(path);
+    if (!*folder)
+        return luaL_fileresult(L, false, NULL);
+    lua_newtable(L);
+    lua_Integer count = 0;
+    for (const struct dirent *entry; (entry = readdir(*folder));) {
+        if (entry->d_name[0] != '.') {
+            lua_pushstring(L, entry->d_name);
+            lua_rawseti(L, -2, ++count);
+        }
+    }
+    return 1;
+}
+
+static int writable(lua_State *L) {
+    return luaL_fileresult(L, access(check_path(L, 1), W_OK) == 0, NULL);
+}
+
+static int close_stream(lua_State *L) {
+    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    return luaL_fileresult(L, fclose(stream->f) == 0, NULL);
+}
+
+/* In a folder such as /tmp, Linux may refuse O_CREAT on a file that another user made. */
+static int open_shared(lua_State *L) {
+    const char *path = check_path(L, 1);
+    const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
+    stream->closef = NULL;
+    luaL_setmetatable(L, LUA_FILEHANDLE);
+    int descriptor = open(path, flags | O_CREAT | O_EXCL, 0644);
+    if (descriptor >= 0)
+        fchmod(descriptor, 0644);
+    else if (errno == EEXIST)
+        descriptor = open(path, flags);
+    if (descriptor < 0)
+        return luaL_fileresult(L, false, path);
+    stream->f = fdopen(descriptor, "r");
+    if (!stream->f) {
+        close(descriptor);
+        return luaL_fileresult(L, false, path);
+    }
+    stream->closef = close_stream;
+    return 1;
+}
+
+static int lock(lua_State *L) {
+    static const char *const names[] = {"try", "wait", "release", NULL};
+    static const int operations[] = {LOCK_EX | LOCK_NB, LOCK_EX, LOCK_UN};
+    int descriptor = check_descriptor(L, 1);
+    int operation = operations[luaL_checkoption(L, 2, NULL, names)];
+    /* A child that inherited the descriptor would keep the lock. */
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    bool done = TEMP_FAILURE_RETRY(flock(descriptor, operation)) == 0;
+    if (!done && errno != EWOULDBLOCK)
+        return luaL_fileresult(L, false, NULL);
+    lua_pushboolean(L, done);
+    return 1;
+}
+
+static int sync_file(lua_State *L) {
+    return luaL_fileresult(L, fdatasync(check_descriptor(L, 1)) == 0, NULL);
+}
+
+static int truncate_file(lua_State *L) {
+    return luaL_fileresult(L, ftruncate(check_descriptor(L, 1), luaL_checkinteger(L, 2)) == 0,
+                           NULL);
+}
+
+static int copy_mode(lua_State *L) {
+    struct stat facts;
+    if (stat(check_path(L, 1), &facts) == 0)
+        fchmod(check_descriptor(L, 2), facts.st_mode & 0777);
+    return 0;
+}
+
+static int terminal_width(lua_State *L) {
+    struct winsize size;
+    if (ioctl(check_descriptor(L, 1), TIOCGWINSZ, &size) != 0)
+        return 0;
+    lua_pushinteger(L, size.ws_col ? size.ws_col : 80);
+    return 1;
+}
+
+static int matches(lua_State *L) {
+    lua_pushboolean(L, fnmatch(luaL_checkstring(L, 1), luaL_checkstring(L, 2), 0) == 0);
+    return 1;
+}
+
+static int hash(lua_State *L) {
+    size_t length = 0;
+    const char *bytes = luaL_checklstring(L, 1, &length);
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016llx", (unsigned long long)XXH3_64bits(bytes, length));
+    lua_pushstring(L, digits);
+    return 1;
+}
+
+int files_open(lua_State *L) {
+    static const luaL_Reg functions[] = {{"kind", kind},
+                                         {"real_path", real_path},
+                                         {"list", list},
+                                         {"writable", writable},
+                                         {"open_shared", open_shared},
+                                         {"lock", lock},
+                                         {"sync", sync_file},
+                                         {"truncate", truncate_file},
+                                         {"copy_mode", copy_mode},
+                                         {"terminal_width", terminal_width},
+                                         {"matches", matches},
+                                         {"hash", hash},
+                                         {NULL, NULL}};
+    luaL_newlib(L, functions);
+    return 1;
+}

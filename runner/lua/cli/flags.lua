@@ -1,0 +1,202 @@
+-- The flags of the verbs that load scripts. One table gives each its reader, default and help.
+local cli = require "common.console"
+local files = require "gpubench.files"
+
+local flags = {}
+
+---@class Options
+---@field paths string[]
+---@field filter string[]
+---@field axis table<string, string[]> a parameter's new values, as they were typed
+---@field kernels string[]
+---@field seed integer
+---@field repeat integer
+---@field device integer|"all"
+---@field shard? { index: integer, count: integer }
+---@field timeout? number
+---@field precision number
+---@field min_time number
+---@field max_time number
+---@field threshold? number
+---@field once? boolean
+---@field trust? boolean
+---@field no_skip? boolean
+---@field resume? boolean
+---@field arch? string set for a dry run
+
+flags.DEFAULT_ARCH = "sm_90"
+
+local MOST_REPEATS = 1000
+
+---@param least integer
+---@param most? integer
+local function whole(least, most)
+  return function(text)
+    local number = text:find "^%d+$" and math.tointeger(tonumber(text))
+    return number and number >= least and number <= (most or number) and number or nil
+  end
+end
+
+---@param zero_allowed boolean
+local function seconds(zero_allowed)
+  return function(text)
+    local number = tonumber(text)
+    local valid = number and number < math.huge and (number > 0 or zero_allowed and number == 0)
+    return valid and number or nil
+  end
+end
+
+local function axis(text)
+  local name, list = text:match "^%s*([^=]-)%s*=(.*)$"
+  local values = {}
+  for value in ((list or "") .. ","):gmatch "%s*(.-)%s*," do
+    if value == "" or name == "" or not utf8.len(value) then return nil end
+    values[#values + 1] = value
+  end
+  return { name = name, values = values }
+end
+
+local function shard(text)
+  local index, count = text:match "^(%d+)/(%d+)$"
+  count = count and whole(1)(count)
+  index = count and whole(0, count - 1)(index)
+  return index and { index = index, count = count }
+end
+
+local function precision(text)
+  local fraction = cli.fraction(text)
+  return fraction ~= 0 and fraction or nil
+end
+
+---name → argument, help, reader, what the reader wants, and whether it may be given several times
+local FLAGS = {
+  filter = { "GLOB", "Only the cases whose id matches; * also matches /.", many = true },
+  axis = {
+    "NAME=VALUES",
+    "Replace a parameter's values, as in n=1e6,4Mi.",
+    axis,
+    "a name and its values, as in n=1e6,4Mi",
+    many = true,
+  },
+  kernels = {
+    "DIR",
+    "Look here first for kernels. Given twice to run, compare the two.",
+    function(text)
+      return files.kind(text) == "folder" and text or nil
+    end,
+    "a folder",
+    many = true,
+  },
+  threshold = {
+    "P%",
+    "With two --kernels, the least change that counts (default 2%).",
+    cli.fraction,
+    "a percentage such as 2%",
+  },
+  device = {
+    "N|all",
+    "The device to use (default 0), or every one at once.",
+    function(text)
+      return text == "all" and text or whole(0, 255)(text)
+    end,
+    "an index or 'all'",
+  },
+  timeout = {
+    "S",
+    "Seconds allowed for one case, or for a script's top level (default 60).",
+    seconds(false),
+    "seconds above 0",
+  },
+  precision = {
+    "P%",
+    "Stop when the interval is this narrow (default 0.5%).",
+    precision,
+    "a percentage above 0, such as 0.5%",
+  },
+  ["min-time"] = { "S", "Measure each case for at least this long.", seconds(true), "seconds" },
+  ["max-time"] = {
+    "S",
+    "Measure each case for at most this long (default 1).",
+    seconds(false),
+    "seconds above 0",
+  },
+  ["repeat"] = {
+    "N",
+    "Measure in N fresh processes, and take the interval from them.",
+    whole(1, MOST_REPEATS),
+    "a whole number from 1 to " .. MOST_REPEATS,
+  },
+  seed = { "N", "The seed of all random data (default 0).", whole(0), "a whole number from 0" },
+  shard = { "I/N", "Only part I of N, from 0, of the sorted ids.", shard, "I/N, with I below N" },
+  arch = {
+    "ARCH",
+    "The architecture to compile for (default sm_90).",
+    function(text)
+      return text:match "^sm_%d%d%d?[af]?$"
+    end,
+    "an architecture such as sm_90",
+  },
+  resume = { nil, "Keep what the journal beside the first --out file holds; run the rest." },
+  ["no-skip"] = { nil, "Exit with 1 when a case is skipped." },
+  once = { nil, "One untimed call for each case, for profilers." },
+  trust = { nil, "Give scripts all of Lua: files, programs and native code." },
+}
+
+---Adds flags to a verb's command.
+---@param command table
+---@param names string separated by spaces
+function flags.declare(command, names)
+  for name in names:gmatch "%S+" do
+    local argument, help, read, wanted = table.unpack(FLAGS[name], 1, 4)
+    local flag = command[argument and "option" or "flag"](command, "--" .. name, help)
+    if argument then flag:argname(argument) end
+    if FLAGS[name].many then flag:count "*" end
+    if read then
+      flag:convert(function(text)
+        local value = read(text)
+        return value, not value and ("--%s takes %s, not '%s'"):format(name, wanted, text) or nil
+      end)
+    end
+  end
+end
+
+---@param command table
+function flags.declare_paths(command)
+  local help = "A script, a folder of scripts or the name of a bundled one."
+  command:argument("paths", help):argname("PATH"):args "*"
+end
+
+---@param args table as the parser gave them
+---@param most_kernels? integer
+---@return Options
+function flags.options(args, most_kernels)
+  local options = {
+    paths = {},
+    filter = {},
+    kernels = {},
+    seed = 0,
+    ["repeat"] = 1,
+    device = 0,
+    precision = 0.005,
+    min_time = 0,
+  }
+  for name in pairs(FLAGS) do
+    local key = name:gsub("-", "_")
+    options[key] = args[key] or options[key]
+  end
+  options.paths, options.axis = args.paths or {}, {}
+  for _, given in ipairs(args.axis or {}) do
+    if options.axis[given.name] then
+      cli.refuse("--axis %s is given twice; list its values with commas", given.name)
+    end
+    options.axis[given.name] = given.values
+  end
+  if #options.kernels > (most_kernels or 1) then
+    cli.refuse "--kernels takes one folder or, for an A/B comparison with run, two"
+  end
+  options.max_time = options.max_time or math.max(options.min_time, 1)
+  if options.min_time > options.max_time then cli.refuse "--min-time is above --max-time" end
+  return options
+end
+
+return flags

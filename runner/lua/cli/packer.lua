@@ -1,0 +1,173 @@
+-- The `pack` verb's work. A dry run shows what the cases read, and the script's string literals
+-- show what only a check or a real device would. The pack is then tried alone before it is written.
+local cli = require "common.console"
+local dry = require "supervisor.dry"
+local files = require "gpubench.files"
+local limits = require "common.limits"
+local outputs = require "common.outputs"
+local pack = require "common.pack"
+local resolver = require "bindings.sources.resolver"
+local sources = require "bindings.sources.text"
+local suite = require "cli.suite"
+
+---No folder can be here, so a pack that is given this path finds nothing beside it.
+local NOWHERE = "/dev/null/"
+
+---Code is packed as an editor would save it on Linux, so that it stays readable. Data is exact.
+---@param name string
+---@param bytes string
+---@return string
+local function tidy(name, bytes)
+  if not (name:find "%.lua$" or sources.is_text(name)) then return bytes end
+  local is_text, text = pcall(resolver.text, bytes, name)
+  return is_text and text or bytes
+end
+
+---A resolver that keeps a copy of all that it finds.
+---@param file ScriptFile
+---@param options Options
+---@param packed table<string, string>
+---@return Resolver
+local function collector(file, options, packed)
+  local paths = {}
+  return resolver.new {
+    path = file.path,
+    bundled = file.bundled,
+    kernels = options.kernels[1],
+    trust = options.trust,
+    on_lookup = function(_, found)
+      if not found then return end
+      local bytes = tidy(found.name, found.bytes)
+      if (packed[found.name] or bytes) ~= bytes then
+        cli.refuse("cannot pack both %s and %s as '%s'", paths[found.name], found.path, found.name)
+      end
+      packed[found.name], paths[found.name] = bytes, found.path
+    end,
+  }
+end
+
+---Looks up a name and, where it is device code, its headers.
+---@param finder Resolver
+---@param name string
+---@return Found?
+local function find_with_headers(finder, name)
+  local found = finder:find(name)
+  if found and sources.language_of(name) then pcall(finder.source, finder, { file = name }) end
+  return found
+end
+
+---@param finder Resolver
+---@param code string
+---@param seen table<string, true>
+local function add_named_files(finder, code, seen)
+  code = code:gsub("\n%s*%-%-[^\n]*", "\n")
+  for _, name in code:gmatch "([\"'])([^\"'%c]+%.%w+)%1" do
+    find_with_headers(finder, name)
+  end
+  for name in code:gmatch "%f[%w_]require[%s(]*[\"']([^\"'%c]+)[\"']" do
+    local found = not seen[name] and finder:find_module(name)
+    seen[name] = true
+    if found then add_named_files(finder, found.bytes, seen) end
+  end
+end
+
+---@param records table[]
+local function report_failures(records)
+  local first, count = nil, 0
+  for _, record in ipairs(records) do
+    if record.status ~= "ok" and record.status ~= "skipped" then
+      if resolver.is_missing_file(record.message) then cli.refuse("%s", record.message) end
+      first, count = first or record, count + 1
+    end
+  end
+  if first then
+    cli.note(
+      "%s did not pass 'gpubench check', first %s: %s",
+      cli.count(count, "case"),
+      first.id,
+      first.message
+    )
+  end
+end
+
+---@param file ScriptFile
+---@param options Options
+---@param extra string[]
+---@return Pack
+---@return table[] records of the script's dry run
+local function gather(file, options, extra)
+  local packed, seen = {}, {}
+  local finder = collector(file, options, packed)
+  local wanted = {}
+  local records, work = dry({ file }, options, function(outcome)
+    for _, lookup in ipairs(outcome.reads) do
+      wanted[resolver.key(lookup)] = lookup
+    end
+  end)
+  local script = work.plan.scripts[1]
+  if work.plan.broken then cli.refuse() end
+  if script.packed then cli.refuse("%s is a pack already", file.path) end
+  report_failures(records)
+  for _, lookup in pairs(wanted) do
+    finder:find(lookup.name, lookup.near)
+  end
+  add_named_files(finder, "\n" .. file.source, seen)
+  for _, name in ipairs(extra) do
+    if not find_with_headers(finder, name) then
+      cli.refuse("--add: %s", select(2, finder:find(name)) or finder:not_found(name))
+    end
+  end
+  return { name = script.name, script = tidy(".lua", file.source), files = packed }, records
+end
+
+---@param text string
+---@param out string
+---@param options Options
+---@param original table[]
+local function try_alone(text, out, options, original)
+  local name = out:match "[^/]*$"
+  options.kernels = {}
+  local records = dry({ { name = name, path = NOWHERE .. name, source = text } }, options)
+  for i, before in ipairs(original) do
+    local after = records[i] or {}
+    if after.id ~= before.id or before.status == "ok" and after.status ~= "ok" then
+      local why = (after.message or "it is not there"):gsub(NOWHERE, "")
+      cli.refuse("%s would not work in the pack: %s", before.id, why)
+    end
+  end
+end
+
+---@param args table as the parser gave them
+---@param options Options
+---@return integer status
+return function(args, options)
+  local scripts = suite.find { args.script }
+  local file, target = scripts[1], files.real_path(args.out)
+  if #scripts > 1 or files.kind(args.script) == "folder" then
+    cli.refuse("pack takes one script, and %s is a folder", args.script)
+  end
+  if not args.out:find "%.lua$" then cli.refuse("%s: a pack's name must end in .lua", args.out) end
+  if target and target == files.real_path(args.script) then
+    cli.refuse("%s is the script itself; give --out another name", args.out)
+  end
+  outputs.test(args.out)
+
+  local contents, records = gather(file, options, args.add)
+  local text, count = pack.render(contents), 0
+  if #text > limits.SCRIPT_BYTES then
+    cli.refuse("the pack would take %.1f MiB, and %s", #text / (1 << 20), limits.SCRIPT_TEXT)
+  end
+  try_alone(text, args.out, options, records)
+  local done, problem = outputs.write(args.out, text)
+  if not done then cli.refuse("%s", problem) end
+  for _ in pairs(contents.files) do
+    count = count + 1
+  end
+  cli.note(
+    "wrote %s, with %s and %s",
+    args.out,
+    cli.count(#records, "case"),
+    cli.count(count, "file")
+  )
+  return cli.EXIT.ok
+end

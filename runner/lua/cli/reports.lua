@@ -1,0 +1,54 @@
+-- What the verbs that write reports share: their flags, their input, and their outputs.
+local cli = require "common.console"
+
+local command = {}
+
+---@param verb table its command in the parser
+---@param formats string[] what --format may ask for
+function command.declare_outputs(verb, formats)
+  verb
+    :option("--out", "Write this as .json, .csv, .md or .html; may be repeated.")
+    :argname "FILE"
+    :count "*"
+  verb:option("--format", "Print this in place of the table."):choices(formats)
+end
+
+---@param path string
+---@param omit? table keys that are not needed, as for json.decode
+---@return Results
+function command.read(path, omit)
+  -- What is read lives to the end, so the collector would go over it for nothing.
+  collectgarbage "stop"
+  local record, problem = require("results").read(path, omit)
+  collectgarbage "restart"
+  return record or cli.refuse("%s", problem) --[[@as Results]]
+end
+
+---Refuses, before any work is done, an output that has no format or cannot be written.
+---@param paths string[]
+function command.test_outputs(paths)
+  for _, path in ipairs(paths) do
+    local format, problem = require("report").format_of(path)
+    if not format then cli.refuse("%s", problem) end
+    require("common.outputs").test(path)
+  end
+end
+
+---Tries them all, so that one full disk does not cost the others.
+---@param paths string[]
+---@param render fun(format: ReportFormat, write: fun(piece: string)): string
+---@return boolean written
+function command.write_outputs(paths, render)
+  local written = true
+  for _, path in ipairs(paths) do
+    local format = assert(require("report").format_of(path))
+    local done, problem = require("common.outputs").write(path, function(write)
+      return render(format, write)
+    end)
+    if not done then cli.note("%s", problem) end
+    written = written and done or false
+  end
+  return written
+end
+
+return command

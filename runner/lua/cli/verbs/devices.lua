@@ -1,0 +1,50 @@
+-- gpubench devices: what is there, and why a back end is missing.
+local cli = require "common.console"
+
+---@param facts table
+---@return string
+local function describe(facts)
+  local details = {}
+  local function add(format, value, unit)
+    details[#details + 1] = value and format:format(unit and value / unit or value) or nil
+  end
+  add("%.1f GiB", facts.memory, 1 << 30)
+  add("runs on the CPU", facts.software)
+  add("sm_%s", facts.cc)
+  add("%d SMs", facts.sm_count)
+  add("%g MiB L2", facts.l2_bytes, 1 << 20)
+  add("peak %.0f GB/s", facts.peak_bytes_per_s, 1e9)
+  add("%.1f FP32 TFLOP/s", facts.peak_flops_per_s, 1e12)
+  local identity = facts.driver and ("driver %s"):format(facts.driver) or ""
+  return ("  %d  %s\n     %s\n     %s%s"):format(
+    facts.index,
+    facts.name,
+    table.concat(details, ", "),
+    identity,
+    facts.uuid and ", " .. facts.uuid or ""
+  )
+end
+
+---@type Verb
+return {
+  declare = function(parser)
+    parser:command("devices", "Show the devices, and why a back end is missing.")
+  end,
+
+  run = function()
+    local lines = {}
+    for _, backend in ipairs(require("supervisor.devices").survey()) do
+      lines[#lines + 1] = backend.backend
+        .. ":"
+        .. (backend.problem and " " .. backend.problem or "")
+      for _, facts in ipairs(backend.devices or {}) do
+        lines[#lines + 1] = describe(facts)
+      end
+      for _, note in ipairs(backend.notes or {}) do
+        lines[#lines + 1] = "  " .. note
+      end
+    end
+    cli.print(table.concat(lines, "\n") .. "\n")
+    return cli.EXIT.ok
+  end,
+}

@@ -1,0 +1,22 @@
+-- gpubench run: measure.
+local cli = require "common.console"
+local flags = require "cli.flags"
+
+---@type Verb
+return {
+  declare = function(parser)
+    local command = parser:command("run", "Measure scripts, or with none a short default suite.")
+    flags.declare_paths(command)
+    require("cli.reports").declare_outputs(command, { "gbench", "json", "csv", "md" })
+    flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
+    flags.declare(command, "resume shard kernels threshold no-skip once trust")
+  end,
+
+  run = function(args)
+    local options = flags.options(args, 2)
+    if options.resume and not args.out[1] then
+      cli.refuse "--resume needs --out FILE, beside which the journal is kept"
+    end
+    return require "cli.measure"(args, options)
+  end,
+}

@@ -1,0 +1,28 @@
+-- Describes the host, for a result file.
+local cli = require "common.console"
+
+local machine = {}
+
+---@param path string
+---@return string
+local function read(path)
+  local file <close> = io.open(path)
+  return file and file:read "a" or ""
+end
+
+---@return table machine as docs/results.md describes it
+function machine.describe()
+  local processors = read "/proc/cpuinfo"
+  local kernel = "Linux " .. read("/proc/sys/kernel/osrelease"):match "[^\n]*"
+  local distribution = read("/etc/os-release"):match 'PRETTY_NAME="([^"\n]*)"'
+  return {
+    host = read("/proc/sys/kernel/hostname"):match "[^\n]*",
+    os = distribution and distribution .. ", " .. kernel or kernel,
+    cpu = processors:match "model name%s*: ([^\n]*)",
+    cores = select(2, processors:gsub("%f[%w]processor%s*:", "")),
+    gpubench = cli.VERSION,
+    started = os.date "!%Y-%m-%dT%H:%M:%SZ" --[[@as string]],
+  }
+end
+
+return machine

@@ -1,0 +1,57 @@
+-- What devices the machine has. The drivers are started in a child, since one can hang or crash.
+local children = require "supervisor.children"
+local cli = require "common.console"
+local limits = require "common.limits"
+local process = require "gpubench.process"
+
+local devices = {}
+
+---@class BackendSurvey
+---@field backend string
+---@field devices table[] as in a result file
+---@field problem? string
+---@field notes? string[]
+
+local surveyed ---@type BackendSurvey[]?
+
+---@return BackendSurvey[]
+function devices.survey()
+  if not surveyed then
+    local child = children.start { job = "prober" }
+    child:send {}
+    local reply, loss = child:receive(process.now() + limits.TIMEOUT_S)
+    if loss then cli.refuse("cannot list the devices: %s", loss.message) end
+    child:stop()
+    surveyed = assert(reply).backends
+  end
+  return surveyed
+end
+
+---@return table[] facts of every device under every back end
+function devices.all()
+  local all = {}
+  for _, backend in ipairs(devices.survey()) do
+    table.move(backend.devices or {}, 1, #(backend.devices or {}), #all + 1, all)
+  end
+  return all
+end
+
+---The indexes that --device means. Index 0 always stands, for the cases that need no device.
+---@param wanted integer|"all"
+---@return integer[]
+function devices.choose(wanted)
+  if wanted == 0 then return { 0 } end
+  -- Only the first API with hardware counts: Vulkan also sees what CUDA_VISIBLE_DEVICES hides.
+  local cards, api = {}, nil
+  for _, facts in ipairs(devices.all()) do
+    if facts.index == wanted then return { facts.index } end
+    if not facts.software and facts.backend == (api or facts.backend) then
+      cards[#cards + 1], api = facts.index, facts.backend
+    end
+  end
+  if wanted ~= "all" then cli.refuse("there is no device %d; see 'gpubench devices'", wanted) end
+  table.sort(cards)
+  return #cards > 0 and cards or { 0 }
+end
+
+return devices

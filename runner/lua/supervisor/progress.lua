@@ -1,0 +1,86 @@
+-- Progress with the time left, on stderr: one line redrawn on a terminal, a rare line in a log.
+local cli = require "common.console"
+local process = require "gpubench.process"
+
+local progress = {}
+
+---@class Progress
+---@field batch Batch
+---@field current string the id of the case that began last
+---@field columns? integer
+---@field began number
+---@field drawn number
+---@field resumed integer measurements that took no time in this run
+---@field bad integer
+---@field told table<integer, true> the devices whose sharing has been mentioned
+local Progress = {}
+Progress.__index = Progress
+
+local ERASE_LINE = "\r\27[K"
+local TERMINAL_PERIOD_S, LOG_PERIOD_S = 0.1, 60
+
+---@param seconds number
+---@return string
+function progress.duration(seconds)
+  local whole = math.ceil(seconds)
+  if whole < 100 then return ("%d s"):format(whole) end
+  local minutes = (whole + 30) // 60
+  if minutes < 100 then return ("%d min"):format(minutes) end
+  return ("%d h %02d min"):format(minutes // 60, minutes % 60)
+end
+
+---@param batch Batch
+---@return Progress
+function progress.new(batch)
+  local now, columns = process.now(), cli.terminal(io.stderr)
+  cli.erase_line = columns and ERASE_LINE or ""
+  return setmetatable({
+    batch = batch,
+    current = "",
+    columns = columns,
+    began = now,
+    drawn = now,
+    resumed = batch.done,
+    bad = 0,
+    told = {},
+  }, Progress)
+end
+
+---@param now number
+---@return string
+function Progress:line(now)
+  local done, left = self.batch.done, self.batch.left
+  local parts = { ("%d of %d"):format(done, done + left) }
+  if self.bad > 0 then parts[#parts + 1] = self.bad .. " failed" end
+  if done > self.resumed then
+    local seconds = (now - self.began) / (done - self.resumed) * left
+    parts[#parts + 1] = "about " .. progress.duration(seconds) .. " left"
+  end
+  return table.concat(parts, ", ") .. "  " .. cli.printable(self.current)
+end
+
+---@param status? string of a case that has just ended
+function Progress:update(status)
+  if status and status ~= "ok" and status ~= "skipped" then self.bad = self.bad + 1 end
+  local now = process.now()
+  if now - self.drawn < (self.columns and TERMINAL_PERIOD_S or LOG_PERIOD_S) then return end
+  self.drawn = now
+  if not self.columns then return cli.note("%s", self:line(now)) end
+  -- With wrapping turned off the terminal cuts the line, however wide its characters are.
+  io.stderr:write(ERASE_LINE .. "\27[?7l" .. self:line(now) .. "\27[?7h")
+end
+
+---@param device integer
+function Progress:waiting(device)
+  if not self.told[device] then
+    cli.note("device %d is in use by another run; taking turns", device)
+  end
+  self.told[device] = true
+end
+
+function Progress:__close()
+  if self.columns then io.stderr:write(ERASE_LINE) end
+  cli.erase_line = ""
+end
+
+return progress

@@ -1,0 +1,99 @@
+-- Checks what a script passes to `benchmark`, and points a mistake at the line of its key.
+local axes = require "worker.script.axes"
+local cli = require "common.console"
+local ids = require "worker.script.ids"
+local key_line = require "worker.key_line"
+local keys = require "gpubench.keys"
+
+local declare = {}
+
+---@class Benchmark
+---@field name string
+---@field place string "file:line"
+---@field axes Product
+---@field parameters table<string, table<Scalar, true>>
+---@field setup fun(params: Params): table
+---@field where? fun(params: Params): any
+---@field baseline? Params
+---@field description? string
+---@field timeout? number
+
+local KEYS = { "axes", "baseline", "description", "setup", "timeout", "where" }
+local TYPES = {
+  axes = "table",
+  baseline = "table",
+  description = "string",
+  setup = "function",
+  timeout = "number",
+  where = "function",
+}
+
+local refuse = axes.refuse
+
+---@param given table
+---@param parameters table<string, table<Scalar, true>>
+---@return Params
+local function check_baseline(given, parameters)
+  local baseline = {}
+  for name, value in next, given do
+    if not parameters[name] then
+      local hint = cli.suggest(tostring(name), parameters)
+      refuse("baseline", "unknown key '%s' in baseline: no axis sets it%s", name, hint)
+    end
+    baseline[name] = axes.scalar("baseline", value)
+    if not parameters[name][baseline[name]] then
+      refuse("baseline", "no case has the baseline's %s=%s", name, ids.text(baseline[name]))
+    end
+  end
+  if not next(baseline) then refuse("baseline", "the baseline names no parameter") end
+  return baseline
+end
+
+---@param name any
+---@param given any
+---@return Benchmark
+local function check(name, given)
+  if type(name) ~= "string" or type(given) ~= "table" then
+    refuse(nil, 'write benchmark "name" { setup = function(p) ... end }')
+  elseif not utf8.len(name) then
+    refuse(nil, "a benchmark's name is not UTF-8 text; save the script as UTF-8")
+  elseif name == "" or name:find "%c" then
+    refuse(nil, "a benchmark's name cannot be empty, or hold control characters")
+  end
+  local unknown, message = keys.unknown(given, KEYS, ("benchmark '%s'"):format(name))
+  if unknown ~= nil then refuse(unknown, "%s", message) end
+  local benchmark = { name = name }
+  for _, key in ipairs(KEYS) do
+    benchmark[key] = given[key]
+    if benchmark[key] ~= nil and type(benchmark[key]) ~= TYPES[key] then
+      refuse(key, "'%s' must be a %s, not a %s", key, TYPES[key], type(benchmark[key]))
+    end
+  end
+  if not benchmark.setup then refuse(nil, "benchmark '%s' has no setup function", name) end
+  local timeout = benchmark.timeout or 1
+  if timeout <= 0 or timeout ~= timeout then refuse("timeout", "'timeout' must be above 0") end
+  benchmark.axes = axes.parse(benchmark.axes or {})
+  benchmark.parameters = axes.parameters(benchmark.axes)
+  benchmark.baseline = benchmark.baseline
+    and check_baseline(benchmark.baseline, benchmark.parameters)
+  return benchmark
+end
+
+---@param name any
+---@param given any
+---@param at { file: string, line: integer, source: string? } where `benchmark` was called
+---@return Benchmark?
+---@return string? problem
+function declare.benchmark(name, given, at)
+  local ok, result = pcall(check, name, given)
+  if ok then
+    result.place = at.file .. ":" .. at.line
+    return result
+  end
+  if type(result) ~= "table" then error(result, 0) end
+  local problem = result --[[@as KeyProblem]]
+  local line = key_line(at.source, problem.key, at.line)
+  return nil, ("%s:%d: %s"):format(at.file, line, problem.message)
+end
+
+return declare

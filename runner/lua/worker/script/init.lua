@@ -1,0 +1,200 @@
+-- Loads a script or a pack in a worker: builds its environment, runs its top level and collects the
+-- benchmarks that it declares.
+local axes = require "worker.script.axes"
+local declare = require "worker.script.declare"
+local pack = require "common.pack"
+local protect = require "worker.protect"
+local resolver = require "bindings.sources.resolver"
+local sandbox = require "worker.script.sandbox"
+
+local script = {}
+
+---@class LoadedScript
+---@field name string
+---@field env table
+---@field benchmarks Benchmark[]
+---@field named table<string, Benchmark>
+---@field mistakes PlanFailure[] benchmarks that were declared wrongly, which cost only themselves
+---@field texts table<string, string> the source of each chunk, by its path
+---@field lasting Lookup[] what its top level and modules read: every later case depends on those
+---@field packed? boolean
+
+---@class LoadOptions
+---@field seed integer
+---@field kernels? string
+---@field trust? boolean
+---@field on_lookup fun(lookup: Lookup)
+
+---@class Loading
+---@field loaded LoadedScript
+---@field finder Resolver
+---@field trust? boolean
+---@field top_level boolean
+---@field requiring integer how many modules are being loaded
+---@field unfinished table<function, string> the place of each `benchmark "name"` without its table
+
+---@param state Loading
+---@param bytes string
+---@param path string
+---@return function
+local function compile(state, bytes, path)
+  local binary = bytes:find "^\27Lua"
+  if binary and not state.trust then error(path .. " is Lua bytecode, which needs --trust", 0) end
+  local text = binary and bytes or resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
+  state.loaded.texts[path] = text
+  local chunk, problem = load(text, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
+  if chunk then return chunk end
+  problem = assert(problem):gsub("'<\\[12]%d%d>'$", "a character outside ASCII, such as a "
+    .. "no-break space or a curly quote")
+  -- Lua shortens a long path in its messages.
+  error(
+    problem:gsub("^%.%.%..-(:%d+: )", function(line)
+      return path .. line
+    end),
+    0
+  )
+end
+
+---@param state Loading
+---@return function
+local function make_benchmark(state)
+  return function(name, at_once)
+    if not state.top_level then error("benchmarks are declared at the top level only", 0) end
+    local level, caller = 2, debug.getinfo(2, "Sl")
+    while caller and caller.source:sub(1, 1) ~= "@" do
+      level = level + 1
+      caller = debug.getinfo(level, "Sl")
+    end
+    local file = caller and caller.source:sub(2) or state.loaded.name
+    local at =
+      { file = file, line = caller and caller.currentline or 1, source = state.loaded.texts[file] }
+    local function finish(given)
+      state.unfinished[finish] = nil
+      local benchmark, problem = declare.benchmark(name, given, at)
+      if benchmark then
+        table.insert(state.loaded.benchmarks, benchmark)
+        state.loaded.named[name] = benchmark
+      elseif type(name) == "string" and name:find "^%C+$" then
+        table.insert(
+          state.loaded.mistakes,
+          { benchmark = name, status = "failed", message = problem }
+        )
+      else
+        error(problem, 0)
+      end
+    end
+    if at_once ~= nil or type(name) ~= "string" then return finish(at_once) end
+    state.unfinished[finish] = at.file .. ":" .. at.line
+    return finish
+  end
+end
+
+---@param state Loading
+---@param name string
+---@return any
+local function run_module(state, name)
+  local found, problem = state.finder:find_module(name)
+  if found then return compile(state, found.bytes, found.path)(name, found.path) end
+  if state.trust then
+    for _, path in ipairs { package.path, package.cpath } do
+      if package.searchpath(name, path) then return (require(name)) end
+    end
+  end
+  error(("module '%s': %s"):format(name, problem), 0)
+end
+
+---@param state Loading
+---@return function
+local function make_require(state)
+  local modules, begun = {}, {}
+  return function(name)
+    if type(name) ~= "string" then error("require takes a module's name", 0) end
+    if modules[name] ~= nil then return modules[name] end
+    if begun[name] then error(("module '%s' requires itself"):format(name), 0) end
+    begun[name], state.requiring = true, state.requiring + 1
+    local _ <close> = setmetatable({}, {
+      __close = function()
+        begun[name], state.requiring = nil, state.requiring - 1
+      end,
+    })
+    local value = run_module(state, name)
+    modules[name] = value == nil or value
+    return modules[name]
+  end
+end
+
+---@param state Loading
+local function fill_environment(state)
+  local env = state.loaded.env
+  for name, value in pairs(require("worker.case").globals(state.finder)) do
+    env[name] = value
+  end
+  env.benchmark, env.require = make_benchmark(state), make_require(state)
+  env.range, env.pow2 = axes.range, axes.pow2
+  env.KiB, env.MiB, env.GiB = 1 << 10, 1 << 20, 1 << 30
+  -- The planner and every worker must see the same top level. Later, speed matters more.
+  env.pairs = sandbox.sorted_pairs
+end
+
+---@param state Loading
+---@param file ScriptFile
+local function run_top_level(state, file)
+  local returned = compile(state, file.source, file.path)()
+  local packed = pack.open(returned, state.loaded.texts[file.path])
+  if packed then
+    state.loaded.name, state.loaded.packed = packed.name, true
+    state.finder:add_pack(packed.files)
+    compile(state, packed.script, file.path)()
+  end
+  local _, place = next(state.unfinished)
+  if place then error(place .. ": a benchmark's name must be followed by its table", 0) end
+  return true
+end
+
+---@param file ScriptFile
+---@param options LoadOptions
+---@return LoadedScript?
+---@return Failure?
+function script.load(file, options)
+  local loaded = {
+    name = file.name,
+    env = sandbox.new(options.trust),
+    benchmarks = {},
+    named = {},
+    mistakes = {},
+    texts = {},
+    lasting = {},
+  }
+  local state = {
+    loaded = loaded,
+    trust = options.trust,
+    top_level = true,
+    requiring = 0,
+    unfinished = {},
+  }
+  state.finder = resolver.new {
+    path = file.path,
+    bundled = file.bundled,
+    kernels = options.kernels,
+    trust = options.trust,
+    on_lookup = function(lookup)
+      if state.top_level or state.requiring > 0 then table.insert(loaded.lasting, lookup) end
+      options.on_lookup(lookup)
+    end,
+  }
+  fill_environment(state)
+  sandbox.enter(loaded.env)
+  math.randomseed(options.seed)
+  local _, failure = protect.call(file.path, run_top_level, state, file)
+  state.top_level = false
+  if rawget(loaded.env, "pairs") == sandbox.sorted_pairs then loaded.env.pairs = pairs end
+  if not failure then return loaded end
+  -- A message about the file as a whole already begins with its name.
+  local doubled = file.path .. ": " .. file.path
+  if failure.message:sub(1, #doubled) == doubled then
+    failure.message = failure.message:sub(#file.path + 3)
+  end
+  return nil, failure
+end
+
+return script

@@ -1,0 +1,279 @@
+#include "runner/modules/process.h"
+
+#include "bindings/base/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <lauxlib.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LINK_TYPE "gpubench.link"
+
+enum { PARENT_SOCKET = 3, MOST_LINKS = 256, CHUNK = 1 << 16, EXIT_NO_EXEC = 127 };
+
+/* A process stuck in a driver can outlast SIGKILL, and must not hold up the batch. */
+static const double LONGEST_DEATH_S = 3;
+
+/* One end of a socket; `pid` is the child at the other end, or 0 for a parent or a reaped child. */
+typedef struct {
+    int socket;
+    pid_t pid;
+} Link;
+
+static volatile sig_atomic_t caught_signal;
+
+static Link *push_link(lua_State *L) {
+    Link *link = lua_newuserdatauv(L, sizeof *link, 0);
+    *link = (Link){.socket = -1};
+    luaL_setmetatable(L, LINK_TYPE);
+    return link;
+}
+
+/* The child leaves the terminal's process group and ignores SIGTERM, so that an interruption is
+ * the parent's to handle and never looks like a crash. It dies with the parent. */
+static void become_child(pid_t parent, int socket, char *const argv[]) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(EXIT_NO_EXEC);
+    setpgid(0, 0);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGTTOU, SIG_IGN);
+    dup2(socket, PARENT_SOCKET);
+    fcntl(PARENT_SOCKET, F_SETFD, 0);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    execv("/proc/self/exe", argv);
+    _exit(EXIT_NO_EXEC);
+}
+
+static int spawn(lua_State *L) {
+    char *const argv[] = {program_invocation_name, (char *)luaL_checkstring(L, 1), NULL};
+    Link *link = push_link(L);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return luaL_fileresult(L, false, NULL);
+    link->socket = ends[0];
+    pid_t parent = getpid(), pid = fork();
+    if (pid == 0)
+        become_child(parent, ends[1], argv);
+    close(ends[1]);
+    if (pid < 0)
+        return luaL_fileresult(L, false, NULL);
+    link->pid = pid;
+    return 1;
+}
+
+static int parent(lua_State *L) {
+    int type = 0;
+    socklen_t size = sizeof type;
+    if (getsockopt(PARENT_SOCKET, SOL_SOCKET, SO_TYPE, &type, &size) != 0)
+        return 0;
+    fcntl(PARENT_SOCKET, F_SETFD, FD_CLOEXEC);
+    /* After the exec of /proc/self/exe, ps and nvidia-smi would show "exe". */
+    prctl(PR_SET_NAME, "gpubench-worker");
+    push_link(L)->socket = PARENT_SOCKET;
+    return 1;
+}
+
+static int link_write(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    size_t left = 0;
+    const char *text = luaL_checklstring(L, 2, &left);
+    while (left > 0) {
+        ssize_t sent = send(link->socket, text, left, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return luaL_fileresult(L, false, NULL);
+        if (sent > 0) {
+            text += sent;
+            left -= (size_t)sent;
+        }
+    }
+    return luaL_fileresult(L, true, NULL);
+}
+
+static int link_read(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    int flags = lua_toboolean(L, 2) ? 0 : MSG_DONTWAIT;
+    char bytes[CHUNK];
+    ssize_t count = recv(link->socket, bytes, sizeof bytes, flags);
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+        return 0;
+    lua_pushlstring(L, bytes, count > 0 ? (size_t)count : 0);
+    return 1;
+}
+
+static int link_hang_up(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    shutdown(link->socket, SHUT_WR);
+    return 0;
+}
+
+/* Leaves the child unreaped, so that its process group's number cannot yet be anyone else's. */
+static bool has_ended(pid_t pid, double patience_s, bool interruptible) {
+    double deadline = clock_now() + patience_s;
+    for (;;) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid)
+            return true;
+        if (clock_now() >= deadline || (interruptible && caught_signal))
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    }
+}
+
+/* Ends the child and whatever it started, and gives its wait status. */
+static int end_link(Link *link, double patience_s) {
+    int status = SIGKILL;
+    if (link->pid > 0) {
+        has_ended(link->pid, patience_s, true);
+        kill(link->pid, SIGKILL);
+        kill(-link->pid, SIGKILL);
+        if (has_ended(link->pid, LONGEST_DEATH_S, false))
+            waitpid(link->pid, &status, 0);
+    }
+    if (link->socket >= 0)
+        close(link->socket);
+    *link = (Link){.socket = -1};
+    return status;
+}
+
+static int link_finish(lua_State *L) {
+    int status = end_link(luaL_checkudata(L, 1, LINK_TYPE), luaL_checknumber(L, 2));
+    if (WIFEXITED(status)) {
+        lua_pushinteger(L, WEXITSTATUS(status));
+        return 1;
+    }
+    lua_pushinteger(L, WTERMSIG(status));
+    lua_pushstring(L, strsignal(WTERMSIG(status)));
+    return 2;
+}
+
+static int link_collect(lua_State *L) {
+    end_link(luaL_checkudata(L, 1, LINK_TYPE), 0);
+    return 0;
+}
+
+static int wait_for_input(lua_State *L) {
+    struct pollfd sockets[MOST_LINKS];
+    lua_Integer count = luaL_len(L, 1);
+    luaL_argcheck(L, count <= MOST_LINKS, 1, "too many links");
+    for (lua_Integer i = 0; i < count; i++) {
+        lua_geti(L, 1, i + 1);
+        const Link *link = luaL_checkudata(L, -1, LINK_TYPE);
+        sockets[i] = (struct pollfd){.fd = link->socket, .events = POLLIN};
+        lua_pop(L, 1);
+    }
+    poll(sockets, (nfds_t)count, (int)ceil(luaL_checknumber(L, 2) * 1e3));
+    return 0;
+}
+
+static void note_signal(int number) {
+    if (!caught_signal)
+        caught_signal = number;
+}
+
+static int catch_signals(lua_State *L) {
+    (void)L;
+    struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART}, before;
+    sigaction(SIGINT, &note, NULL);
+    sigaction(SIGTERM, &note, NULL);
+    sigaction(SIGHUP, NULL, &before);
+    if (before.sa_handler != SIG_IGN) /* as it is under nohup */
+        sigaction(SIGHUP, &note, NULL);
+    /* A closed pipe and a file size limit are then plain write errors. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return 0;
+}
+
+static int interruption(lua_State *L) {
+    if (!caught_signal)
+        return 0;
+    lua_pushinteger(L, caught_signal);
+    return 1;
+}
+
+static int now(lua_State *L) {
+    lua_pushnumber(L, clock_now());
+    return 1;
+}
+
+typedef struct {
+    long long used, most, reserve;
+    bool refused;
+} Heap;
+
+enum { HEAP_RESERVE = 16 << 20 };
+
+static Heap lua_heap;
+
+static void *allocate_within(void *context, void *block, size_t old_size, size_t size) {
+    Heap *heap = context;
+    long long growth = (long long)size - (long long)(block ? old_size : 0);
+    if (size == 0) {
+        free(block);
+        heap->used += growth;
+        return NULL;
+    }
+    if (growth > 0 && growth > heap->most - heap->used) {
+        heap->refused = true;
+        return NULL;
+    }
+    void *moved = realloc(block, size);
+    if (moved)
+        heap->used += growth;
+    return moved;
+}
+
+static int limit_heap(lua_State *L) {
+    lua_heap =
+        (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1), HEAP_RESERVE, false};
+    lua_setallocf(L, allocate_within, &lua_heap);
+    return 0;
+}
+
+static int heap_was_full(lua_State *L) {
+    if (lua_heap.refused) {
+        lua_heap.most += lua_heap.reserve;
+        lua_heap.reserve = 0;
+    }
+    lua_pushboolean(L, lua_heap.refused);
+    return 1;
+}
+
+int process_open(lua_State *L) {
+    static const luaL_Reg methods[] = {{"write", link_write},     {"read", link_read},
+                                       {"hang_up", link_hang_up}, {"finish", link_finish},
+                                       {"__gc", link_collect},    {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"spawn", spawn},
+                                         {"parent", parent},
+                                         {"wait_for_input", wait_for_input},
+                                         {"now", now},
+                                         {"limit_heap", limit_heap},
+                                         {"catch_signals", catch_signals},
+                                         {"interruption", interruption},
+                                         {"heap_was_full", heap_was_full},
+                                         {NULL, NULL}};
+    /* Inherited as ignored, it would throw the children's exit statuses away. */
+    signal(SIGCHLD, SIG_DFL);
+    /* If a standard stream was closed, a journal or a socket would take its number. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
+    luaL_newmetatable(L, LINK_TYPE);
+    luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -2, "__index");
+    luaL_newlib(L, functions);
+    return 1;
+}

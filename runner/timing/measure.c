@@ -1,0 +1,183 @@
+#include "runner/timing/measure.h"
+
+#include "bindings/base/clock.h"
+#include "runner/timing/gpu_clock.h"
+#include "runner/timing/stats.h"
+
+/* On the GPU clock sampling stops at RESOLUTION. A calibrated interval also includes a doubt that
+ * no number of samples removes: where the work's end falls between two of the card's looks at it.
+ */
+#define RESOLUTION 35e-9
+#define OFFSET_DOUBT 80e-9
+
+/* Heavy work changes the card's clocks, so it is watched for this many calls, or this long. */
+#define SETTLING_CALLS 200
+#define SETTLING_SECONDS 0.25
+
+/* After a rest this long, the card gets this long to raise its clocks. */
+#define REST_SECONDS 1.0
+#define WAKING_SECONDS 0.02
+
+/* A sample of the host clock lasts this long, so that its one wait for the device is lost in it. */
+#define HOST_SAMPLE_SECONDS 1e-3
+#define HOST_SAMPLE_SECONDS_WITH_DEVICE 10e-3
+
+enum { FEWEST_SAMPLES = 3, FEW_SAMPLES = 10, ENOUGH_SAMPLES = 30, MOST_SAMPLES = 1 << 22 };
+
+typedef struct {
+    const Work *work;
+    const MeasureRequest *request;
+    GpuClock gpu;
+    size_t calls; /* in one sample of the host clock */
+    Series readings;
+    double began, device_seconds, least_seconds;
+} Loop;
+
+static Status time_calls(const Work *work, size_t calls, double *seconds) {
+    TRY(work_reset(work));
+    double start = clock_now();
+    TRY(work->run(work->context, calls, NULL));
+    TRY(work->wait());
+    *seconds = clock_now() - start;
+    return STATUS_OK;
+}
+
+/* A sample that comes out far too short is warm-up, and sizes the next. */
+static Status sample_host(Loop *loop) {
+    double wanted =
+        loop->request->first_call.touched ? HOST_SAMPLE_SECONDS_WITH_DEVICE : HOST_SAMPLE_SECONDS;
+    for (;;) {
+        double seconds = 0;
+        TRY(time_calls(loop->work, loop->calls, &seconds));
+        if (loop->work->reset ||
+            seconds >= wanted * (loop->readings.count < FEW_SAMPLES ? 0.75 : 0))
+            return series_add(&loop->readings, seconds / (double)loop->calls);
+        loop->calls = (size_t)ceil((double)loop->calls * fmin(wanted / seconds, 10));
+        loop->readings.count = 0;
+    }
+}
+
+static Status sample_manual(Loop *loop) {
+    double seconds = 0;
+    TRY(work_reset(loop->work));
+    TRY(loop->work->run(loop->work->context, 1, &seconds));
+    TRY(loop->work->wait());
+    return series_add(&loop->readings, seconds);
+}
+
+static Status sample(Loop *loop) {
+    if (loop->request->clock != MEASURE_GPU)
+        return loop->request->clock == MEASURE_HOST ? sample_host(loop) : sample_manual(loop);
+    TRY(gpu_clock_sample(&loop->gpu, &loop->readings));
+    loop->device_seconds += loop->readings.values[loop->readings.count - 1];
+    return STATUS_OK;
+}
+
+static double elapsed(const Loop *loop) {
+    return fmax(clock_now() - loop->began, loop->device_seconds);
+}
+
+static Status conclude(Loop *loop, Measurement *result) {
+    const MeasureRequest *request = loop->request;
+    double floor = request->clock == MEASURE_GPU ? RESOLUTION : 0, offset_width = 0;
+    Estimate estimate = series_estimate(&loop->readings, request->precision, floor);
+    result->offset = 0;
+    if (request->clock == MEASURE_GPU)
+        TRY(gpu_clock_offset(&loop->gpu, &result->offset, &offset_width));
+    /* Work that reads no longer than the offset shows that the offset is not its own. */
+    if (estimate.center - result->offset < RESOLUTION)
+        result->offset = 0;
+    result->estimate = estimate.center - result->offset;
+    double by_chance = hypot(estimate.half_width, result->offset > 0 ? offset_width : 0);
+    result->half_width = hypot(by_chance, result->offset > 0 ? OFFSET_DOUBT : 0);
+    result->samples = estimate.count;
+    result->drifting = estimate.drifting;
+    double asked = request->precision * result->estimate;
+    result->precise = by_chance <= fmax(asked, floor);
+    result->stop = result->half_width <= asked ? "precision" : "resolution";
+    return STATUS_OK;
+}
+
+static bool has_settled(const Loop *loop, const Measurement *result) {
+    double seconds = elapsed(loop);
+    bool on_device = loop->request->first_call.backend != NULL;
+    double settling = on_device ? fmin(SETTLING_CALLS * result->estimate, SETTLING_SECONDS) : 0;
+    bool enough = result->samples >= ENOUGH_SAMPLES || seconds >= SETTLING_SECONDS;
+    return enough && !result->drifting && seconds >= fmax(settling, loop->least_seconds);
+}
+
+/* Looks at the series each time it has grown by a quarter: more often would cost time, and would
+ * favour stopping on a lucky streak. */
+static Status sample_until_done(Loop *loop, Measurement *result) {
+    const MeasureRequest *request = loop->request;
+    double limit = fmax(request->max_time, request->min_time);
+    size_t looked_at = 0;
+    for (;;) {
+        TRY(sample(loop));
+        size_t count = loop->readings.count;
+        looked_at = count < looked_at ? 0 : looked_at;
+        bool out_of_time = count >= FEWEST_SAMPLES && elapsed(loop) >= limit;
+        if (!out_of_time && count < MOST_SAMPLES &&
+            (count < FEW_SAMPLES || count < looked_at + looked_at / 4))
+            continue;
+        looked_at = count;
+        TRY(conclude(loop, result));
+        if (result->precise && has_settled(loop, result))
+            return STATUS_OK;
+        if (out_of_time || count >= MOST_SAMPLES) {
+            result->stop = out_of_time ? "max-time" : "max-samples";
+            return STATUS_OK;
+        }
+    }
+}
+
+static Status run_loop(Loop *loop, Measurement *result) {
+    const MeasureRequest *request = loop->request;
+    if (request->clock == MEASURE_GPU) {
+        TRY(method_choose(&request->first_call, &loop->gpu.method));
+        TRY(loop->gpu.method.backend->timer.prepare(request->cold));
+    }
+    loop->began = clock_now();
+    TRY(sample_until_done(loop, result));
+    if (!(result->estimate > 0))
+        return status_failed(
+            "the clock read zero: the work is too short for it, so repeat it in run and set per");
+    for (size_t i = 0; i < MEASURE_QUANTILES; i++) {
+        double fraction = (double)i / (MEASURE_QUANTILES - 1);
+        result->quantiles[i] =
+            stats_quantile(loop->readings.sorted, result->samples, fraction) - result->offset;
+    }
+    result->stdev = stats_stdev(loop->readings.sorted, result->samples);
+    result->elapsed = clock_now() - loop->began;
+    memcpy(result->ungated, loop->gpu.ungated, sizeof result->ungated);
+    return STATUS_OK;
+}
+
+static double last_busy;
+
+/* Making a context raises the clocks too, and a worker does that first. */
+__attribute__((constructor)) static void note_start(void) {
+    last_busy = clock_now();
+}
+
+Status measure(const Work *work, const MeasureRequest *request, Measurement *result) {
+    bool on_device = request->first_call.backend != NULL;
+    bool rested = on_device && clock_now() - last_busy > REST_SECONDS;
+    Loop loop = {
+        .work = work,
+        .request = request,
+        .gpu = {.work = work,
+                .cold = request->cold,
+                .shuffle = request->seed,
+                .patience = fmin(0.1 + 2 * request->first_call_seconds, 5)},
+        .calls = 1,
+        .least_seconds = fmax(request->min_time, rested ? WAKING_SECONDS : 0),
+    };
+    *result = (Measurement){0};
+    Status status = run_loop(&loop, result);
+    series_free(&loop.readings);
+    series_free(&loop.gpu.references);
+    if (on_device)
+        last_busy = clock_now();
+    return status;
+}

@@ -1,0 +1,16 @@
+/* Chooses how to time `run` on the device, from what one call of it did. */
+#ifndef GPUBENCH_METHOD_H
+#define GPUBENCH_METHOD_H
+
+#include "bindings/base/activity.h"
+
+typedef struct {
+    const Backend *backend;
+    Queue *queue;       /* that carries the stamps; NULL for the default one */
+    WorkKind reference; /* whose offset holds for this work; WORK_OTHER for none */
+} Method;
+
+/* Fails for work that the GPU clock cannot time. */
+Status method_choose(const Activity *seen, Method *method);
+
+#endif

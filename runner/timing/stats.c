@@ -1,0 +1,106 @@
+#include "runner/timing/stats.h"
+
+#include <lauxlib.h>
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+void stats_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+}
+
+double stats_mean(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
+double stats_stdev(const double *values, size_t count) {
+    if (count < 2)
+        return 0;
+    double mean = stats_mean(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return sqrt(squares / (double)(count - 1));
+}
+
+double stats_quantile(const double *sorted, size_t count, double fraction) {
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    if (below + 1 >= count)
+        return sorted[count - 1];
+    return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
+}
+
+double stats_trimmed_mean(const double *sorted, size_t count) {
+    size_t cut = count / 10;
+    return stats_mean(sorted + cut, count - 2 * cut);
+}
+
+/* The regularised incomplete beta function, by its continued fraction (Lentz's method). It
+ * converges quickly for x below (a + 1) / (a + b + 2). */
+static double incomplete_beta(double a, double b, double x) {
+    double front = exp(lgamma(a + b) - lgamma(a) - lgamma(b) + a * log(x) + b * log1p(-x)) / a;
+    double c = 1, d = 1 / (1 - (a + b) * x / (a + 1)), fraction = d;
+    for (int step = 2; step < 2000; step++) {
+        double m = floor(step / 2.0);
+        double term = step % 2 == 0 ? m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m))
+                                    : -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
+        d = 1 / (1 + term * d);
+        c = 1 + term / c;
+        fraction *= c * d;
+        if (fabs(c * d - 1) < 1e-14)
+            break;
+    }
+    return front * fraction;
+}
+
+double stats_t_tail(double t, double degrees) {
+    double x = degrees / (degrees + t * t), a = degrees / 2, b = 0.5;
+    double both =
+        x < (a + 1) / (a + b + 2) ? incomplete_beta(a, b, x) : 1 - incomplete_beta(b, a, 1 - x);
+    return t >= 0 ? both / 2 : 1 - both / 2;
+}
+
+double stats_t_critical(double tail, double degrees) {
+    double low = 0, high = 1;
+    while (stats_t_tail(high, degrees) > tail) {
+        low = high;
+        high *= 2;
+    }
+    for (int step = 0; step < 40; step++) {
+        double middle = (low + high) / 2;
+        *(stats_t_tail(middle, degrees) > tail ? &low : &high) = middle;
+    }
+    return high;
+}
+
+static double check_degrees(lua_State *L) {
+    double degrees = luaL_checknumber(L, 2);
+    luaL_argcheck(L, degrees > 0 && isfinite(degrees), 2, "degrees of freedom must be positive");
+    return degrees;
+}
+
+static int t_tail(lua_State *L) {
+    lua_pushnumber(L, stats_t_tail(luaL_checknumber(L, 1), check_degrees(L)));
+    return 1;
+}
+
+static int t_critical(lua_State *L) {
+    double tail = luaL_checknumber(L, 1);
+    luaL_argcheck(L, tail > 0 && tail <= 0.5, 1, "a tail is above 0 and at most 0.5");
+    lua_pushnumber(L, stats_t_critical(tail, check_degrees(L)));
+    return 1;
+}
+
+int stats_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"t_tail", t_tail}, {"t_critical", t_critical}, {NULL, NULL}};
+    luaL_newlib(L, functions);
+    return 1;
+}
