@@ -4,7 +4,7 @@
 -- in a worker, on entering a script.
 collectgarbage "stop"
 
-local cli = require "common.console"
+local console = require "common.console"
 
 ---Each is a file in verbs/, in the order that --help shows.
 local VERBS =
@@ -20,8 +20,8 @@ local function build_parser(only)
   parser:command_target "verb"
   parser:help_max_width(100):usage_max_width(100)
   parser:flag("--version", "Show the version and exit."):action(function()
-    cli.print("gpubench " .. cli.VERSION .. "\n")
-    os.exit(cli.EXIT.ok)
+    console.print("gpubench " .. console.VERSION .. "\n")
+    os.exit(console.EXIT.ok)
   end)
   for _, name in ipairs(VERBS) do
     if name == (only or name) then require("cli.verbs." .. name).declare(parser) end
@@ -40,11 +40,11 @@ local function dispatch(args)
   local parser = build_parser(verb ~= "help" and verb or nil)
   if #args == 0 then
     io.stderr:write(parser:get_help(), "\n")
-    return cli.EXIT.usage
+    return console.EXIT.usage
   end
   local parsed, result = parser:pparse(args)
   if not parsed then
-    cli.refuse("%s\nTry 'gpubench %s--help'.", result, verb and verb .. " " or "")
+    console.refuse("%s\nTry 'gpubench %s--help'.", result, verb and verb .. " " or "")
   end
   collectgarbage "restart"
   return require("cli.verbs." .. result.verb).run(result)
@@ -55,5 +55,5 @@ end
 return function(args)
   local parent = args[1] == "--worker" and require("gpubench.process").parent()
   if parent then return require "worker"(parent) end
-  return cli.catch(dispatch, args)
+  return console.catch(dispatch, args)
 end

@@ -1,5 +1,5 @@
 -- The flags of the verbs that load scripts. One table gives each its reader, default and help.
-local cli = require "common.console"
+local console = require "common.console"
 local files = require "gpubench.files"
 
 local flags = {}
@@ -64,7 +64,7 @@ local function shard(text)
 end
 
 local function precision(text)
-  local fraction = cli.fraction(text)
+  local fraction = console.fraction(text)
   return fraction ~= 0 and fraction or nil
 end
 
@@ -90,7 +90,7 @@ local FLAGS = {
   threshold = {
     "P%",
     "With two --kernels, the least change that counts (default 2%).",
-    cli.fraction,
+    console.fraction,
     "a percentage such as 2%",
   },
   device = {
@@ -187,15 +187,15 @@ function flags.options(args, most_kernels)
   options.paths, options.axis = args.paths or {}, {}
   for _, given in ipairs(args.axis or {}) do
     if options.axis[given.name] then
-      cli.refuse("--axis %s is given twice; list its values with commas", given.name)
+      console.refuse("--axis %s is given twice; list its values with commas", given.name)
     end
     options.axis[given.name] = given.values
   end
   if #options.kernels > (most_kernels or 1) then
-    cli.refuse "--kernels takes one folder or, for an A/B comparison with run, two"
+    console.refuse "--kernels takes one folder or, for an A/B comparison with run, two"
   end
   options.max_time = options.max_time or math.max(options.min_time, 1)
-  if options.min_time > options.max_time then cli.refuse "--min-time is above --max-time" end
+  if options.min_time > options.max_time then console.refuse "--min-time is above --max-time" end
   return options
 end
 

@@ -1,8 +1,8 @@
 -- The `run` verb's work: plan, measure with a journal, then write and show whatever has finished.
 local assemble = require "supervisor.assemble"
 local batch = require "supervisor.batch"
-local cli = require "common.console"
 local command = require "cli.reports"
+local console = require "common.console"
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
 local machine = require "results.machine"
@@ -23,13 +23,13 @@ local function start_journal(work, journal, host)
   local ledger = require("supervisor.resume").ledger(work, host)
   if work.options.resume then
     ledger:restore(journal)
-    cli.note("resuming: %d kept, %d to measure", work.done, work.left)
+    console.note("resuming: %d kept, %d to measure", work.done, work.left)
   else
     journal:restart()
   end
   return function(slot, round, outcome)
     local done, problem = journal:append(ledger:entry(slot, round, outcome), outcome.fields)
-    if not done then cli.note("%s; stopping", problem) end
+    if not done then console.note("%s; stopping", problem) end
     work.halted = work.halted or not done
   end
 end
@@ -54,15 +54,15 @@ end
 ---@param args table
 ---@return integer status
 local function show(work, results, args)
-  local status, style = assemble.exit_status(work, results.cases), { colour = cli.colour() }
-  cli.print(report.render(results, args.format or "terminal", style))
+  local status, style = assemble.exit_status(work, results.cases), { colour = console.colour() }
+  console.print(report.render(results, args.format or "terminal", style))
   if work.variants == 2 and not work.options.once and work.left == 0 then
-    if not work.compared then cli.note "no case read a file from either --kernels folder" end
+    if not work.compared then console.note "no case read a file from either --kernels folder" end
     local comparison = require("compare").variants(results, { threshold = work.options.threshold })
     if not args.format then
-      cli.print("\n" .. report.render_comparison(comparison, "terminal", style))
+      console.print("\n" .. report.render_comparison(comparison, "terminal", style))
     end
-    if status == cli.EXIT.ok then status = comparison.exit_status end
+    if status == console.EXIT.ok then status = comparison.exit_status end
   end
   return status
 end
@@ -87,14 +87,14 @@ return function(args, options)
   -- The files come first: they matter more than a table that nobody may be reading.
   local written = write_files(work, results, args.out)
   if journal and written and work.left == 0 then journal:mark_complete() end
-  local status = cli.catch(show, work, results, args)
+  local status = console.catch(show, work, results, args)
   finish()
 
   if work.left > 0 then
     local hint = journal and "; add --resume to go on" or ""
-    cli.note("stopped after %d of %d%s", work.done, work.done + work.left, hint)
+    console.note("stopped after %d of %d%s", work.done, work.done + work.left, hint)
   end
   local signal = process.interruption()
-  if signal then return cli.EXIT.signal + signal end
-  return written and status or cli.EXIT.usage
+  if signal then return console.EXIT.signal + signal end
+  return written and status or console.EXIT.usage
 end

@@ -1,6 +1,6 @@
 -- The `pack` verb's work. A dry run shows what the cases read, and the script's string literals
 -- show what only a check or a real device would. The pack is then tried alone before it is written.
-local cli = require "common.console"
+local console = require "common.console"
 local dry = require "supervisor.dry"
 local files = require "gpubench.files"
 local limits = require "common.limits"
@@ -9,6 +9,7 @@ local pack = require "common.pack"
 local resolver = require "bindings.sources.resolver"
 local sources = require "bindings.sources.text"
 local suite = require "cli.suite"
+local units = require "common.units"
 
 ---No folder can be here, so a pack that is given this path finds nothing beside it.
 local NOWHERE = "/dev/null/"
@@ -39,7 +40,8 @@ local function collector(file, options, packed)
       if not found then return end
       local bytes = tidy(found.name, found.bytes)
       if (packed[found.name] or bytes) ~= bytes then
-        cli.refuse("cannot pack both %s and %s as '%s'", paths[found.name], found.path, found.name)
+        local clash = "cannot pack both %s and %s as '%s'"
+        console.refuse(clash, paths[found.name], found.path, found.name)
       end
       packed[found.name], paths[found.name] = bytes, found.path
     end,
@@ -76,14 +78,14 @@ local function report_failures(records)
   local first, count = nil, 0
   for _, record in ipairs(records) do
     if record.status ~= "ok" and record.status ~= "skipped" then
-      if resolver.is_missing_file(record.message) then cli.refuse("%s", record.message) end
+      if resolver.is_missing_file(record.message) then console.refuse("%s", record.message) end
       first, count = first or record, count + 1
     end
   end
   if first then
-    cli.note(
+    console.note(
       "%s did not pass 'gpubench check', first %s: %s",
-      cli.count(count, "case"),
+      units.count(count, "case"),
       first.id,
       first.message
     )
@@ -105,8 +107,8 @@ local function gather(file, options, extra)
     end
   end)
   local script = work.plan.scripts[1]
-  if work.plan.broken then cli.refuse() end
-  if script.packed then cli.refuse("%s is a pack already", file.path) end
+  if work.plan.broken then console.refuse() end
+  if script.packed then console.refuse("%s is a pack already", file.path) end
   report_failures(records)
   for _, lookup in pairs(wanted) do
     finder:find(lookup.name, lookup.near)
@@ -114,7 +116,7 @@ local function gather(file, options, extra)
   add_named_files(finder, "\n" .. file.source, seen)
   for _, name in ipairs(extra) do
     if not find_with_headers(finder, name) then
-      cli.refuse("--add: %s", select(2, finder:find(name)) or finder:not_found(name))
+      console.refuse("--add: %s", select(2, finder:find(name)) or finder:not_found(name))
     end
   end
   return { name = script.name, script = tidy(".lua", file.source), files = packed }, records
@@ -132,7 +134,7 @@ local function try_alone(text, out, options, original)
     local after = records[i] or {}
     if after.id ~= before.id or before.status == "ok" and after.status ~= "ok" then
       local why = (after.message or "it is not there"):gsub(NOWHERE, "")
-      cli.refuse("%s would not work in the pack: %s", before.id, why)
+      console.refuse("%s would not work in the pack: %s", before.id, why)
     end
   end
 end
@@ -144,30 +146,32 @@ return function(args, options)
   local scripts = suite.find { args.script }
   local file, target = scripts[1], files.real_path(args.out)
   if #scripts > 1 or files.kind(args.script) == "folder" then
-    cli.refuse("pack takes one script, and %s is a folder", args.script)
+    console.refuse("pack takes one script, and %s is a folder", args.script)
   end
-  if not args.out:find "%.lua$" then cli.refuse("%s: a pack's name must end in .lua", args.out) end
+  if not args.out:find "%.lua$" then
+    console.refuse("%s: a pack's name must end in .lua", args.out)
+  end
   if target and target == files.real_path(args.script) then
-    cli.refuse("%s is the script itself; give --out another name", args.out)
+    console.refuse("%s is the script itself; give --out another name", args.out)
   end
   outputs.test(args.out)
 
   local contents, records = gather(file, options, args.add)
   local text, count = pack.render(contents), 0
   if #text > limits.SCRIPT_BYTES then
-    cli.refuse("the pack would take %.1f MiB, and %s", #text / (1 << 20), limits.SCRIPT_TEXT)
+    console.refuse("the pack would take %.1f MiB, and %s", #text / (1 << 20), limits.SCRIPT_TEXT)
   end
   try_alone(text, args.out, options, records)
   local done, problem = outputs.write(args.out, text)
-  if not done then cli.refuse("%s", problem) end
+  if not done then console.refuse("%s", problem) end
   for _ in pairs(contents.files) do
     count = count + 1
   end
-  cli.note(
+  console.note(
     "wrote %s, with %s and %s",
     args.out,
-    cli.count(#records, "case"),
-    cli.count(count, "file")
+    units.count(#records, "case"),
+    units.count(count, "file")
   )
-  return cli.EXIT.ok
+  return console.EXIT.ok
 end

@@ -1,5 +1,5 @@
 -- What the verbs that write reports share: their flags, their input, and their outputs.
-local cli = require "common.console"
+local console = require "common.console"
 
 local command = {}
 
@@ -21,7 +21,7 @@ function command.read(path, omit)
   collectgarbage "stop"
   local record, problem = require("results").read(path, omit)
   collectgarbage "restart"
-  return record or cli.refuse("%s", problem) --[[@as Results]]
+  return record or console.refuse("%s", problem) --[[@as Results]]
 end
 
 ---Refuses, before any work is done, an output that has no format or cannot be written.
@@ -29,7 +29,7 @@ end
 function command.test_outputs(paths)
   for _, path in ipairs(paths) do
     local format, problem = require("report").format_of(path)
-    if not format then cli.refuse("%s", problem) end
+    if not format then console.refuse("%s", problem) end
     require("common.outputs").test(path)
   end
 end
@@ -45,7 +45,7 @@ function command.write_outputs(paths, render)
     local done, problem = require("common.outputs").write(path, function(write)
       return render(format, write)
     end)
-    if not done then cli.note("%s", problem) end
+    if not done then console.note("%s", problem) end
     written = written and done or false
   end
   return written

@@ -1,5 +1,5 @@
 -- Turns the command's PATHs into scripts: files, folders of them, and bundled ones.
-local cli = require "common.console"
+local console = require "common.console"
 local embedded = require "gpubench.embedded"
 local files = require "gpubench.files"
 local keys = require "gpubench.keys"
@@ -54,7 +54,7 @@ local function add_folder(scripts, folder, prefix, seen)
   if seen[real] then return end
   seen[real] = true
   local names, problem = files.list(folder)
-  if not names then return cli.refuse("cannot read the folder %s: %s", folder, problem) end
+  if not names then return console.refuse("cannot read the folder %s: %s", folder, problem) end
   table.sort(names)
   for _, name in ipairs(names) do
     local path = resolver.join(folder, name)
@@ -100,7 +100,7 @@ local function bundled_by_name(path)
   local scripts = suite.bundled(name)
   if #scripts == 0 then
     local hint = nearest and ("; did you mean '%s'?"):format(nearest) or ""
-    cli.refuse("'%s' is not a file, a folder or a bundled script%s", path, hint)
+    console.refuse("'%s' is not a file, a folder or a bundled script%s", path, hint)
   end
   return scripts
 end
@@ -113,7 +113,7 @@ function suite.find(paths)
     local kind, before = files.kind(path), #scripts
     if kind == "folder" then
       add_folder(scripts, path, "", {})
-      if #scripts == before then cli.refuse("there is no .lua file in the folder %s", path) end
+      if #scripts == before then console.refuse("there is no .lua file in the folder %s", path) end
     elseif kind then
       local name = path:match "[^/]*$"
       scripts[#scripts + 1] = read_script(path, stem_of(name) or name)

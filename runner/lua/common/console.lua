@@ -2,78 +2,72 @@
 local files = require "gpubench.files"
 local keys = require "gpubench.keys"
 
-local cli = {}
+local console = {}
 
-cli.VERSION = "0.1.0"
-cli.EXIT = { ok = 0, failed = 1, usage = 2, skipped = 3, signal = 128 }
+console.VERSION = "0.1.0"
+console.EXIT = { ok = 0, failed = 1, usage = 2, skipped = 3, signal = 128 }
 
 local Refusal = {}
 
 ---Ends the command with a message and exit status 2.
 ---@param format? string nil when the reason has been given already
-function cli.refuse(format, ...)
+function console.refuse(format, ...)
   error(setmetatable({ message = format and format:format(...) }, Refusal))
 end
 
 ---Runs a verb, and turns its refusal into a message. Any other error is a fault of the runner.
 ---@param verb fun(...): integer
 ---@return integer status
-function cli.catch(verb, ...)
+function console.catch(verb, ...)
   local ok, result = xpcall(verb, function(problem)
     return getmetatable(problem) == Refusal and problem or debug.traceback(tostring(problem), 2)
   end, ...)
   if ok then return result end
   if type(result) ~= "table" then error(result, 0) end
-  if result.message then cli.note("%s", result.message) end
-  return cli.EXIT.usage
+  if result.message then console.note("%s", result.message) end
+  return console.EXIT.usage
 end
 
 ---A script's messages must not steer the terminal.
 ---@param text string
 ---@return string
-function cli.printable(text)
+function console.printable(text)
   return (text:gsub("[\0-\8\11-\31\127]", "?"))
 end
 
 ---What to write before a line on stderr, so that it replaces the progress line.
-cli.erase_line = ""
+console.erase_line = ""
 
 ---@param format string
-function cli.note(format, ...)
-  io.stderr:write(cli.erase_line .. "gpubench: " .. cli.printable(format:format(...)) .. "\n")
+function console.note(format, ...)
+  local line = "gpubench: " .. console.printable(format:format(...)) .. "\n"
+  io.stderr:write(console.erase_line .. line)
 end
 
 ---@param text string
-function cli.print(text)
+function console.print(text)
   local done, problem = io.stdout:write(text)
   if done then
     done, problem = io.stdout:flush()
   end
-  if not done then cli.refuse("cannot write to standard output: %s", problem) end
+  if not done then console.refuse("cannot write to standard output: %s", problem) end
 end
 
 ---@param stream file*
 ---@return integer? columns nil unless it is a terminal that takes escape sequences
-function cli.terminal(stream)
+function console.terminal(stream)
   return os.getenv "TERM" ~= "dumb" and files.terminal_width(stream) or nil
 end
 
 ---@return boolean
-function cli.colour()
-  return cli.terminal(io.stdout) ~= nil and (os.getenv "NO_COLOR" or "") == ""
-end
-
----@param count integer
----@param noun string
----@return string
-function cli.count(count, noun)
-  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+function console.colour()
+  return console.terminal(io.stdout) ~= nil and (os.getenv "NO_COLOR" or "") == ""
 end
 
 ---@param name string
 ---@param known table<string, any>
 ---@return string hint empty when nothing is known
-function cli.suggest(name, known)
+function console.suggest(name, known)
   local best
   for other in pairs(known) do
     local gain = best and keys.distance(name, best) - keys.distance(name, other) or 1
@@ -85,7 +79,7 @@ end
 ---@param globs string[] none matches everything
 ---@param id string
 ---@return boolean
-function cli.matches(globs, id)
+function console.matches(globs, id)
   for _, glob in ipairs(globs) do
     if files.matches(glob, id) then return true end
   end
@@ -96,7 +90,7 @@ end
 ---@param text string
 ---@return number? fraction
 ---@return string? problem
-function cli.fraction(text)
+function console.fraction(text)
   local percent = text:match "^(.-)%s*%%$"
   local number = tonumber(percent or text)
   if number and number >= 0 and number < (percent and math.huge or 1) then
@@ -105,4 +99,4 @@ function cli.fraction(text)
   return nil, ("'%s' is not a percentage such as 0.5%%"):format(text)
 end
 
-return cli
+return console

@@ -1,6 +1,6 @@
 -- Writes the files that the command makes. Each is written beside its place and renamed into it,
 -- so that a full disk or a kill leaves the earlier file whole.
-local cli = require "common.console"
+local console = require "common.console"
 local files = require "gpubench.files"
 
 local outputs = {}
@@ -63,7 +63,7 @@ end
 ---@param path string
 function outputs.test(path)
   local possible, problem = can_write(files.real_path(path) or path)
-  if not possible then cli.refuse("cannot write %s: %s", path, cause(problem)) end
+  if not possible then console.refuse("cannot write %s: %s", path, cause(problem)) end
 end
 
 ---A link is followed, and a pipe or a device is written in place.

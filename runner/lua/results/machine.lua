@@ -1,5 +1,5 @@
 -- Describes the host, for a result file.
-local cli = require "common.console"
+local console = require "common.console"
 
 local machine = {}
 
@@ -20,7 +20,7 @@ function machine.describe()
     os = distribution and distribution .. ", " .. kernel or kernel,
     cpu = processors:match "model name%s*: ([^\n]*)",
     cores = select(2, processors:gsub("%f[%w]processor%s*:", "")),
-    gpubench = cli.VERSION,
+    gpubench = console.VERSION,
     started = os.date "!%Y-%m-%dT%H:%M:%SZ" --[[@as string]],
   }
 end

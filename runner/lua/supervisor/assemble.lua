@@ -1,5 +1,5 @@
 -- Builds the result record of a batch, as docs/results.md describes it, and the exit status.
-local cli = require "common.console"
+local console = require "common.console"
 local json = require "gpubench.json"
 local repeats = require "results.repeats"
 
@@ -113,16 +113,16 @@ end
 ---@param cases table[]
 ---@return integer
 function assemble.exit_status(batch, cases)
-  if batch.plan.broken then return cli.EXIT.usage end
+  if batch.plan.broken then return console.EXIT.usage end
   local skipped = 0
   for _, case in ipairs(cases) do
     if case.status == "skipped" and not batch.options.no_skip then
       skipped = skipped + 1
     elseif case.status ~= "ok" then
-      return cli.EXIT.failed
+      return console.EXIT.failed
     end
   end
-  return skipped > 0 and skipped == #cases and cli.EXIT.skipped or cli.EXIT.ok
+  return skipped > 0 and skipped == #cases and console.EXIT.skipped or console.EXIT.ok
 end
 
 return assemble

@@ -1,7 +1,7 @@
 -- The supervisor's side of a child process: asking, waiting under a time limit, and saying how it
 -- ended. Code that drives a child reads straight down; `together` runs several such at once.
 local channel = require "protocol.channel"
-local cli = require "common.console"
+local console = require "common.console"
 local process = require "gpubench.process"
 
 local children = {}
@@ -27,7 +27,7 @@ local CLEAN_EXIT_S = 60
 ---@return Child
 function children.start(settings)
   local link, problem = process.spawn "--worker"
-  if not link then cli.refuse("cannot start a worker process: %s", problem) end
+  if not link then console.refuse("cannot start a worker process: %s", problem) end
   local child = setmetatable({ channel = channel(assert(link)) }, Child)
   child:send(settings)
   return child

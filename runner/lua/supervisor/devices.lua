@@ -1,6 +1,6 @@
 -- What devices the machine has. The drivers are started in a child, since one can hang or crash.
 local children = require "supervisor.children"
-local cli = require "common.console"
+local console = require "common.console"
 local limits = require "common.limits"
 local process = require "gpubench.process"
 
@@ -20,7 +20,7 @@ function devices.survey()
     local child = children.start { job = "prober" }
     child:send {}
     local reply, loss = child:receive(process.now() + limits.TIMEOUT_S)
-    if loss then cli.refuse("cannot list the devices: %s", loss.message) end
+    if loss then console.refuse("cannot list the devices: %s", loss.message) end
     child:stop()
     surveyed = assert(reply).backends
   end
@@ -49,7 +49,9 @@ function devices.choose(wanted)
       cards[#cards + 1], api = facts.index, facts.backend
     end
   end
-  if wanted ~= "all" then cli.refuse("there is no device %d; see 'gpubench devices'", wanted) end
+  if wanted ~= "all" then
+    console.refuse("there is no device %d; see 'gpubench devices'", wanted)
+  end
   table.sort(cards)
   return #cards > 0 and cards or { 0 }
 end

@@ -2,7 +2,7 @@
 -- and opens no device, so whatever a case does, it costs that case alone: a worker that crashes,
 -- overruns its time or loses its device is replaced.
 local children = require "supervisor.children"
-local cli = require "common.console"
+local console = require "common.console"
 local json = require "gpubench.json"
 local limits = require "common.limits"
 local process = require "gpubench.process"
@@ -72,7 +72,7 @@ end
 ---@param child Child?
 local function stop(child)
   if child and not child:stop() and not process.interruption() then
-    cli.note "a worker process did not end cleanly, after its last case"
+    console.note "a worker process did not end cleanly, after its last case"
   end
 end
 
@@ -90,7 +90,7 @@ local function measure(lane, slot)
       job = "measurer",
       options = lane.batch.options,
       device = lane.device,
-      erase_line = cli.erase_line,
+      erase_line = console.erase_line,
     }
   local script = case.benchmark.script
   child:send {

@@ -1,6 +1,6 @@
 -- The journal beside a run's first output: one JSON line for each finished measurement, written at
 -- once, so that even kill -9 loses nothing that had finished. It is locked while a run has it.
-local cli = require "common.console"
+local console = require "common.console"
 local files = require "gpubench.files"
 local json = require "gpubench.json"
 local process = require "gpubench.process"
@@ -25,12 +25,16 @@ local SYNC_PERIOD_S = 2
 ---@return Journal
 function journal.open(output)
   local path = output .. ".journal"
-  if files.kind(path) == "other" then cli.refuse("the journal %s is not a regular file", path) end
+  if files.kind(path) == "other" then
+    console.refuse("the journal %s is not a regular file", path)
+  end
   local file, problem = io.open(path, "a+b")
-  if not file then cli.refuse("cannot write the journal %s", problem) end
+  if not file then console.refuse("cannot write the journal %s", problem) end
   local locked, lock_problem = files.lock(assert(file), "try")
-  if locked == false then cli.refuse("another run is writing %s: %s is locked", output, path) end
-  if not locked then cli.note("cannot lock %s (%s); going on without", path, lock_problem) end
+  if locked == false then
+    console.refuse("another run is writing %s: %s is locked", output, path)
+  end
+  if not locked then console.note("cannot lock %s (%s); going on without", path, lock_problem) end
   return setmetatable({ path = path, file = file, synced = process.now() }, Journal)
 end
 
@@ -58,7 +62,7 @@ function Journal:cut(length)
   if done and length == 0 then
     done, problem = self:write(HEADER)
   end
-  if not done then cli.refuse("%s", problem) end
+  if not done then console.refuse("%s", problem) end
 end
 
 ---Starts afresh. An unfinished run's entries are set aside: --resume is easily forgotten.
@@ -68,8 +72,9 @@ function Journal:restart()
   if size > #HEADER and self.file:read "a" ~= COMPLETE then
     self.file:seek "set"
     local done, problem = require("common.outputs").write(self.path .. ".old", self.file:read "a")
-    if not done then cli.refuse("%s", problem) end
-    cli.note("starting afresh, without --resume; the unfinished journal is now %s.old", self.path)
+    if not done then console.refuse("%s", problem) end
+    local note = "starting afresh, without --resume; the unfinished journal is now %s.old"
+    console.note(note, self.path)
   end
   self:cut(0)
 end
@@ -84,9 +89,9 @@ function Journal:replay(visit)
     local entry = json.decode(line:match "^\xef\xbb\xbf(.*)" or line)
     entry = type(entry) == "table" and entry or {}
     if length == 0 and entry.format ~= FORMAT then
-      cli.refuse("%s is not a gpubench journal; move it away, or leave out --resume", self.path)
+      console.refuse("%s is not a gpubench journal; move it away, or leave out --resume", self.path)
     elseif length == 0 and entry.version ~= VERSION then
-      cli.refuse("%s is of version %s, and needs a newer gpubench", self.path, entry.version)
+      console.refuse("%s is of version %s, and needs a newer gpubench", self.path, entry.version)
     end
     if type(entry.fields) == "table" then visit(entry) end
     length = length + #line

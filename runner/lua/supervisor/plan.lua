@@ -1,7 +1,7 @@
 -- The list of a run's cases. Scripts are loaded by a child, under a time limit, so that one which
 -- hangs or crashes at its top level costs only itself.
 local children = require "supervisor.children"
-local cli = require "common.console"
+local console = require "common.console"
 local limits = require "common.limits"
 local process = require "gpubench.process"
 
@@ -81,7 +81,7 @@ local function load_scripts(script_files, options)
       child:send { file = file, room = room }
       reply = collect(child, script, cases, options.timeout or limits.TIMEOUT_S)
     end
-    if reply.refusal then cli.refuse("%s", reply.refusal) end
+    if reply.refusal then console.refuse("%s", reply.refusal) end
     if reply.failure then
       script.failures, script.benchmarks = { reply.failure }, {}
       child = child and child:kill()
@@ -92,12 +92,12 @@ local function load_scripts(script_files, options)
     end
     for _, failure in ipairs(script.failures) do
       made.broken = made.broken or failure.status ~= "skipped"
-      if failure.status ~= "skipped" then cli.note("%s", failure.message) end
+      if failure.status ~= "skipped" then console.note("%s", failure.message) end
     end
     if script.failures[1] or script.benchmarks[1] then
       table.insert(made.scripts, script)
     elseif not file.in_folder then
-      cli.note("%s declares no benchmark", file.path)
+      console.note("%s declares no benchmark", file.path)
     end
   end
   if child then child:kill() end
@@ -112,7 +112,7 @@ local function refuse_duplicates(cases)
     if first then
       local other = first ~= second and " here and at " .. first.place
         or "; an axis repeats a value"
-      cli.refuse("%s: duplicate ids: two cases are called %s%s", second.place, case.id, other)
+      console.refuse("%s: duplicate ids: two cases are called %s%s", second.place, case.id, other)
     end
     owners[case.id] = second
   end
@@ -131,7 +131,8 @@ local function refuse_unused_axes(made, options)
   end
   for name in pairs(options.axis) do
     if not known[name] and not made.broken then
-      cli.refuse("--axis: no benchmark has the parameter '%s'%s", name, cli.suggest(name, known))
+      local hint = console.suggest(name, known)
+      console.refuse("--axis: no benchmark has the parameter '%s'%s", name, hint)
     end
   end
 end
@@ -145,10 +146,10 @@ local function refuse_empty(made, options)
   end
   if #made.cases > 0 or skipped and not made.broken then return end
   local glob = options.filter[1]
-  if made.broken then cli.refuse() end
-  if not glob or #made.scripts == 0 then cli.refuse "there is no case to run" end
+  if made.broken then console.refuse() end
+  if not glob or #made.scripts == 0 then console.refuse "there is no case to run" end
   local hint = glob:find "^%*.*%*$" and "" or "; a glob covers the whole id, as in '*scale*'"
-  cli.refuse("no case matches --filter '%s'%s", table.concat(options.filter, "' or '"), hint)
+  console.refuse("no case matches --filter '%s'%s", table.concat(options.filter, "' or '"), hint)
 end
 
 ---Every Nth of the sorted ids, so that each shard gets its share of every benchmark.

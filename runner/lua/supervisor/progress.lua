@@ -1,5 +1,5 @@
 -- Progress with the time left, on stderr: one line redrawn on a terminal, a rare line in a log.
-local cli = require "common.console"
+local console = require "common.console"
 local process = require "gpubench.process"
 
 local progress = {}
@@ -32,8 +32,8 @@ end
 ---@param batch Batch
 ---@return Progress
 function progress.new(batch)
-  local now, columns = process.now(), cli.terminal(io.stderr)
-  cli.erase_line = columns and ERASE_LINE or ""
+  local now, columns = process.now(), console.terminal(io.stderr)
+  console.erase_line = columns and ERASE_LINE or ""
   return setmetatable({
     batch = batch,
     current = "",
@@ -56,7 +56,7 @@ function Progress:line(now)
     local seconds = (now - self.began) / (done - self.resumed) * left
     parts[#parts + 1] = "about " .. progress.duration(seconds) .. " left"
   end
-  return table.concat(parts, ", ") .. "  " .. cli.printable(self.current)
+  return table.concat(parts, ", ") .. "  " .. console.printable(self.current)
 end
 
 ---@param status? string of a case that has just ended
@@ -65,7 +65,7 @@ function Progress:update(status)
   local now = process.now()
   if now - self.drawn < (self.columns and TERMINAL_PERIOD_S or LOG_PERIOD_S) then return end
   self.drawn = now
-  if not self.columns then return cli.note("%s", self:line(now)) end
+  if not self.columns then return console.note("%s", self:line(now)) end
   -- With wrapping turned off the terminal cuts the line, however wide its characters are.
   io.stderr:write(ERASE_LINE .. "\27[?7l" .. self:line(now) .. "\27[?7h")
 end
@@ -73,14 +73,14 @@ end
 ---@param device integer
 function Progress:waiting(device)
   if not self.told[device] then
-    cli.note("device %d is in use by another run; taking turns", device)
+    console.note("device %d is in use by another run; taking turns", device)
   end
   self.told[device] = true
 end
 
 function Progress:__close()
   if self.columns then io.stderr:write(ERASE_LINE) end
-  cli.erase_line = ""
+  console.erase_line = ""
 end
 
 return progress

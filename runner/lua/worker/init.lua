@@ -1,7 +1,7 @@
 -- A child of the supervisor, and the only kind of process that runs a script's code or opens a
 -- device. It takes its settings, then answers requests until the supervisor hangs up.
 local channel = require "protocol.channel"
-local cli = require "common.console"
+local console = require "common.console"
 local limits = require "common.limits"
 local process = require "gpubench.process"
 
@@ -35,13 +35,13 @@ end
 return function(link)
   local supervisor = channel(link)
   local settings = supervisor:receive(true) --[[@as WorkerSettings?]]
-  if not settings then return cli.EXIT.ok end
-  cli.erase_line = settings.erase_line or ""
+  if not settings then return console.EXIT.ok end
+  console.erase_line = settings.erase_line or ""
   volunteer_for_oom()
   local answer = require("worker." .. settings.job)(supervisor, settings)
   repeat
     local request = supervisor:receive(true)
   until not request or not supervisor:send(answer_within_heap(answer, request))
   require("worker.case").close()
-  return cli.EXIT.ok
+  return console.EXIT.ok
 end

@@ -1,6 +1,6 @@
 -- The worker that loads a script and expands its benchmarks into cases.
 local axes = require "worker.script.axes"
-local cli = require "common.console"
+local console = require "common.console"
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
 local protect = require "worker.protect"
@@ -139,7 +139,7 @@ return function(supervisor, settings)
     local ok, products, total = pcall(count_combinations, loaded, options, request.room)
     if not ok then return { refusal = products } end
     local function wanted(id)
-      return cli.matches(request.file.only or {}, id) and cli.matches(options.filter, id)
+      return console.matches(request.file.only or {}, id) and console.matches(options.filter, id)
     end
     for i, benchmark in ipairs(loaded.benchmarks) do
       local prefix = loaded.name .. "/" .. benchmark.name

@@ -1,5 +1,5 @@
 -- The man page, made from the parser so that it has every verb and flag.
-local cli = require "common.console"
+local console = require "common.console"
 local examples = require "cli.help.examples"
 
 local DESCRIPTION = [[
@@ -67,7 +67,7 @@ end
 ---@return string
 return function(parser)
   local parts = {
-    ('.TH GPUBENCH 1 "" "gpubench %s"\n.nr HY 0\n.nh\n.ad l\n'):format(cli.VERSION),
+    ('.TH GPUBENCH 1 "" "gpubench %s"\n.nr HY 0\n.nh\n.ad l\n'):format(console.VERSION),
     ".SH NAME\ngpubench \\- run GPU benchmarks written as short Lua scripts\n",
     ".SH SYNOPSIS\n.B gpubench\n.I VERB\n.RI [ ARGUMENT ...]\n",
     ".SH DESCRIPTION\n" .. roff(DESCRIPTION) .. "\n" .. flags_and_examples(parser),

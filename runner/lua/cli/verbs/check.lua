@@ -1,6 +1,7 @@
 -- gpubench check: with no GPU, run every setup and one call on a dry device.
-local cli = require "common.console"
+local console = require "common.console"
 local flags = require "cli.flags"
+local units = require "common.units"
 
 local STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
@@ -21,7 +22,7 @@ local function summarise(cases)
   local lines, counts = {}, {}
   for _, group in ipairs(groups) do
     local case, count = group.first, group.count
-    local what = case.status == "ok" and ("%s (%s)"):format(group.name, cli.count(count, "case"))
+    local what = case.status == "ok" and ("%s (%s)"):format(group.name, units.count(count, "case"))
       or case.id .. (count > 1 and (" and %d more"):format(count - 1) or "")
     lines[#lines + 1] = ("%-8s %s"):format(case.status, what)
     lines[#lines + 1] = case.message and (("\n" .. case.message):gsub("\n", "\n         "):sub(2))
@@ -29,8 +30,8 @@ local function summarise(cases)
   for _, status in ipairs(STATUSES) do
     counts[#counts + 1] = totals[status] and totals[status] .. " " .. status
   end
-  lines[#lines + 1] = ("%s: %s\n"):format(cli.count(#cases, "case"), table.concat(counts, ", "))
-  return cli.printable(table.concat(lines, "\n"))
+  lines[#lines + 1] = ("%s: %s\n"):format(units.count(#cases, "case"), table.concat(counts, ", "))
+  return console.printable(table.concat(lines, "\n"))
 end
 
 ---@type Verb
@@ -46,7 +47,7 @@ return {
     local options, suite = flags.options(args), require "cli.suite"
     local scripts = #options.paths > 0 and suite.find(options.paths) or suite.bundled()
     local cases, work = require "supervisor.dry"(scripts, options)
-    cli.print(summarise(cases))
+    console.print(summarise(cases))
     return require("supervisor.assemble").exit_status(work, cases)
   end,
 }

@@ -1,6 +1,6 @@
 -- gpubench compare: say what became faster or slower, and act as a gate.
-local cli = require "common.console"
 local command = require "cli.reports"
+local console = require "common.console"
 local files = require "gpubench.files"
 local flags = require "cli.flags"
 
@@ -30,7 +30,7 @@ local function protect_inputs(args)
   for _, path in ipairs(args.out) do
     local target = files.real_path(path)
     if target and (target == base or target == new) then
-      cli.refuse("--out %s would replace results that are being compared", path)
+      console.refuse("--out %s would replace results that are being compared", path)
     end
   end
 end
@@ -45,13 +45,13 @@ local function compare_files(args)
     allow_missing = args.allow_missing,
     names = { args.base, args.new },
     keep = args.filter[1] and function(id)
-      return cli.matches(args.filter, id)
+      return console.matches(args.filter, id)
     end,
   }
   if args.new then return compare.runs(base, command.read(args.new, UNUSED), options) end
   local comparison = compare.variants(base, options)
   if #comparison.cases == 0 and not args.filter[1] then
-    cli.refuse("%s is not from a run with two --kernels; name a second file", args.base)
+    console.refuse("%s is not from a run with two --kernels; name a second file", args.base)
   end
   return comparison
 end
@@ -65,11 +65,11 @@ return {
     verb
       :option("--threshold", "The least change that counts (default 2%).")
       :argname("P%")
-      :convert(cli.fraction)
+      :convert(console.fraction)
     verb
       :option("--noise", "The standard deviation between processes, if you know it.")
       :argname("P%")
-      :convert(cli.fraction)
+      :convert(console.fraction)
     verb:flag("--strict", "Exit with 1 when a case is unsure.")
     verb:flag("--allow-missing", "Pass even if NEW lacks a case that was ok.")
     flags.declare(verb, "filter")
@@ -83,13 +83,13 @@ return {
     local emptiness = require("compare").emptiness(comparison)
     if emptiness then
       local among = args.filter[1] and " among those that --filter selects" or ""
-      cli.refuse("%s and %s %s%s", comparison.base.name, comparison.new.name, emptiness, among)
+      console.refuse("%s and %s %s%s", comparison.base.name, comparison.new.name, emptiness, among)
     end
     local written = command.write_outputs(args.out, function(format, write)
       return report.render_comparison(comparison, format, { write = write })
     end)
-    local style = { colour = cli.colour() }
-    cli.print(report.render_comparison(comparison, args.format or "terminal", style))
-    return written and comparison.exit_status or cli.EXIT.usage
+    local style = { colour = console.colour() }
+    console.print(report.render_comparison(comparison, args.format or "terminal", style))
+    return written and comparison.exit_status or console.EXIT.usage
   end,
 }

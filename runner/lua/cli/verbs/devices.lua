@@ -1,5 +1,5 @@
 -- gpubench devices: what is there, and why a back end is missing.
-local cli = require "common.console"
+local console = require "common.console"
 
 ---@param facts table
 ---@return string
@@ -44,7 +44,7 @@ return {
         lines[#lines + 1] = "  " .. note
       end
     end
-    cli.print(table.concat(lines, "\n") .. "\n")
-    return cli.EXIT.ok
+    console.print(table.concat(lines, "\n") .. "\n")
+    return console.EXIT.ok
   end,
 }

@@ -1,5 +1,5 @@
 -- gpubench help: a verb's help, and the files that teach man, bash and editors about gpubench.
-local cli = require "common.console"
+local console = require "common.console"
 local embedded = require "gpubench.embedded"
 
 local root ---@type table the parser
@@ -28,7 +28,7 @@ local function help_of(name)
     known[command._name] = command
   end
   if not known[name] then
-    cli.refuse("there is no verb '%s'%s", name, cli.suggest(name, known))
+    console.refuse("there is no verb '%s'%s", name, console.suggest(name, known))
   end
   return known[name]:get_help() .. "\n"
 end
@@ -45,8 +45,8 @@ return {
   end,
 
   run = function(args)
-    if args.format and args.topic then cli.refuse "--format covers every verb; name none" end
-    cli.print(args.format and WRITERS[args.format]() or help_of(args.topic))
-    return cli.EXIT.ok
+    if args.format and args.topic then console.refuse "--format covers every verb; name none" end
+    console.print(args.format and WRITERS[args.format]() or help_of(args.topic))
+    return console.EXIT.ok
   end,
 }

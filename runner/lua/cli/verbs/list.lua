@@ -1,5 +1,5 @@
 -- gpubench list: print the case ids.
-local cli = require "common.console"
+local console = require "common.console"
 local flags = require "cli.flags"
 
 ---@type Verb
@@ -17,7 +17,7 @@ return {
     for i, case in ipairs(plan.cases) do
       lines[i] = case.id .. "\n"
     end
-    cli.print(table.concat(lines))
-    return plan.broken and cli.EXIT.usage or cli.EXIT.ok
+    console.print(table.concat(lines))
+    return plan.broken and console.EXIT.usage or console.EXIT.ok
   end,
 }

@@ -1,5 +1,5 @@
 -- gpubench new: a script and a kernel that work, to start from.
-local cli = require "common.console"
+local console = require "common.console"
 
 local SCRIPT = [[
 -- Each combination of the axes' values is one case, which `setup` builds.
@@ -59,11 +59,11 @@ return {
     local stem = args.name:gsub("%.lua$", ""):gsub("%.cu$", "")
     local name = stem:match "[^/]*$"
     if name == "" or name:find "^%." or name:find "%c" or not utf8.len(name) then
-      cli.refuse("'%s' cannot name a script; try 'gpubench new demo'", args.name)
+      console.refuse("'%s' cannot name a script; try 'gpubench new demo'", args.name)
     end
     local script, kernel = stem .. ".lua", stem .. ".cu"
     for _, path in ipairs { script, kernel } do
-      if is_taken(path) then cli.refuse("%s exists already; nothing was written", path) end
+      if is_taken(path) then console.refuse("%s exists already; nothing was written", path) end
       outputs.test(path)
     end
     local done, problem = outputs.write(kernel, KERNEL)
@@ -71,10 +71,10 @@ return {
       done, problem = outputs.write(script, SCRIPT:format(name .. ".cu"))
       if not done then os.remove(kernel) end
     end
-    if not done then cli.refuse("%s", problem) end
+    if not done then console.refuse("%s", problem) end
     local word = shell_word(script)
-    cli.print(("Wrote %s and %s. Next:\n"):format(script, kernel))
-    cli.print(("  gpubench check %s\n  gpubench run %s\n"):format(word, word))
-    return cli.EXIT.ok
+    console.print(("Wrote %s and %s. Next:\n"):format(script, kernel))
+    console.print(("  gpubench check %s\n  gpubench run %s\n"):format(word, word))
+    return console.EXIT.ok
   end,
 }

@@ -1,6 +1,6 @@
 -- gpubench report: merge result files and render them.
-local cli = require "common.console"
 local command = require "cli.reports"
+local console = require "common.console"
 
 ---The distributions are a third of a file, and only two formats have them.
 local function unused_keys(args)
@@ -27,16 +27,16 @@ return {
     end
     local merged, notes = require "results.merge"(sources)
     if not merged then
-      return cli.refuse("%s", notes[1]) --[[@as integer]]
+      return console.refuse("%s", notes[1]) --[[@as integer]]
     end
     for _, note in ipairs(notes) do
-      cli.note("%s", note)
+      console.note("%s", note)
     end
     local written = command.write_outputs(args.out, function(format, write)
       return report.render(merged, format, { write = write })
     end)
-    local style = { colour = cli.colour(), brief = #args.out > 0 }
-    cli.print(report.render(merged, args.format or "terminal", style))
-    return written and cli.EXIT.ok or cli.EXIT.usage
+    local style = { colour = console.colour(), brief = #args.out > 0 }
+    console.print(report.render(merged, args.format or "terminal", style))
+    return written and console.EXIT.ok or console.EXIT.usage
   end,
 }

@@ -1,5 +1,5 @@
 -- gpubench run: measure.
-local cli = require "common.console"
+local console = require "common.console"
 local flags = require "cli.flags"
 
 ---@type Verb
@@ -15,7 +15,7 @@ return {
   run = function(args)
     local options = flags.options(args, 2)
     if options.resume and not args.out[1] then
-      cli.refuse "--resume needs --out FILE, beside which the journal is kept"
+      console.refuse "--resume needs --out FILE, beside which the journal is kept"
     end
     return require "cli.measure"(args, options)
   end,

@@ -1,5 +1,5 @@
 -- gpubench show: print a bundled script or kernel, to read or adapt.
-local cli = require "common.console"
+local console = require "common.console"
 local embedded = require "gpubench.embedded"
 
 ---@return table<string, string> paths of the bundled files, by the name that `show` takes
@@ -48,21 +48,21 @@ return {
 
   run = function(args)
     if not args.bundled then
-      cli.print(catalogue())
-      return cli.EXIT.ok
+      console.print(catalogue())
+      return console.EXIT.ok
     end
     local paths = bundled()
     local name = args.bundled:gsub("^scripts/", ""):gsub("^kernels/", ""):gsub("%.lua$", "")
     if not paths[name] then
-      local hint = cli.suggest(name, paths)
-      cli.refuse("there is no bundled script or kernel '%s'%s", args.bundled, hint)
+      local hint = console.suggest(name, paths)
+      console.refuse("there is no bundled script or kernel '%s'%s", args.bundled, hint)
     end
     local text = assert(embedded.read(paths[name]))
-    cli.print(text)
+    console.print(text)
     local used = table.concat(kernels_named(text, paths), ", ")
     if used ~= "" then
-      cli.note("it uses %s; to change one, 'show' it into the same folder", used)
+      console.note("it uses %s; to change one, 'show' it into the same folder", used)
     end
-    return cli.EXIT.ok
+    return console.EXIT.ok
   end,
 }

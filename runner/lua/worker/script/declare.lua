@@ -1,6 +1,6 @@
 -- Checks what a script passes to `benchmark`, and points a mistake at the line of its key.
 local axes = require "worker.script.axes"
-local cli = require "common.console"
+local console = require "common.console"
 local ids = require "worker.script.ids"
 local key_line = require "worker.key_line"
 local keys = require "gpubench.keys"
@@ -37,7 +37,7 @@ local function check_baseline(given, parameters)
   local baseline = {}
   for name, value in next, given do
     if not parameters[name] then
-      local hint = cli.suggest(tostring(name), parameters)
+      local hint = console.suggest(tostring(name), parameters)
       refuse("baseline", "unknown key '%s' in baseline: no axis sets it%s", name, hint)
     end
     baseline[name] = axes.scalar("baseline", value)

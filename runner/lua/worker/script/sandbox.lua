@@ -1,7 +1,7 @@
 -- The Lua that a script sees. Recipes get shared, so without --trust it can compute, and nothing
 -- more: no files, programs, native code or bytecode, and no way to change the runner's own state
 -- or another script's.
-local cli = require "common.console"
+local console = require "common.console"
 
 local sandbox = {}
 
@@ -99,9 +99,9 @@ end
 local function print_to_stderr(...)
   local words = table.pack(...)
   for i = 1, words.n do
-    words[i] = cli.printable(tostring(words[i]))
+    words[i] = console.printable(tostring(words[i]))
   end
-  io.stderr:write(cli.erase_line .. table.concat(words, "\t") .. "\n")
+  io.stderr:write(console.erase_line .. table.concat(words, "\t") .. "\n")
 end
 
 ---@param trust? boolean
