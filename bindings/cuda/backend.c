@@ -50,21 +50,5 @@ const Backend cuda_backend = {
     .enqueue = launch_enqueue,
     .wait = device_wait,
 
-    .timer.prepare = timer_prepare,
-    .timer.begin = timer_begin,
-    .timer.flush = timer_flush,
-    .timer.start = timer_start,
-    .timer.stop = timer_stop,
-    .timer.submit = timer_submit,
-    .timer.read = timer_read,
-    .timer.release = timer_release,
-    .timer.reference = timer_reference,
-    .timer.reference_cost = timer_reference_cost,
-    /* The driver runs large memsets and device copies as kernels. No offset holds for host copies.
-     */
-    .timer.calibrated_by[WORK_KERNEL] = WORK_KERNEL,
-    .timer.calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
-    .timer.calibrated_by[WORK_DEVICE_COPY] = WORK_KERNEL,
-    .timer.calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
-    .timer.calibrated_by[WORK_GRAPH] = WORK_GRAPH,
+    .timer = &cuda_timer,
 };

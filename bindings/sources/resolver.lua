@@ -18,6 +18,7 @@ local files = require "gpubench.files"
 ---@field near? string the role of the root that was preferred
 ---@field hash? string nil when there was no such file
 ---@field role? string of the root that had it
+---@field path? string where it was found, for messages
 
 ---@class Found
 ---@field name string
@@ -187,8 +188,23 @@ function Resolver:find(name, near)
     if detail then break end
   end
   local hash, role = found and files.hash(found.bytes), found and found.root.role
-  self.on_lookup({ name = name, near = near, hash = hash, role = role }, found)
+  local path = found and found.path
+  self.on_lookup({ name = name, near = near, hash = hash, role = role, path = path }, found)
   return found, problem
+end
+
+---Reports a file that a trusted script reads by its own path, past the resolver's folders.
+---@param path string as the system would take it, from the working folder
+function Resolver:note(path)
+  self:find(files.real_path(path) or path)
+end
+
+---What the look-up's hash would be if it were made now.
+---@param lookup Lookup
+---@return string?
+function Resolver:hash_now(lookup)
+  local found = self:find(lookup.name, lookup.near)
+  return found and files.hash(found.bytes)
 end
 
 ---@param name string

@@ -53,19 +53,7 @@ static Backend backend = {
     .enqueue = vulkan_enqueue,
     .wait = commands_wait,
 
-    .timer.prepare = vulkan_timer_prepare,
-    .timer.begin = vulkan_timer_begin,
-    .timer.flush = vulkan_timer_flush,
-    .timer.start = vulkan_timer_start,
-    .timer.stop = vulkan_timer_stop,
-    .timer.submit = vulkan_timer_submit,
-    .timer.read = vulkan_timer_read,
-    .timer.reference = vulkan_timer_reference,
-    .timer.reference_cost = vulkan_timer_reference_cost,
-    /* No one offset holds for copies: that of a small one is half that of a large one. */
-    .timer.calibrated_by[WORK_KERNEL] = WORK_KERNEL,
-    .timer.calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
-    .timer.calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
+    .timer = &vulkan_timer,
 };
 
 static Status make_dry(const char *arch) {

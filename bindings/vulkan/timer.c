@@ -185,3 +185,19 @@ void vulkan_timer_close(void) {
     vkDestroyQueryPool(vulkan.device, timer.stamps, NULL);
     memset(&timer, 0, sizeof timer);
 }
+
+const Timer vulkan_timer = {
+    .prepare = vulkan_timer_prepare,
+    .begin = vulkan_timer_begin,
+    .flush = vulkan_timer_flush,
+    .start = vulkan_timer_start,
+    .stop = vulkan_timer_stop,
+    .submit = vulkan_timer_submit,
+    .read = vulkan_timer_read,
+    .reference = vulkan_timer_reference,
+    .reference_cost = vulkan_timer_reference_cost,
+    /* No one offset holds for copies: that of a small one is half that of a large one. */
+    .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
+    .calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
+    .calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
+};

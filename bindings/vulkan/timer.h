@@ -4,6 +4,8 @@
 
 #include "bindings/base/backend.h"
 
+extern const Timer vulkan_timer;
+
 Status vulkan_timer_prepare(bool cold);
 Status vulkan_timer_begin(Queue *queue, bool hold);
 Status vulkan_timer_flush(void);

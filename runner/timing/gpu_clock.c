@@ -21,7 +21,7 @@ static void open_gate(void) {
 }
 
 static const Timer *timer_of(const GpuClock *clock) {
-    return &clock->method.backend->timer;
+    return clock->method.backend->timer;
 }
 
 static Status enqueue(const GpuClock *clock, bool flush, bool reference) {

@@ -135,7 +135,7 @@ static Status run_loop(Loop *loop, Measurement *result) {
     const MeasureRequest *request = loop->request;
     if (request->clock == MEASURE_GPU) {
         TRY(method_choose(&request->first_call, &loop->gpu.method));
-        TRY(loop->gpu.method.backend->timer.prepare(request->cold));
+        TRY(loop->gpu.method.backend->timer->prepare(request->cold));
     }
     loop->began = clock_now();
     TRY(sample_until_done(loop, result));

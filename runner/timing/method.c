@@ -23,7 +23,7 @@ Status method_choose(const Activity *seen, Method *method) {
     *method = (Method){
         .backend = seen->backend,
         .queue = seen->several_queues ? NULL : seen->queue,
-        .reference = common_reference(&seen->backend->timer, seen->kinds),
+        .reference = common_reference(seen->backend->timer, seen->kinds),
     };
     return STATUS_OK;
 }

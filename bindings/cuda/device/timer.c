@@ -215,3 +215,23 @@ void timer_close(void) {
         cu.GraphExecDestroy(timer.least_graph);
     memset(&timer, 0, sizeof timer);
 }
+
+const Timer cuda_timer = {
+    .prepare = timer_prepare,
+    .begin = timer_begin,
+    .flush = timer_flush,
+    .start = timer_start,
+    .stop = timer_stop,
+    .submit = timer_submit,
+    .read = timer_read,
+    .release = timer_release,
+    .reference = timer_reference,
+    .reference_cost = timer_reference_cost,
+    /* The driver runs large memsets and device copies as kernels. No offset holds for host copies.
+     */
+    .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
+    .calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,
+    .calibrated_by[WORK_DEVICE_COPY] = WORK_KERNEL,
+    .calibrated_by[WORK_SMALL_MEMSET] = WORK_SMALL_MEMSET,
+    .calibrated_by[WORK_GRAPH] = WORK_GRAPH,
+};

@@ -5,6 +5,8 @@
 
 #include "bindings/base/backend.h"
 
+extern const Timer cuda_timer;
+
 Status timer_prepare(bool cold);
 Status timer_begin(Queue *queue, bool hold);
 Status timer_flush(void);

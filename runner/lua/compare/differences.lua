@@ -1,5 +1,5 @@
 -- What differs between two measurements besides the code, in sentences.
-local outline = require "report.outline"
+local cards = require "results.cards"
 local units = require "common.units"
 
 local differences = {}
@@ -36,7 +36,7 @@ end
 
 local function compare_devices(before, after, add)
   if before.name ~= after.name then
-    add(sentence("card", outline.device_name(before), outline.device_name(after)))
+    add(sentence("card", cards.name(before), cards.name(after)))
   elseif before.uuid and after.uuid and before.uuid ~= after.uuid then
     add(
       ("The card differs: two cards of one model, %s, can be some percent apart."):format(
@@ -78,7 +78,7 @@ function differences.of_runs(base, new, timed)
     end
   end
   for _, pair in ipairs(timed) do
-    local before, after = outline.device_of(base, pair.base), outline.device_of(new, pair.new)
+    local before, after = cards.of(base, pair.base), cards.of(new, pair.new)
     if before and after and compared[before] ~= after then
       compared[before] = after
       compare_devices(before, after, add)

@@ -1,6 +1,7 @@
 -- What every report of a comparison says, in no format yet.
 local VERDICTS = require("compare").VERDICTS
 local add_column = require("report.columns").add
+local cards = require "results.cards"
 local outline = require "report.outline"
 local text = require "common.text"
 local units = require "common.units"
@@ -89,7 +90,7 @@ end
 function changes.side(comparison, side)
   local run, facts, seen = comparison[side], {}, {}
   for _, device in ipairs(run.devices) do
-    if not seen[device.name] then facts[#facts + 1] = outline.device_name(device) end
+    if not seen[device.name] then facts[#facts + 1] = cards.name(device) end
     seen[device.name] = true
   end
   facts[#facts + 1] = (run.machine or NONE).started

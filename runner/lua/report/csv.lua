@@ -1,4 +1,5 @@
 -- CSV as in RFC 4180: a row for each case, a column for each parameter, numbers in SI base units.
+local cards = require "results.cards"
 local columns = require "report.columns"
 local exact = require("common.units").exact
 local outline = require "report.outline"
@@ -88,8 +89,8 @@ local function measured_fields(results)
     {
       "device_name",
       function(case)
-        local device = outline.device_of(results, case)
-        return device and outline.device_name(device)
+        local device = cards.of(results, case)
+        return device and cards.name(device)
       end,
     },
     plain "backend",

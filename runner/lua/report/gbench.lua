@@ -1,6 +1,7 @@
 -- Google Benchmark's JSON, for its compare.py and for github-action-benchmark. They crash on a null
 -- time, read a failed row as a speed-up and drop rows whose units differ: so every row here was
 -- measured, and is in nanoseconds.
+local cards = require "results.cards"
 local json = require "gpubench.json"
 local outline = require "report.outline"
 local units = require "common.units"
@@ -79,7 +80,7 @@ function gbench.results(results, options)
     library_build_type = "release",
   }
   for _, device in ipairs(results.devices or NONE) do
-    context[("%s_device_%d"):format(device.backend, device.index)] = outline.device_name(device)
+    context[("%s_device_%d"):format(device.backend, device.index)] = cards.name(device)
   end
   return write({ context = context, benchmarks = rows }, "benchmarks", function(row)
     return json.encode(row, false, units.MEASURED_DIGITS)

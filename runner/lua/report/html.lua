@@ -1,5 +1,6 @@
 -- One page that needs no network. What must be read first is plain HTML; the tables and charts are
 -- drawn by the scripts of page/ from the same columns as the other formats, a screenful at a time.
+local cards = require "results.cards"
 local embedded = require "gpubench.embedded"
 local json = require "gpubench.json"
 local outline = require "report.outline"
@@ -137,7 +138,7 @@ end
 local function add_machine(add, run)
   add_facts(add, run.name or "Host", run.machine or NONE)
   for _, device in ipairs(run.devices or NONE) do
-    add_facts(add, outline.device_name(device), device)
+    add_facts(add, cards.name(device), device)
   end
   add_facts(add, "Options", run.options or NONE)
 end
@@ -169,7 +170,7 @@ function html.results(results)
   local machine = results.machine or NONE
   add('<header><p class="brand">gpubench</p><h1>%s</h1>', outline.tally(whole))
   for _, device in ipairs(results.devices or NONE) do
-    add("<p>%s</p>", outline.describe_device(device))
+    add("<p>%s</p>", cards.describe(device))
   end
   add('<p class="quiet">%s %s</p>', machine.host or "", machine.started or "")
   if results.complete == false then add('<p class="notice">%s</p>', outline.INCOMPLETE) end

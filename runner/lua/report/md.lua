@@ -1,4 +1,5 @@
 -- GitHub's Markdown, for a pull request: the conclusion and what needs attention come first.
+local cards = require "results.cards"
 local columns = require "report.columns"
 local outline = require "report.outline"
 local text = require "common.text"
@@ -111,7 +112,7 @@ end
 function md.results(results)
   local whole, devices = outline.of(results), {}
   for i, device in ipairs(results.devices or {}) do
-    devices[i] = outline.describe_device(device)
+    devices[i] = cards.describe(device)
   end
   local blocks = { "## gpubench: " .. outline.tally(whole) }
   blocks[#blocks + 1] = results.complete == false and "**" .. outline.INCOMPLETE .. "**" or nil

@@ -1,6 +1,7 @@
 -- What every report says, in no format yet: the devices, a section for each benchmark, and the
 -- failures, skips and warnings, each cause once with the cases that share it.
 local baseline = require "report.baseline"
+local cards = require "results.cards"
 local units = require "common.units"
 
 local outline = {}
@@ -33,38 +34,6 @@ local outline = {}
 outline.STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
 local NONE = {}
-local API_NAMES = { cuda = "CUDA", vulkan = "Vulkan" }
-
----The device that a case ran on; none for work on the host.
----@param results Results
----@param case ResultCase
----@return ResultDevice?
-function outline.device_of(results, case)
-  for _, device in ipairs(results.devices or NONE) do
-    if device.index == case.device and device.backend == case.backend then return device end
-  end
-end
-
----@param device ResultDevice
----@return string
-function outline.device_name(device)
-  return device.name .. (device.software and " (software device)" or "")
-end
-
----@param device ResultDevice
----@return string
-function outline.describe_device(device)
-  local facts = { outline.device_name(device) }
-  local function add(value, format, show)
-    if value then facts[#facts + 1] = format:format(show and show(value) or value) end
-  end
-  add(device.cc, "sm_%s", units.exact)
-  add(device.memory, "%s", units.memory)
-  add(device.peak_bytes_per_s, "peak %s", units.bytes_per_s)
-  add(device.driver, "driver %s")
-  local api = API_NAMES[device.backend] or device.backend
-  return ("%s device %d: %s"):format(api, device.index, table.concat(facts, ", "))
-end
 
 local function sections_of(results)
   local declared, sections, by_title = {}, {}, {}
@@ -115,7 +84,7 @@ local function cause_list()
 end
 
 local function warnings_of(results, case)
-  local device = case.time and outline.device_of(results, case)
+  local device = case.time and cards.of(results, case)
   if not (device and device.software) then return case.warnings or NONE end
   local label = ("%s is a software device: this is a CPU's time, not a GPU's."):format(device.name)
   return { label, table.unpack(case.warnings or NONE) }

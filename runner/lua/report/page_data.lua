@@ -1,5 +1,6 @@
 -- The data that the page's scripts draw from. It is laid out by column, which keeps a large page
 -- small; 0 or false stands where a row has no value.
+local cards = require "results.cards"
 local columns = require "report.columns"
 local json = require "gpubench.json"
 local outline = require "report.outline"
@@ -73,7 +74,7 @@ local function section_data(whole, section, positions)
       return text.line(outline.case_name(case, whole.several_devices))
     end),
     devices = each(cases, function(case)
-      return positions[outline.device_of(whole.results, case) or NONE]
+      return positions[cards.of(whole.results, case) or NONE]
     end),
     messages = each(cases, function(case)
       return case.status ~= "ok" and table.concat(text.lines(case.message or case.status), "\n")
@@ -89,7 +90,7 @@ function page_data.results(whole)
   local devices = each(whole.results.devices or NONE, function(device, i)
     positions[device] = i
     return {
-      name = text.line(outline.device_name(device)),
+      name = text.line(cards.name(device)),
       bytes_per_s = device.peak_bytes_per_s,
       flops_per_s = device.peak_flops_per_s,
     }

@@ -1,4 +1,5 @@
 -- The report for a terminal, 100 columns wide. What needs attention comes last, where the eye is.
+local cards = require "results.cards"
 local columns = require "report.columns"
 local grid = require "report.grid"
 local outline = require "report.outline"
@@ -107,7 +108,7 @@ end
 function terminal.results(results, options)
   local screen, whole = new_screen(options), outline.of(results)
   for _, device in ipairs(results.devices or {}) do
-    screen:say("", outline.describe_device(device))
+    screen:say("", cards.describe(device))
   end
   for _, section in ipairs(whole.sections) do
     if #section.shown > 0 and not options.brief then add_section(screen, whole, section) end

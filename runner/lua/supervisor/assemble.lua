@@ -1,6 +1,7 @@
 -- Builds the result record of a batch, as docs/results.md describes it, and the exit status.
 local console = require "common.console"
 local json = require "gpubench.json"
+local rates = require "results.rates"
 local repeats = require "results.repeats"
 
 local assemble = {}
@@ -17,7 +18,7 @@ local function record_of(batch, slot)
   end
   local record = batch.options["repeat"] > 1 and repeats.combine(rounds) or rounds[1]
   if #rounds > 1 and record.time then
-    require("worker.case").derive(record, batch:facts(slot.device, record.backend))
+    rates.derive(record, batch:facts(slot.device, record.backend))
     if slot.mixed then table.insert(record.warnings, MIXED) end
   end
   local case = slot.case

@@ -87,6 +87,9 @@ local function load_scripts(script_files, options)
       child = child and child:kill()
     else
       script.name, script.failures, script.packed = reply.name, reply.failures, reply.packed
+      for _, warning in ipairs(reply.warnings) do
+        console.note("warning: %s", warning)
+      end
       room = room - reply.combinations
       table.move(cases, 1, #cases, #made.cases + 1, made.cases)
     end

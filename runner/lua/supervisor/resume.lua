@@ -71,15 +71,13 @@ function Ledger:file_is_unchanged(slot, lookup)
   local file, options = slot.case.benchmark.script.file, self.batch.options
   local key = table.concat({ file.path, slot.variant, resolver.key(lookup) }, "\0")
   if self.hashes[key] == nil then
-    local found = resolver
-      .new {
-        path = file.path,
-        bundled = file.bundled,
-        kernels = options.kernels[slot.variant],
-        trust = options.trust,
-      }
-      :find(lookup.name, lookup.near)
-    self.hashes[key] = found and files.hash(found.bytes) or false
+    local finder = resolver.new {
+      path = file.path,
+      bundled = file.bundled,
+      kernels = options.kernels[slot.variant],
+      trust = options.trust,
+    }
+    self.hashes[key] = finder:hash_now(lookup) or false
   end
   return self.hashes[key] == (lookup.hash or false)
 end

@@ -166,6 +166,7 @@ return function(supervisor, settings)
       combinations = total,
       packed = loaded.packed,
       failures = loaded.mistakes,
+      warnings = loaded.warnings,
     }
   end
 end

@@ -6,9 +6,6 @@ local findings = {}
 ---Below this, a few microseconds of the timer's own are over 1% of a reading.
 local SHORT_SECONDS = 300e-6
 
-local ABOVE_PEAK = "the bandwidth is above the memory's peak: some of the data stayed in a cache "
-  .. "(L2), or bytes counts more than the work moves"
-
 ---@param outcome TrialOutcome
 ---@param per number
 ---@param clock string
@@ -74,27 +71,6 @@ function findings.warnings(outcome, clock, precision)
     list[#list + 1] = "another process was using the card"
   end
   return list
-end
-
----Computes a record's rates from its work and time. `peak_fraction` is kept only by a record that
----has one already, or whose work is said to stay on the device.
----@param record table
----@param facts table? of its device
----@param stays_on_device boolean?
-function findings.derive(record, facts, stays_on_device)
-  if not record.time then return end
-  local rates = {}
-  for _, key in ipairs { "bytes", "flops", "items" } do
-    local amount = record.work and record.work[key]
-    rates[key .. "_per_s"] = amount and amount / record.time.estimate_s
-  end
-  record.rates = rates
-  local peak = (stays_on_device or record.peak_fraction) and facts and facts.peak_bytes_per_s
-  record.peak_fraction = peak and rates.bytes_per_s and rates.bytes_per_s / peak or nil
-  for i = #record.warnings, 1, -1 do
-    if record.warnings[i] == ABOVE_PEAK then table.remove(record.warnings, i) end
-  end
-  if (record.peak_fraction or 0) > 1 then table.insert(record.warnings, ABOVE_PEAK) end
 end
 
 return findings

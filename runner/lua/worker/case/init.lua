@@ -5,6 +5,7 @@ local findings = require "worker.case.findings"
 local json = require "gpubench.json"
 local key_line = require "worker.key_line"
 local protect = require "worker.protect"
+local rates = require "results.rates"
 local setup_result = require "worker.case.setup_result"
 local trial = require "gpubench.trial"
 
@@ -17,6 +18,7 @@ local case = {}
 ---@field min_time number
 ---@field max_time number
 ---@field once? boolean
+---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
 
 local dry = false
@@ -89,8 +91,13 @@ local function try(record, result, options, place)
   record.backend, record.crosses_bus = outcome.backend, crosses_bus or nil
   if not timed then return end
   record.time = findings.time(outcome, per, clock)
+  local sensors = outcome.telemetry or {}
+  -- Those wait for their turn, and leave the card alone meanwhile.
+  if options.companions and (sensors.other_processes or 0) > 0 then
+    sensors.other_processes = sensors.other_processes - options.companions()
+  end
   record.warnings = findings.warnings(outcome, clock, options.precision)
-  findings.derive(record, facts_of[outcome.backend], outcome.uses_device and not crosses_bus)
+  rates.derive(record, facts_of[outcome.backend], outcome.uses_device and not crosses_bus)
   if outcome.telemetry and next(outcome.telemetry) then
     record.telemetry = outcome.telemetry
     record.telemetry.other_processes = nil
@@ -160,7 +167,6 @@ function case.run(setup, params, options)
     fatal
 end
 
-case.derive = findings.derive
 case.devices = bindings.survey
 case.altered = bindings.altered
 case.close = bindings.close

@@ -15,6 +15,7 @@ local script = {}
 ---@field benchmarks Benchmark[]
 ---@field named table<string, Benchmark>
 ---@field mistakes PlanFailure[] benchmarks that were declared wrongly, which cost only themselves
+---@field warnings string[] about its top level and its axes, which the supervisor prints once
 ---@field texts table<string, string> the source of each chunk, by its path
 ---@field lasting Lookup[] what its top level and modules read: every later case depends on those
 ---@field packed? boolean
@@ -162,6 +163,7 @@ function script.load(file, options)
     benchmarks = {},
     named = {},
     mistakes = {},
+    warnings = {},
     texts = {},
     lasting = {},
   }

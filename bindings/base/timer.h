@@ -1,0 +1,53 @@
+/* What a back end provides for timing work on its device's own clock. */
+#ifndef GPUBENCH_TIMER_H
+#define GPUBENCH_TIMER_H
+
+#include "bindings/base/status.h"
+
+#include <stdbool.h>
+
+/* Each back end casts this to its own type. NULL means the current one. */
+typedef struct Queue Queue;
+
+/* The timer's own cost in a reading depends on the kind of work between its two stamps. */
+typedef enum {
+    WORK_OTHER,
+    WORK_KERNEL,
+    WORK_GRAPH,
+    WORK_SMALL_MEMSET, /* up to 4 KiB */
+    WORK_LARGE_MEMSET, /* from 64 KiB */
+    WORK_DEVICE_COPY,
+    WORK_HOST_COPY,
+    WORK_KINDS
+} WorkKind;
+
+/* A sample is: begin, [flush], start, the work, stop, submit, read. The device is idle before it.
+ * Any call may come while the sample is held. Before one that waits for the device, the bindings
+ * call `release` and spoil the sample; a back end without `release` lets the work run itself. */
+typedef struct {
+    /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
+    Status (*prepare)(bool cold);
+    /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
+     * before `submit`; unavailable, with the reason, where nothing can be held. */
+    Status (*begin)(Queue *queue, bool hold);
+    /* Evicts the device's last-level cache, leaving no dirty lines. */
+    Status (*flush)(void);
+    /* The two stamps. They bracket all work between them, on whatever queue. */
+    Status (*start)(void);
+    Status (*stop)(void);
+    /* Lets the sample run. Follows every `begin` that succeeded, whatever failed since. */
+    Status (*submit)(void);
+    /* Waits for the sample. */
+    Status (*read)(double *seconds);
+    /* Optional: lets a held sample run at once. May be called from any thread. */
+    void (*release)(void);
+
+    /* For each kind of work, the kind whose offset was shown to hold for it; WORK_OTHER (the
+     * default) for none. `reference` enqueues the least work of such a kind, and `reference_cost`,
+     * called after `prepare` and outside a sample, gives its seconds when many run back to back. */
+    WorkKind calibrated_by[WORK_KINDS];
+    Status (*reference)(WorkKind kind);
+    Status (*reference_cost)(WorkKind kind, double *seconds);
+} Timer;
+
+#endif
