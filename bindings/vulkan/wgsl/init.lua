@@ -1,10 +1,10 @@
 -- Translates a WGSL compute shader to Vulkan GLSL: text in, text out. The way leads from the lexer
 -- and parser to module.lua, which checks types and writes GLSL in one pass.
 
-local Context = require "bindings.vulkan.wgsl.context"
+local Context = require "bindings.vulkan.wgsl.model.context"
 local expressions = require "bindings.vulkan.wgsl.expressions"
-local module = require "bindings.vulkan.wgsl.module"
-local parse = require "bindings.vulkan.wgsl.parser"
+local module = require "bindings.vulkan.wgsl.program.module"
+local parse = require "bindings.vulkan.wgsl.syntax.parser"
 
 ---@class wgsl.Options
 ---@field file? string names the shader in errors

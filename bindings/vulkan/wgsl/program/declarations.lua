@@ -1,14 +1,14 @@
 -- Translates a module's declarations to symbols, and writes the GLSL of structs and variables.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local functions = require "bindings.vulkan.wgsl.functions"
-local lists = require "bindings.vulkan.wgsl.lists"
-local structs = require "bindings.vulkan.wgsl.structs"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
-local variables = require "bindings.vulkan.wgsl.variables"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local functions = require "bindings.vulkan.wgsl.program.functions"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local structs = require "bindings.vulkan.wgsl.model.structs"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
+local variables = require "bindings.vulkan.wgsl.program.variables"
 
 ---@type table<string, fun(context: wgsl.Context, node: wgsl.Node): wgsl.Symbol>
 local declarations = {}

@@ -1,11 +1,11 @@
 -- What an expression evaluates to (a constant, GLSL code, a reference or a pointer), and how each
 -- is converted, kept and spelled in GLSL.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local structs = require "bindings.vulkan.wgsl.structs"
-local types = require "bindings.vulkan.wgsl.types"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local structs = require "bindings.vulkan.wgsl.model.structs"
+local types = require "bindings.vulkan.wgsl.model.types"
 
 ---@class wgsl.Value
 ---@field type wgsl.Type of a reference, the type that is stored

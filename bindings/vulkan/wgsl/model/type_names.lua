@@ -1,8 +1,8 @@
 -- Resolves the names of types, and refuses by name those that compute on buffers has no use for.
 
-local errors = require "bindings.vulkan.wgsl.errors"
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
 
 local fail = errors.fail
 local type_names = {}

@@ -1,12 +1,12 @@
 -- What declarations of values share, in a function and at module scope: the type, the first value
 -- and attributes.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local errors = require "bindings.vulkan.wgsl.errors"
-local lists = require "bindings.vulkan.wgsl.lists"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 local fail = errors.fail
 local variables = {}

@@ -1,7 +1,7 @@
 -- Splits WGSL text into tokens, and finds which angle brackets enclose template arguments.
 
 local lpeg = require "lpeg"
-local errors = require "bindings.vulkan.wgsl.errors"
+local errors = require "bindings.vulkan.wgsl.common.errors"
 
 ---@class wgsl.Token
 ---@field kind "word"|"int"|"float"|"symbol"|"template"|"end"

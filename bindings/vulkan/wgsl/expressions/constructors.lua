@@ -1,11 +1,11 @@
 -- Value constructors and conversions: `f32(x)`, `vec3(a, b)`, `array(1, 2)`, `Point(x, y)`.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 local constructors = {}
 

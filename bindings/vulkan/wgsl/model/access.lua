@@ -1,9 +1,9 @@
 -- Reaching into values and memory: indices, members, swizzles, addresses and stores.
 
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 local access = {}
 

@@ -1,9 +1,9 @@
 -- Arithmetic on the values of constant expressions. A scalar is a Lua number or boolean, and a
 -- composite is a list of its parts.
 
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
 
 local constants = {}
 

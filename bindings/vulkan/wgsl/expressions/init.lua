@@ -1,15 +1,15 @@
 -- Evaluates expression nodes to values, in WGSL's order: left to right, with short circuits.
 
-local access = require "bindings.vulkan.wgsl.access"
+local access = require "bindings.vulkan.wgsl.model.access"
 local builtins = require "bindings.vulkan.wgsl.builtins"
-local constants = require "bindings.vulkan.wgsl.constants"
-local constructors = require "bindings.vulkan.wgsl.constructors"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local operators = require "bindings.vulkan.wgsl.operators"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local constructors = require "bindings.vulkan.wgsl.expressions.constructors"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local operators = require "bindings.vulkan.wgsl.expressions.operators"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 local expressions = {}
 

@@ -1,11 +1,11 @@
 -- Calls of built-in functions: matches the arguments to a signature from the tables in
--- builtins_*.lua, then folds the call or writes its GLSL.
+-- this folder, then folds the call or writes its GLSL.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 ---A signature reads "DOMAIN SHAPE: PARAMETERS -> RESULT". T is a type of that domain and shape, and
 ---S its scalar; B and I are T made of bool and i32; "index" is i32 or u32; others are WGSL's own.
@@ -26,9 +26,9 @@ local builtins = {}
 ---@type table<string, wgsl.Builtin|wgsl.Special>
 local FUNCTIONS = {}
 for _, group in ipairs {
-  require "bindings.vulkan.wgsl.builtins_numeric",
-  require "bindings.vulkan.wgsl.builtins_bits",
-  (require "bindings.vulkan.wgsl.builtins_sync"),
+  require "bindings.vulkan.wgsl.builtins.numeric",
+  require "bindings.vulkan.wgsl.builtins.bits",
+  (require "bindings.vulkan.wgsl.builtins.sync"),
 } do
   for name, builtin in pairs(group) do
     FUNCTIONS[name] = builtin

@@ -1,12 +1,12 @@
 -- Translates a parsed module. Declarations may come in any order, so each is translated when it
 -- is first used, starting from the entry point; the rest are only checked.
 
-local declarations = require "bindings.vulkan.wgsl.declarations"
-local entry = require "bindings.vulkan.wgsl.entry"
-local errors = require "bindings.vulkan.wgsl.errors"
-local functions = require "bindings.vulkan.wgsl.functions"
-local lists = require "bindings.vulkan.wgsl.lists"
-local variables = require "bindings.vulkan.wgsl.variables"
+local declarations = require "bindings.vulkan.wgsl.program.declarations"
+local entry = require "bindings.vulkan.wgsl.program.entry"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local functions = require "bindings.vulkan.wgsl.program.functions"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local variables = require "bindings.vulkan.wgsl.program.variables"
 
 local fail_at = errors.fail_at
 

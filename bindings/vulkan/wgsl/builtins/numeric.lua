@@ -1,9 +1,9 @@
--- The numeric and logical built-in functions. builtins.lua explains the entries.
+-- The numeric and logical built-in functions. init.lua explains the entries.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local lists = require "bindings.vulkan.wgsl.lists"
-local structs = require "bindings.vulkan.wgsl.structs"
-local types = require "bindings.vulkan.wgsl.types"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local structs = require "bindings.vulkan.wgsl.model.structs"
+local types = require "bindings.vulkan.wgsl.model.types"
 
 local dot, map = constants.dot, constants.map
 local exp, log, sqrt = math.exp, math.log, math.sqrt

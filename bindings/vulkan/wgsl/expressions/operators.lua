@@ -2,11 +2,11 @@
 -- the remainder of negative numbers, long shifts), so those get guards unless a constant operand
 -- shows that none is needed.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 local operators = {}
 

@@ -1,14 +1,14 @@
 -- Writes GLSL's `main`: it zeroes workgroup memory, and calls the entry point with its built-in
 -- values.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local errors = require "bindings.vulkan.wgsl.errors"
-local functions = require "bindings.vulkan.wgsl.functions"
-local lists = require "bindings.vulkan.wgsl.lists"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
-local variables = require "bindings.vulkan.wgsl.variables"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local functions = require "bindings.vulkan.wgsl.program.functions"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
+local variables = require "bindings.vulkan.wgsl.program.variables"
 
 local uvec3 = types.vector(types.u32, 3)
 local BUILTIN_VALUES = {

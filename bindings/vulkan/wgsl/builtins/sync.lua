@@ -1,11 +1,11 @@
 -- The built-in functions on memory and between invocations: arrayLength, atomics, barriers and
--- subgroup operations. builtins.lua explains the entries.
+-- subgroup operations. init.lua explains the entries.
 
-local access = require "bindings.vulkan.wgsl.access"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local structs = require "bindings.vulkan.wgsl.structs"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local access = require "bindings.vulkan.wgsl.model.access"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local structs = require "bindings.vulkan.wgsl.model.structs"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 ---@type table<string, wgsl.Builtin|wgsl.Special>
 local sync = {}

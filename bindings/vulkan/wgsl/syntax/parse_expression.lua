@@ -1,7 +1,7 @@
 -- The parser's cursor over the tokens, and the grammar of expressions. Types are expressions too.
 
-local errors = require "bindings.vulkan.wgsl.errors"
-local set = require("bindings.vulkan.wgsl.lists").set
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local set = require("bindings.vulkan.wgsl.common.lists").set
 
 ---A node of the syntax tree. Its other fields depend on its kind.
 ---@class wgsl.Node

@@ -1,13 +1,13 @@
 -- User functions. GLSL has no pointers: one to a local variable becomes an `inout` parameter, and
 -- for one to a module's variable the function is written anew, with the path to it built in.
 
-local errors = require "bindings.vulkan.wgsl.errors"
-local lists = require "bindings.vulkan.wgsl.lists"
-local statements = require "bindings.vulkan.wgsl.statements"
-local type_names = require "bindings.vulkan.wgsl.type_names"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
-local variables = require "bindings.vulkan.wgsl.variables"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local statements = require "bindings.vulkan.wgsl.program.statements"
+local type_names = require "bindings.vulkan.wgsl.model.type_names"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
+local variables = require "bindings.vulkan.wgsl.program.variables"
 
 local fail = errors.fail
 

@@ -1,9 +1,9 @@
 -- Parses a WGSL module into a list of directives and declarations, with the grammar of statements.
 
-local errors = require "bindings.vulkan.wgsl.errors"
-local lexer = require "bindings.vulkan.wgsl.lexer"
-local Parser = require "bindings.vulkan.wgsl.parse_expression"
-local set = require("bindings.vulkan.wgsl.lists").set
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local lexer = require "bindings.vulkan.wgsl.syntax.lexer"
+local Parser = require "bindings.vulkan.wgsl.syntax.parse_expression"
+local set = require("bindings.vulkan.wgsl.common.lists").set
 
 local ASSIGNMENTS = set "= += -= *= /= %= &= |= ^= <<= >>="
 local VARIABLES = set "var let const"

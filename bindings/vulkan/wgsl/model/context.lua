@@ -1,6 +1,6 @@
 -- The state of one translation: the scopes of names, and the GLSL written so far.
 
-local fail = require("bindings.vulkan.wgsl.errors").fail
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
 
 ---What a name stands for: a value, a type or a function.
 ---@class wgsl.Symbol

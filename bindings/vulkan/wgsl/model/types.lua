@@ -1,7 +1,7 @@
 -- WGSL's types, their memory layout and their automatic conversions. Types are interned, so `==`
 -- compares them.
 
-local fail = require("bindings.vulkan.wgsl.errors").fail
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
 
 ---@class wgsl.Type
 ---@field kind "scalar"|"vector"|"matrix"|"array"|"struct"|"atomic"|"pointer"

@@ -1,8 +1,8 @@
 -- Lays out structs. GLSL's std430 rules agree with WGSL's except for @size and @align, whose gaps
 -- are filled with padding members.
 
-local errors = require "bindings.vulkan.wgsl.errors"
-local types = require "bindings.vulkan.wgsl.types"
+local errors = require "bindings.vulkan.wgsl.common.errors"
+local types = require "bindings.vulkan.wgsl.model.types"
 
 ---@class wgsl.MemberSpec: wgsl.Member
 ---@field line? integer

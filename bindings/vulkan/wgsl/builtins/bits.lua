@@ -1,11 +1,11 @@
--- The built-in functions on bits: counting, fields, packing and bitcast. builtins.lua explains the
+-- The built-in functions on bits: counting, fields, packing and bitcast. init.lua explains the
 -- entries.
 
-local constants = require "bindings.vulkan.wgsl.constants"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local lists = require "bindings.vulkan.wgsl.lists"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
+local constants = require "bindings.vulkan.wgsl.model.constants"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local lists = require "bindings.vulkan.wgsl.common.lists"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
 
 ---@type table<string, wgsl.Builtin|wgsl.Special>
 local bits = {}

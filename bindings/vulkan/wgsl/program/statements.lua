@@ -1,12 +1,12 @@
 -- Translates statements. Each tells whether control can pass on to the next one.
 
-local access = require "bindings.vulkan.wgsl.access"
+local access = require "bindings.vulkan.wgsl.model.access"
 local expressions = require "bindings.vulkan.wgsl.expressions"
-local fail = require("bindings.vulkan.wgsl.errors").fail
-local operators = require "bindings.vulkan.wgsl.operators"
-local types = require "bindings.vulkan.wgsl.types"
-local values = require "bindings.vulkan.wgsl.values"
-local variables = require "bindings.vulkan.wgsl.variables"
+local fail = require("bindings.vulkan.wgsl.common.errors").fail
+local operators = require "bindings.vulkan.wgsl.expressions.operators"
+local types = require "bindings.vulkan.wgsl.model.types"
+local values = require "bindings.vulkan.wgsl.model.values"
+local variables = require "bindings.vulkan.wgsl.program.variables"
 
 ---Where a statement stands: in a function, and perhaps in loops and switches within it.
 ---@class wgsl.Frame
