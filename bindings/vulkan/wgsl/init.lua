@@ -1,10 +1,13 @@
--- Translates a WGSL compute shader to Vulkan GLSL: text in, text out. The way leads from the lexer
--- and parser to module.lua, which checks types and writes GLSL in one pass.
+-- Translates a WGSL compute shader to Vulkan GLSL: text in, text out. syntax/ parses it, and
+-- program/ checks types and writes GLSL in one pass, through expressions/, builtins/ and model/.
+-- The grammar is recursive (a type holds expressions, a block statements, and any name may lead to
+-- a declaration), so the lower folders reach the upper ones through functions in the context.
 
 local Context = require "bindings.vulkan.wgsl.model.context"
 local expressions = require "bindings.vulkan.wgsl.expressions"
 local module = require "bindings.vulkan.wgsl.program.module"
 local parse = require "bindings.vulkan.wgsl.syntax.parser"
+local statements = require "bindings.vulkan.wgsl.program.statements"
 
 ---@class wgsl.Options
 ---@field file? string names the shader in errors
@@ -19,8 +22,11 @@ local wgsl = {}
 ---@return string? problem "file:line: what is wrong"
 function wgsl.translate(source, options)
   options = options or {}
-  local context =
-    Context.new { evaluate = expressions.evaluate, overrides = options.overrides or {} }
+  local context = Context.new {
+    evaluate = expressions.evaluate,
+    execute = statements.execute,
+    overrides = options.overrides or {},
+  }
   local ok, result = pcall(function() return module(context, parse(source), options.entry) end)
   if ok then
     return result

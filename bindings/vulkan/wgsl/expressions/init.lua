@@ -16,13 +16,25 @@ local expressions = {}
 ---@type table<string, fun(context: wgsl.Context, node: wgsl.Node): wgsl.Value>
 local kinds = {}
 
+-- Each operation copies the code of its operands, and GLSL's parser nests as deep as that code.
+local LONGEST_CODE = 1000
+
+---Moves long code into a variable. That counts as an effect, which keeps its statement in place.
+---@param context wgsl.Context
+---@param value wgsl.Value
+---@return wgsl.Value
+local function shortened(context, value)
+  if not value.code or #value.code <= LONGEST_CODE then return value end
+  return assert(values.effect(context, value.type, value.code))
+end
+
 ---Evaluates a node, and leaves a reference unread.
 ---@param context wgsl.Context
 ---@param node wgsl.Node
 ---@return wgsl.Value
 function expressions.reference(context, node)
   context.line = node.line
-  return kinds[node.kind](context, node)
+  return shortened(context, kinds[node.kind](context, node))
 end
 
 ---@param context wgsl.Context
@@ -109,13 +121,18 @@ function kinds.unary(context, node)
   return operators.unary(context, node.op, values.load(context, operand))
 end
 
-function kinds.binary(context, node)
-  local operands = expressions.extend(context, {}, { node.left, node.right })
+---Applies an operator to the value on its left.
+---@type table<string, fun(context: wgsl.Context, node: wgsl.Node, left: wgsl.Value): wgsl.Value>
+local links = {}
+
+function links.binary(context, node, left)
+  context.line = node.line
+  local operands = expressions.extend(context, { left }, { node.right })
   return operators.binary(context, node.op, operands[1], operands[2])
 end
 
-function kinds.logical(context, node)
-  local left = expressions.condition(context, node.left)
+function links.logical(context, node, left)
+  left = values.convert(left, types.bool, "a condition")
   local right_lines, effects = {}, context.effects
   local right = context:into(
     right_lines,
@@ -135,6 +152,23 @@ function kinds.logical(context, node)
   end
   return values.apply(context, "($1 " .. node.op .. " $2)", types.bool, { left, right })
 end
+
+-- A loop, since `a + b + ...` may be longer than the stack is deep.
+function kinds.binary(context, node)
+  local chain = {}
+  while links[node.kind] do
+    chain[#chain + 1] = node
+    node = node.left
+  end
+  local value = expressions.evaluate(context, node)
+  for index = #chain, 1, -1 do
+    local link = chain[index]
+    value = shortened(context, links[link.kind](context, link, value))
+  end
+  return value
+end
+
+kinds.logical = kinds.binary
 
 function kinds.index(context, node)
   local base = expressions.reference(context, node.base)

@@ -102,12 +102,10 @@ end
 function access.member(context, base, name)
   base = through_pointer(base)
   if base.type.kind == "vector" then return swizzle(context, base, name) end
-  for position, member in ipairs(base.type.members or {}) do
-    if member.name == name then
-      return part(context, base, member.type, "." .. member.glsl, position)
-    end
-  end
-  return fail("%s has no member '%s'", base.type.name, name)
+  local position = base.type.positions and base.type.positions[name]
+  if not position then fail("%s has no member '%s'", base.type.name, name) end
+  local member = base.type.members[position]
+  return part(context, base, member.type, "." .. member.glsl, position)
 end
 
 ---Copies member by member, because a store must leave a buffer's padding as it is.

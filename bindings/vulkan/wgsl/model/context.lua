@@ -11,9 +11,14 @@ local fail = require("bindings.vulkan.wgsl.common.errors").fail
 ---@field fn? wgsl.Function goes with `call`
 ---@field skippable? boolean a `continue` comes before this declaration in its loop
 
+---@class wgsl.Definition
+---@field symbol wgsl.Symbol
+---@field scope wgsl.Scope
+---@field shadowed? wgsl.Definition
+
 ---@class wgsl.Scope
----@field symbols table<string, wgsl.Symbol>
----@field parent? wgsl.Scope
+---@field names string[] those that it declares
+---@field visible table<string, wgsl.Definition?> one table for all the scopes of a function
 ---@field after_continue? boolean
 ---@field in_continuing? boolean
 
@@ -26,6 +31,7 @@ local fail = require("bindings.vulkan.wgsl.common.errors").fail
 
 ---@class wgsl.Context
 ---@field evaluate fun(context: wgsl.Context, node: wgsl.Node): wgsl.Value
+---@field execute fun(context: wgsl.Context, node: wgsl.Node, frame: wgsl.Frame): boolean
 ---@field module_symbol fun(name: string): wgsl.Symbol? translates a declaration on first use
 ---@field overrides table<string, any>
 ---@field line integer the WGSL line being translated
@@ -40,7 +46,7 @@ local fail = require("bindings.vulkan.wgsl.common.errors").fail
 ---@field in_progress table<wgsl.Node|wgsl.Function, boolean?> for finding cycles
 ---@field syncs_storage? boolean
 ---@field private taken table<string, integer>
----@field private made table<string, any>
+---@field private made table<string|table, any>
 local Context = {}
 Context.__index = Context
 
@@ -69,34 +75,39 @@ end
 ---@param name string
 ---@param symbol wgsl.Symbol
 function Context:define(name, symbol)
-  if self.scope.symbols[name] then fail("'%s' is already declared in this scope", name) end
-  symbol.skippable = self.scope.after_continue
-  self.scope.symbols[name] = symbol
+  local scope = assert(self.scope)
+  local shadowed = scope.visible[name]
+  if shadowed and shadowed.scope == scope then
+    fail("'%s' is already declared in this scope", name)
+  end
+  symbol.skippable = scope.after_continue
+  scope.visible[name] = { symbol = symbol, scope = scope, shadowed = shadowed }
+  table.insert(scope.names, name)
 end
 
 ---@param name string
 ---@return wgsl.Symbol?
 function Context:lookup(name)
-  local scope = self.scope
-  while scope do
-    local symbol = scope.symbols[name]
-    if symbol and symbol.skippable and scope.in_continuing then
-      fail("'continuing' uses '%s', but a 'continue' skips its declaration", name)
-    elseif symbol then
-      return symbol
-    end
-    scope = scope.parent
+  local found = self.scope and self.scope.visible[name]
+  if not found then return self.module_symbol(name) end
+  if found.symbol.skippable and found.scope.in_continuing then
+    fail("'continuing' uses '%s', but a 'continue' skips its declaration", name)
   end
-  return self.module_symbol(name)
+  return found.symbol
 end
 
 ---Runs `action` in a new scope.
 ---@param action fun(): any
 ---@return any
 function Context:scoped(action)
-  self.scope = { symbols = {}, parent = self.scope }
+  local outer = assert(self.scope)
+  local names, visible = {}, outer.visible
+  self.scope = { names = names, visible = visible }
   local result = action()
-  self.scope = self.scope.parent
+  for _, name in ipairs(names) do
+    visible[name] = visible[name].shadowed
+  end
+  self.scope = outer
   return result
 end
 
@@ -161,7 +172,7 @@ function Context:declare(type, name, code)
 end
 
 ---Calls `make` the first time that a key is seen, and remembers what it returned.
----@param key string
+---@param key string|table
 ---@param make fun(): any
 ---@return any
 function Context:once(key, make)

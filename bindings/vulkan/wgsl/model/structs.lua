@@ -50,9 +50,11 @@ end
 function structs.new(name, glsl, members)
   local struct = { kind = "struct", name = name, glsl = glsl, members = members, derived = {} }
   struct.align, struct.glsl_align = 1, 1
+  struct.positions = {}
   local wgsl_end, glsl_end = 0, 0
   for index, member in ipairs(members) do
     check_member(member, index == #members)
+    struct.positions[member.name] = index
     local type = member.type
     local align, glsl_align = member.align or type.align, type.glsl_align or type.align
     local offset = types.round_up(wgsl_end, align)

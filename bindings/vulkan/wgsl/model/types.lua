@@ -14,6 +14,7 @@ local fail = require("bindings.vulkan.wgsl.common.errors").fail
 ---@field element wgsl.Type a component, column, element, or what is pointed at; else nil
 ---@field count? integer
 ---@field members? wgsl.Member[]
+---@field positions? table<string, integer> of the members, by name
 ---@field class? "bool"|"int"|"float"
 ---@field prefix? string of GLSL's vector and matrix types
 ---@field min? integer

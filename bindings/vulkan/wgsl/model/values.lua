@@ -133,7 +133,7 @@ function values.code(context, value)
   end
   value = values.concrete(value)
   if value.type.kind == "array" or value.type.kind == "struct" then
-    return named_constant(context, value)
+    return context:once(value.const, function() return named_constant(context, value) end)
   end
   return literal(value.const, value.type)
 end
@@ -160,6 +160,22 @@ function values.load(context, value)
   return { type = value.type, code = values.code(context, value) }
 end
 
+---For each abstract array, what it has become, by type: a long table may be used many times.
+local converted_arrays = setmetatable({}, { __mode = "k" })
+
+---@param const any
+---@param from wgsl.Type
+---@param to wgsl.Type
+---@return any
+local function converted(const, from, to)
+  if from.kind ~= "array" then return constants.cast(const, from.scalar, to.scalar) end
+  local known = converted_arrays[const] or {}
+  converted_arrays[const] = known
+  known[to] = known[to]
+    or lists.map(const, function(part) return converted(part, from.element, to.element) end)
+  return known[to]
+end
+
 ---WGSL's automatic conversion, which applies to abstract constants alone.
 ---@param value wgsl.Value
 ---@param type wgsl.Type
@@ -171,7 +187,7 @@ function values.convert(value, type, purpose)
   elseif not types.converts(value.type, type) then
     fail("%s must be %s, not %s", purpose or "the value", type.name, value.type.name)
   end
-  return { type = type, const = constants.cast(value.const, value.type.scalar, type.scalar) }
+  return { type = type, const = converted(value.const, value.type, type) }
 end
 
 ---@param value wgsl.Value

@@ -1,9 +1,9 @@
 -- User functions. GLSL has no pointers: one to a local variable becomes an `inout` parameter, and
 -- for one to a module's variable the function is written anew, with the path to it built in.
 
+local blocks = require "bindings.vulkan.wgsl.program.blocks"
 local errors = require "bindings.vulkan.wgsl.common.errors"
 local lists = require "bindings.vulkan.wgsl.common.lists"
-local statements = require "bindings.vulkan.wgsl.program.statements"
 local type_names = require "bindings.vulkan.wgsl.model.type_names"
 local types = require "bindings.vulkan.wgsl.model.types"
 local values = require "bindings.vulkan.wgsl.model.values"
@@ -60,7 +60,8 @@ function functions.write(context, fn, args)
   context.in_progress[fn] = true
   local instance = { glsl = context:unique(node.name), received = {} }
   context:at_module_scope(node.line, function()
-    context.scope, context.lines = { symbols = {} }, body
+    context.scope = { names = {}, visible = {} }
+    context.lines = body
     for index, parameter in ipairs(node.parameters) do
       local place = args[index] and args[index].place
       local value = receive(context, parameter.name, fn.parameters[index], place, declarations)
@@ -68,7 +69,7 @@ function functions.write(context, fn, args)
       instance.received[index] = value
     end
     local frame = { kind = "function", result = fn.result }
-    if statements.sequence(context, node.body, frame) and fn.result then
+    if blocks.sequence(context, node.body, frame) and fn.result then
       errors.fail_at(node.line, "'%s' can reach its end without returning a value", node.name)
     end
     context.line = node.line
@@ -99,6 +100,19 @@ local function note_writes(name, args, received)
   end
 end
 
+---Makes the constant indices of a pointer into a module's variable arguments like the others, so
+---that `f(&a[0])` and `f(&a[1])` share one function.
+---@param arg wgsl.Value
+---@return wgsl.Value
+local function with_indices_passed(arg)
+  if not arg.place or arg.type.space == "function" then return arg end
+  local steps = lists.map(arg.place.steps, function(step)
+    local index = type(step) == "string" and step:match "^%[(%d+)%]$"
+    return index and { type = types.i32, code = index, stable = true } or step
+  end)
+  return { type = arg.type, place = { variable = arg.place.variable, steps = steps } }
+end
+
 ---@param context wgsl.Context
 ---@param fn wgsl.Function
 ---@param args wgsl.Value[]
@@ -108,6 +122,7 @@ function functions.call(context, fn, args)
   if #args ~= #fn.parameters then
     fail("'%s' takes %d arguments, not %d", name, #fn.parameters, #args)
   end
+  args = lists.map(args, with_indices_passed)
   local paths = lists.join(args, function(arg, index)
     arg = values.convert(arg, fn.parameters[index], ("argument %d of '%s'"):format(index, name))
     if not arg.place or arg.type.space == "function" then

@@ -1,20 +1,14 @@
 -- Translates statements. Each tells whether control can pass on to the next one.
 
 local access = require "bindings.vulkan.wgsl.model.access"
+local blocks = require "bindings.vulkan.wgsl.program.blocks"
+local branches = require "bindings.vulkan.wgsl.program.branches"
 local expressions = require "bindings.vulkan.wgsl.expressions"
 local fail = require("bindings.vulkan.wgsl.common.errors").fail
 local operators = require "bindings.vulkan.wgsl.expressions.operators"
 local types = require "bindings.vulkan.wgsl.model.types"
 local values = require "bindings.vulkan.wgsl.model.values"
 local variables = require "bindings.vulkan.wgsl.program.variables"
-
----Where a statement stands: in a function, and perhaps in loops and switches within it.
----@class wgsl.Frame
----@field kind "function"|"loop"|"switch"|"continuing"
----@field outer? wgsl.Frame
----@field result? wgsl.Type of a function
----@field scope? wgsl.Scope of a loop's body
----@field broken? boolean whether a `break` leaves it
 
 local statements = {}
 
@@ -25,56 +19,15 @@ local kinds = {}
 ---@param node wgsl.Node
 ---@param frame wgsl.Frame
 ---@return boolean passes_on
-local function statement(context, node, frame)
+function statements.execute(context, node, frame)
   context.line = node.line
   return kinds[node.kind](context, node, frame) ~= false
 end
 
----Translates statements in the current scope.
----@param context wgsl.Context
----@param body wgsl.Node[]
----@param frame wgsl.Frame
----@return boolean passes_on
-function statements.sequence(context, body, frame)
-  local passes_on = true
-  for _, node in ipairs(body) do
-    passes_on = statement(context, node, frame) and passes_on
-  end
-  return passes_on
-end
+function kinds.block(context, node, frame) return blocks.write(context, "", node.body, frame) end
 
----Writes `opening {`, what `action` writes in a new scope, and `}`.
----@param context wgsl.Context
----@param opening string
----@param action fun(): boolean?
----@param declare_in? wgsl.Lines
----@return boolean
-local function braces(context, opening, action, declare_in)
-  context:emit("%s{", opening)
-  local inner = context:keep_place()
-  inner.declare_in = declare_in
-  local result = context:into(inner, function() return context:scoped(action) end)
-  context:emit "}"
-  return result
-end
-
----@param context wgsl.Context
----@param opening string
----@param body wgsl.Node[]
----@param frame wgsl.Frame
----@return boolean passes_on
-local function block(context, opening, body, frame)
-  return braces(context, opening, function() return statements.sequence(context, body, frame) end)
-end
-
----@param context wgsl.Context
----@param node wgsl.Node
----@return string
-local function condition(context, node)
-  return values.code(context, expressions.condition(context, node))
-end
-
-function kinds.block(context, node, frame) return block(context, "", node.body, frame) end
+kinds["if"] = branches.chain
+kinds.switch = branches.switch
 
 function kinds.const(context, node)
   context:define(node.name, { value = variables.constant(context, node) })
@@ -117,60 +70,6 @@ function kinds.assign(context, node)
   access.store(context, operands[1], value)
 end
 
-kinds["if"] = function(context, node, frame)
-  local opening = ("if (%s) "):format(condition(context, node.condition))
-  local passes_on = block(context, opening, node.body.body, frame)
-  local other = node.otherwise
-  local other_body = other and (other.kind == "block" and other.body or { other })
-  return not other or block(context, "else ", other_body, frame) or passes_on
-end
-
----The value of a switch and its selectors, all converted to one integer type.
----@param context wgsl.Context
----@param node wgsl.Node
----@return wgsl.Value subject
----@return table<wgsl.Node, string> labels
-local function switch_labels(context, node)
-  local subject, selected, all = expressions.evaluate(context, node.value), {}, {}
-  all[1] = subject.type
-  for _, clause in ipairs(node.clauses) do
-    for _, selector in ipairs(clause.selectors) do
-      local value = selector.kind ~= "default" and expressions.evaluate(context, selector)
-      selected[#selected + 1] = { node = selector, value = value }
-      all[#all + 1] = value and value.type or subject.type
-    end
-  end
-  local type, labels, seen = types.concrete(types.common(all) or types.bool), {}, {}
-  for _, selector in ipairs(selected) do
-    context.line = selector.node.line
-    if type.class ~= "int" or (selector.value and not selector.value.const) then
-      fail "a switch needs an integer, and constant cases of the same type"
-    end
-    local label = selector.value
-      and "case " .. values.code(context, values.convert(selector.value, type))
-    label = label or "default"
-    seen[label] = seen[label] and fail("this switch has '%s' twice", label) or true
-    labels[selector.node] = label
-  end
-  context.line = node.line
-  return seen.default and values.convert(subject, type) or fail "a switch needs a 'default'", labels
-end
-
-function kinds.switch(context, node, frame)
-  local subject, labels = switch_labels(context, node)
-  local switch, passes_on = { kind = "switch", outer = frame }, false
-  context:emit("switch (%s) {", values.code(context, subject))
-  for _, clause in ipairs(node.clauses) do
-    for _, selector in ipairs(clause.selectors) do
-      context:emit("%s:", labels[selector])
-    end
-    passes_on = block(context, "", clause.body.body, switch) or passes_on
-    context:emit "break;"
-  end
-  context:emit "}"
-  return passes_on or switch.broken == true
-end
-
 ---A loop in any of its forms. `finish` writes what runs between one turn and the next.
 ---@param context wgsl.Context
 ---@param node wgsl.Node
@@ -182,20 +81,21 @@ local function general_loop(context, node, loop, finish)
   local outside = node.has_continue and context:keep_place() or nil
   local started = outside and context:declare(types.bool, "started", "false")
   local opening = started and ("for (;; %s = true) "):format(started) or "for (;;) "
-  braces(context, opening, function()
+  blocks.braces(context, opening, function()
     local top = context:keep_place()
-    if node.condition then context:emit("if (!%s) break;", condition(context, node.condition)) end
+    if node.condition then
+      context:emit("if (!%s) break;", blocks.condition(context, node.condition))
+    end
     if node.kind == "loop" then
       loop.scope = context.scope
-      statements.sequence(context, node.body, loop)
+      blocks.sequence(context, node.body, loop)
       loop.scope.in_continuing = true
     else
-      block(context, "", node.body, loop)
+      blocks.write(context, "", node.body, loop)
     end
-    context:into(
-      started and top or context.lines,
-      function() braces(context, started and ("if (%s) "):format(started) or "", finish) end
-    )
+    local guard = started and ("if (%s) "):format(started) or ""
+    local place = started and top or context.lines
+    context:into(place, function() blocks.braces(context, guard, finish) end)
   end, outside)
 end
 
@@ -203,9 +103,9 @@ function kinds.loop(context, node, frame)
   local loop = { kind = "loop", outer = frame }
   local continuing = node.continuing or { body = {} }
   general_loop(context, node, loop, function()
-    statements.sequence(context, continuing.body, { kind = "continuing", outer = loop })
+    blocks.sequence(context, continuing.body, { kind = "continuing", outer = loop })
     if continuing.exit then
-      context:emit("if (%s) break;", condition(context, continuing.exit.condition))
+      context:emit("if (%s) break;", blocks.condition(context, continuing.exit.condition))
       loop.broken = true
     end
   end)
@@ -220,8 +120,8 @@ end
 local function plain_header(context, node, loop)
   local lines, effects = {}, context.effects
   local test = context:into(lines, function()
-    if node.update then statement(context, node.update, loop) end
-    return node.condition and condition(context, node.condition) or ""
+    if node.update then context:execute(node.update, loop) end
+    return node.condition and blocks.condition(context, node.condition) or ""
   end)
   local written = {}
   for _, line in ipairs(lines) do
@@ -234,17 +134,17 @@ end
 
 kinds["for"] = function(context, node, frame)
   local loop = { kind = "loop", outer = frame }
-  braces(context, "", function()
-    statements.sequence(context, { node.start }, frame)
+  blocks.braces(context, "", function()
+    blocks.sequence(context, { node.start }, frame)
     local header = plain_header(context, node, loop)
     if header then
-      block(context, header, node.body, loop)
+      blocks.write(context, header, node.body, loop)
     else
       general_loop(
         context,
         node,
         loop,
-        function() statements.sequence(context, { node.update }, loop) end
+        function() blocks.sequence(context, { node.update }, loop) end
       )
     end
   end)

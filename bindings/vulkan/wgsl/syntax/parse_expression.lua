@@ -13,6 +13,7 @@ local set = require("bindings.vulkan.wgsl.common.lists").set
 ---@field tokens wgsl.Token[]
 ---@field position integer
 ---@field token wgsl.Token the next token to read
+---@field read_twice? boolean the next token stands for two
 ---@field depth integer
 ---@field loop? wgsl.Node the innermost loop being read
 local Parser = {}
@@ -34,6 +35,10 @@ end
 ---@return wgsl.Token passed
 function Parser:advance()
   local passed = self.token
+  if self.read_twice then
+    self.read_twice = false
+    return passed
+  end
   self.position = math.min(self.position + 1, #self.tokens)
   self.token = self.tokens[self.position]
   return passed
@@ -131,7 +136,7 @@ end
 function Parser:split_minus_signs()
   if self.token.text == "--" then
     self.token.text = "-"
-    table.insert(self.tokens, self.position, self.token)
+    self.read_twice = true
   end
 end
 

@@ -129,11 +129,17 @@ local function take_last(body, kind)
   return #body > 0 and body[#body].kind == kind and table.remove(body) or nil
 end
 
+-- A loop, since a chain of `else if` may be longer than the stack is deep.
 statements["if"] = function(parser, node)
-  node.condition, node.body = parser:expression(), block(parser)
-  if parser:accept "else" then
-    node.otherwise = parser.token.text == "if" and keyword_form(parser, statements) or block(parser)
+  while true do
+    node.condition = parser:expression()
+    node.body = block(parser)
+    if not parser:accept "else" then return end
+    if parser.token.text ~= "if" then break end
+    node.otherwise = { kind = "if", line = parser:advance().line }
+    node = node.otherwise
   end
+  node.otherwise = block(parser)
 end
 
 function statements.switch(parser, node)
