@@ -25,15 +25,25 @@ PACKAGES = gcc libc6-dev liblua5.4-dev libjansson-dev libxxhash-dev lua-argparse
 TEST_PACKAGES = libcunit1-dev python3-cram
 LINT_PACKAGES = clang-format clang-tidy lua-check
 
+# The headers to look for before compiling, and the package of each header, library and file:
+# entries of WHAT=PACKAGE, as .make/needs explains.
+ARGPARSE ?= $(firstword $(wildcard /usr/share/lua/5.[43]/argparse.lua) /usr/share/lua/5.4/argparse.lua)
+NEEDS = stdio.h=libc6-dev lua.h=liblua5.4-dev -llua5.4=liblua5.4-dev \
+	jansson.h=libjansson-dev -ljansson=libjansson-dev xxhash.h=libxxhash-dev -lxxhash=libxxhash-dev \
+	/usr/share/lua/5.4/argparse.lua=lua-argparse -lsupc++=g++ \
+	$(addsuffix =CUDA,cuda.h cudaTypedefs.h library_types.h nvrtc.h nvtx3/nvToolsExt.h)
+NEEDED_LIBS = $(LIBS)
+NEEDED_FILES = $(foreach f,$(EMBED),$(word 2,$(subst =, ,$f)))
+
 SOURCES = $(filter-out runner/main.c bindings/vulkan/%,$(sort $(shell find runner bindings -name '*.c')))
 
 # Each entry is a file of this tree, or NAME=PATH for one from elsewhere.
 EMBED = $(shell find runner/lua bindings -name '*.lua' -not -path '*/types/*') \
 	$(shell find scripts kernels -type f -not -name '.*') bindings/base/element_math.h $(wildcard bindings/cuda/device/*.cu) \
-	argparse.lua=$(firstword $(wildcard /usr/share/lua/5.[43]/argparse.lua) /usr/share/lua/5.4/argparse.lua)
+	argparse.lua=$(ARGPARSE)
 
 .DELETE_ON_ERROR:
-.PHONY: all run clean packages FORCE
+.PHONY: all run clean packages needs FORCE
 all: $(BUILD)/gpubench
 
 include $(wildcard bindings/*/build.mk runner/*.mk)
@@ -49,10 +59,14 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# Whatever is compiled waits for this, through the file of flags.
+needs: export NEEDS_COMPILE = $(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS)
+needs: export NEEDS_LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+needs:
+	@.make/needs '$(CUDA_HOME)' '$(NEEDS)' '$(NEEDED_FILES)' $(NEEDED_LIBS)
+
 # These two are rewritten only when they change, so that a new flag or a removed file rebuilds.
-$(BUILD)/flags: FORCE
-	@test -f '$(CUDA_HOME)/include/cuda.h' || \
-		{ echo 'The CUDA toolkit was not found: set CUDA_HOME to the folder that has include/cuda.h.' >&2; exit 1; }
+$(BUILD)/flags: needs
 	@mkdir -p $(@D)
 	@echo '$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS)' > $@.new; cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
@@ -60,7 +74,9 @@ $(BUILD)/embedded.c: FORCE
 	@mkdir -p $(@D)
 	@.make/embed $(EMBED) > $@.new; cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
-$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c $(BUILD)/flags $(foreach f,$(EMBED),$(lastword $(subst =, ,$f)))
+# A file that is missing is left for `needs` to name.
+$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c $(BUILD)/flags \
+		$(wildcard $(foreach f,$(EMBED),$(lastword $(subst =, ,$f))))
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 

@@ -17,6 +17,10 @@ format:
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
 
+# These link and embed nothing.
+lint-warnings lint-tidy: NEEDED_LIBS =
+lint-warnings lint-tidy: NEEDED_FILES =
+
 lint-warnings: $(GENERATED)
 	@$(CC) $(COMPILE) -Werror -fsyntax-only $(SOURCES) runner/main.c
 

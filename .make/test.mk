@@ -14,6 +14,9 @@ test:
 test-sanitize:
 	@$(MAKE) -s test BUILD=$(BUILD)-sanitize CFLAGS='-O1 -g $(SANITIZE)'
 
+test-programs: NEEDS += CUnit/Basic.h=libcunit1-dev -l:libcunit.a=libcunit1-dev
+test-programs: NEEDED_LIBS += -l:libcunit.a
+
 # The Lua tests are copied beside the programs, so that a copy of the build folder can run them.
 test-programs: $(BUILD)/gpubench $(TESTS)/unit $(TESTS)/gpubench-sim
 	@rm -rf $(TESTS)/src && mkdir -p $(TESTS)/src

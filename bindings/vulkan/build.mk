@@ -19,6 +19,12 @@ STATIC_LIBS := -llua5.4-lpeg $(STATIC_LIBS) -Wl,--start-group -lglslang -lMachin
 	-lSPIRV-Tools-opt -lSPIRV-Tools $(addprefix -lspirv-cross-,c glsl hlsl msl cpp reflect core) \
 	-Wl,--end-group -lstdc++
 LDFLAGS += -static-libgcc
+NEEDS += volk.h=libvulkan-volk-dev vulkan/vulkan_core.h=libvulkan-dev -lstdc++=g++ \
+	lua-lpeg.h=lua-lpeg-dev -llua5.4-lpeg=lua-lpeg-dev \
+	$(addsuffix =glslang-dev,glslang/Include/glslang_c_interface.h glslang/Public/resource_limits_c.h \
+		-lglslang* -lMachineIndependent -lGenericCodeGen -lOSDependent -lOGLCompiler -lSPIRV) \
+	spirv-tools/libspirv.h=spirv-tools -lSPIRV-Tools*=spirv-tools \
+	spirv_cross/spirv_cross_c.h=libspirv-cross-c-shared-dev -lspirv-cross-*=libspirv-cross-c-shared-dev
 
 # This lets tests/support/vulkan_faults.c stand between the back end and the driver.
 $(BUILD)/tests/%: LDFLAGS += -Wl,--wrap=volkLoadDevice
