@@ -1,81 +1,39 @@
 #include "bindings/base/activity.h"
 
-#include "bindings/lua/scope.h"
-
 #include <stdio.h>
 
-Activity activity;
-
-static void (*stall_handler)(void);
-static bool capturing; /* its address is the graph's key in the registry */
-
-void activity_begin(void (*on_stall)(void)) {
-    activity = (Activity){0};
-    stall_handler = on_stall;
-}
-
-void activity_stall(const char *reason) {
-    if (activity.stall[0])
+void activity_note_stall(Activity *record, const char *reason) {
+    const Timer *holder = record->holder;
+    if (!holder)
         return;
-    snprintf(activity.stall, sizeof activity.stall, "%s", reason);
-    if (stall_handler)
-        stall_handler();
+    record->holder = NULL;
+    snprintf(record->stall, sizeof record->stall, "%s", reason);
+    if (holder->release)
+        holder->release();
 }
 
-void activity_enqueue(const Backend *backend, Queue *queue, WorkKind kind) {
-    if (activity.operations++ > 0) {
-        activity.several_backends |= backend != activity.backend;
-        activity.several_queues |= queue != activity.queue;
+static void note_overflow(Activity *record, size_t most) {
+    char reason[ACTIVITY_REASON_SIZE];
+    snprintf(reason, sizeof reason,
+             "it enqueues over %zu operations, more than the driver can hold back (a graph counts "
+             "as one)",
+             most);
+    activity_note_stall(record, reason);
+}
+
+void activity_note_work(Activity *record, const Backend *backend, Queue *queue, WorkKind kind) {
+    if (record->operations++ > 0) {
+        record->several_backends |= backend != record->backend;
+        record->several_queues |= queue != record->queue;
     }
-    activity.touched = activity.backend = backend;
-    activity.queue = queue;
-    activity.kinds |= 1U << kind;
-    activity.uses_host_memory |= kind == WORK_HOST_COPY;
-    if (activity.operations == ACTIVITY_MOST_HELD + 1)
-        activity_stall("it enqueues over 500 operations, more than the driver can hold back (a "
-                       "graph counts as one)");
-}
-
-void activity_block(lua_State *L, const Backend *backend, const char *call) {
-    if (capturing)
-        raise_error(L, "%s may wait for the device, so it cannot be captured in a graph", call);
-    if (backend && !activity.backend)
-        activity.touched = backend;
-    if (activity.stall[0])
-        return;
-    char reason[sizeof activity.stall];
-    lua_Debug caller;
-    if (lua_getstack(L, 1, &caller) && lua_getinfo(L, "Sl", &caller) && caller.currentline > 0)
-        snprintf(reason, sizeof reason, "%s at %s:%d may wait for the device", call,
-                 caller.short_src, caller.currentline);
-    else
-        snprintf(reason, sizeof reason, "%s may wait for the device", call);
-    activity_stall(reason);
-}
-
-void activity_capture_begin(lua_State *L, int index) {
-    lua_pushvalue(L, index);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
-    capturing = true;
-}
-
-void activity_capture_end(lua_State *L) {
-    capturing = false;
-    lua_pushnil(L);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
-}
-
-bool activity_capturing(void) {
-    return capturing;
-}
-
-void activity_keep(lua_State *L, int index) {
-    if (!capturing)
-        return;
-    index = lua_absindex(L, index);
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &capturing);
-    resource_need(L, -1, index);
-    lua_pop(L, 1);
+    record->touched = backend;
+    record->backend = backend;
+    record->queue = queue;
+    record->kinds |= 1U << kind;
+    record->uses_host_memory |= kind == WORK_HOST_COPY;
+    size_t most = record->holder ? record->holder->most_held : 0;
+    if (most > 0 && record->operations > most)
+        note_overflow(record, most);
 }
 
 WorkKind activity_memset_kind(size_t bytes) {

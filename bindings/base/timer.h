@@ -5,6 +5,7 @@
 #include "bindings/base/status.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Each back end casts this to its own type. NULL means the current one. */
 typedef struct Queue Queue;
@@ -21,10 +22,16 @@ typedef enum {
     WORK_KINDS
 } WorkKind;
 
+typedef struct Timer Timer;
+
+/* Takes one sample of whatever `enqueue` enqueues: held, warm, and on the default queue. */
+typedef Status Enqueue(void *context);
+typedef Status TakeSample(const Timer *timer, Enqueue *enqueue, void *context, double *seconds);
+
 /* A sample is: begin, [flush], start, the work, stop, submit, read. The device is idle before it.
  * Any call may come while the sample is held. Before one that waits for the device, the bindings
  * call `release` and spoil the sample; a back end without `release` lets the work run itself. */
-typedef struct {
+struct Timer {
     /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
     Status (*prepare)(bool cold);
     /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
@@ -41,13 +48,16 @@ typedef struct {
     Status (*read)(double *seconds);
     /* Optional: lets a held sample run at once. May be called from any thread. */
     void (*release)(void);
+    /* How many operations can wait behind a hold before enqueuing one blocks; 0 for any number. */
+    size_t most_held;
 
     /* For each kind of work, the kind whose offset was shown to hold for it; WORK_OTHER (the
      * default) for none. `reference` enqueues the least work of such a kind, and `reference_cost`,
-     * called after `prepare` and outside a sample, gives its seconds when many run back to back. */
+     * called after `prepare` and outside a sample, gives its seconds when many run back to back.
+     * It takes the samples that it needs for that through `take`. */
     WorkKind calibrated_by[WORK_KINDS];
     Status (*reference)(WorkKind kind);
-    Status (*reference_cost)(WorkKind kind, double *seconds);
-} Timer;
+    Status (*reference_cost)(WorkKind kind, TakeSample *take, double *seconds);
+};
 
 #endif

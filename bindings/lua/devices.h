@@ -1,23 +1,8 @@
-/* The APIs that scripts can use, and their devices. A device opens on first use and stays open
- * from case to case. */
+/* The device of each API. It opens on first use, and stays open from case to case. */
 #ifndef GPUBENCH_DEVICES_H
 #define GPUBENCH_DEVICES_H
 
-#include "bindings/base/backend.h"
-
-#include <lua.h>
-
-typedef struct {
-    const Backend *backend;
-    /* Optional: adds to the API's table, on top of the stack, and to the globals just below it. */
-    void (*extend)(lua_State *L);
-    /* Optional: the name of a Lua module, function(source) -> source, for languages that are
-     * turned into one that the back end compiles. */
-    const char *translate;
-} Api;
-
-/* Every API of this build, then NULL. The program that links the bindings defines it. */
-extern const Api *const apis[];
+#include "bindings/lua/apis.h"
 
 /* Chooses the device. The function on top of the stack, which is popped, is called with a
  * device's facts the first time that each case uses it. */

@@ -1,7 +1,7 @@
 #include "bindings/lua/pairing.h"
 
 #include "bindings/base/uuid.h"
-#include "bindings/lua/devices.h"
+#include "bindings/lua/apis.h"
 
 static Status read_uuid(const Backend *backend, int native, char uuid[UUID_TEXT]) {
     json_t *facts = json_object();

@@ -1,7 +1,5 @@
 #include "bindings/lua/scope.h"
 
-#include "bindings/base/activity.h"
-
 #define BYTES_BETWEEN_COLLECTIONS ((size_t)512 << 20)
 
 uint64_t scope_epoch = 1;
@@ -158,6 +156,15 @@ void resource_need(lua_State *L, int child, int parent) {
         resource->needs[resource->need_count++] = needed;
     }
     lua_pop(L, 2);
+}
+
+void activity_keep(lua_State *L, int index) {
+    if (!activity_capturing())
+        return;
+    index = lua_absindex(L, index);
+    activity_push_graph(L);
+    resource_need(L, -1, index);
+    lua_pop(L, 1);
 }
 
 void *resource_test(lua_State *L, int index, const ResourceClass *class) {

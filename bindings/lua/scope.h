@@ -4,7 +4,7 @@
 #ifndef GPUBENCH_SCOPE_H
 #define GPUBENCH_SCOPE_H
 
-#include "bindings/base/backend.h"
+#include "bindings/lua/activity.h"
 #include "bindings/lua/raise.h"
 
 typedef struct Resource Resource;
@@ -46,6 +46,9 @@ void resource_open(Resource *resource);
 
 /* Keeps the resource at `parent` alive for the one at `child`, which is unusable without it. */
 void resource_need(lua_State *L, int child, int parent);
+
+/* While a graph is captured, makes it need the resource at `index`. At other times does nothing. */
+void activity_keep(lua_State *L, int index);
 
 /* NULL unless the value is of `class`, or of any class where that is NULL. */
 void *resource_test(lua_State *L, int index, const ResourceClass *class);

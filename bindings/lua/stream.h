@@ -2,7 +2,6 @@
 #ifndef GPUBENCH_STREAM_H
 #define GPUBENCH_STREAM_H
 
-#include "bindings/base/activity.h"
 #include "bindings/lua/scope.h"
 
 #define STREAM_CLASS_NAME "stream"

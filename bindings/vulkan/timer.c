@@ -74,7 +74,7 @@ static Status make_flush(void) {
     return make_fixture(&timer.flush, flush_shader, &shape);
 }
 
-Status vulkan_timer_prepare(bool cold) {
+static Status timer_prepare(bool cold) {
     if (vulkan.timestamp_bits == 0)
         return status_unavailable("this Vulkan device has no timestamps; use clock = \"host\"");
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
@@ -89,7 +89,7 @@ Status vulkan_timer_prepare(bool cold) {
 }
 
 /* Deferring never blocks anything, as a call that waits submits first. So it is always done. */
-Status vulkan_timer_begin(Queue *queue, bool hold) {
+static Status timer_begin(Queue *queue, bool hold) {
     (void)queue, (void)hold;
     VkCommandBuffer commands;
     TRY(commands_begin(&commands));
@@ -98,7 +98,7 @@ Status vulkan_timer_begin(Queue *queue, bool hold) {
     return STATUS_OK;
 }
 
-Status vulkan_timer_flush(void) {
+static Status timer_flush(void) {
     return vulkan_enqueue(timer.flush.launch, NULL);
 }
 
@@ -110,20 +110,20 @@ static Status stamp(uint32_t which) {
     return commands_end();
 }
 
-Status vulkan_timer_start(void) {
+static Status timer_start(void) {
     return stamp(START);
 }
 
-Status vulkan_timer_stop(void) {
+static Status timer_stop(void) {
     return stamp(STOP);
 }
 
-Status vulkan_timer_submit(void) {
+static Status timer_submit(void) {
     commands_defer(false);
     return commands_submit();
 }
 
-Status vulkan_timer_read(double *seconds) {
+static Status timer_read(double *seconds) {
     uint64_t ticks[STAMPS];
     TRY(commands_wait());
     TRY(vulkan_check(vkGetQueryPoolResults(vulkan.device, timer.stamps, 0, STAMPS, sizeof ticks,
@@ -135,31 +135,32 @@ Status vulkan_timer_read(double *seconds) {
     return STATUS_OK;
 }
 
-Status vulkan_timer_reference(WorkKind kind) {
+static Status timer_reference(WorkKind kind) {
     if (kind == WORK_SMALL_MEMSET)
         return vulkan_memset(timer.scratch, 0, NULL);
     return vulkan_enqueue(timer.empty.launch, NULL);
 }
 
-static Status time_chain(WorkKind kind, int length, double *seconds) {
-    TRY(vulkan_timer_begin(NULL, true));
-    Status status = vulkan_timer_start();
-    for (int i = 0; i < length && status == STATUS_OK; i++)
-        status = vulkan_timer_reference(kind);
-    if (status == STATUS_OK)
-        status = vulkan_timer_stop();
-    Status submitted = vulkan_timer_submit();
-    TRY(status != STATUS_OK ? status : submitted);
-    return vulkan_timer_read(seconds);
+typedef struct {
+    WorkKind kind;
+    int length;
+} Chain;
+
+static Status enqueue_chain(void *context) {
+    const Chain *chain = context;
+    for (int i = 0; i < chain->length; i++)
+        TRY(timer_reference(chain->kind));
+    return STATUS_OK;
 }
 
 /* What one more of the least work, with its barrier, adds to a chain of them. The least of a few
  * readings is taken, since a disturbance can only add to one. */
-Status vulkan_timer_reference_cost(WorkKind kind, double *seconds) {
+static Status timer_reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
     double least[] = {INFINITY, INFINITY};
     for (int i = 0; i < 2 * COST_READINGS && timer.costs[kind] <= 0; i++) {
         double reading = 0;
-        TRY(time_chain(kind, 1 + i % 2 * CHAIN, &reading));
+        Chain chain = {kind, 1 + i % 2 * CHAIN};
+        TRY(take(&vulkan_timer, enqueue_chain, &chain, &reading));
         least[i % 2] = fmin(least[i % 2], reading);
     }
     if (timer.costs[kind] <= 0)
@@ -187,15 +188,15 @@ void vulkan_timer_close(void) {
 }
 
 const Timer vulkan_timer = {
-    .prepare = vulkan_timer_prepare,
-    .begin = vulkan_timer_begin,
-    .flush = vulkan_timer_flush,
-    .start = vulkan_timer_start,
-    .stop = vulkan_timer_stop,
-    .submit = vulkan_timer_submit,
-    .read = vulkan_timer_read,
-    .reference = vulkan_timer_reference,
-    .reference_cost = vulkan_timer_reference_cost,
+    .prepare = timer_prepare,
+    .begin = timer_begin,
+    .flush = timer_flush,
+    .start = timer_start,
+    .stop = timer_stop,
+    .submit = timer_submit,
+    .read = timer_read,
+    .reference = timer_reference,
+    .reference_cost = timer_reference_cost,
     /* No one offset holds for copies: that of a small one is half that of a large one. */
     .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
     .calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,

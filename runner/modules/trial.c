@@ -1,17 +1,30 @@
 #include "runner/modules/trial.h"
 
-#include "bindings/base/clock.h"
 #include "bindings/base/telemetry.h"
+#include "bindings/lua/activity.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/json_value.h"
 #include "runner/timing/measure.h"
-#include "runner/timing/method.h"
 
 #include <nvtx3/nvToolsExt.h>
 
 /* Stack slots of trial.run. A script's error waits in FAILURE while the loop unwinds. */
 enum { PLAN = 1, HANDLER, RUN, RESET, CHECK, FAILURE };
+
+/* The upvalue of trial.run. */
+typedef struct {
+    Watchdog watchdog;
+    Meter meter;
+} Instruments;
+
+/* The context of a case's Work. */
+typedef struct {
+    lua_State *L;
+    const char
+        *range; /* under --once the first call stands in it, so that a profiler can pick it */
+    bool in_range;
+} Trial;
 
 /* repeat_calls(function, count), so that many calls share one protected entry. */
 static int repeat_calls(lua_State *L) {
@@ -46,7 +59,7 @@ static Status call_slot(lua_State *L, int slot, size_t calls) {
 }
 
 static Status run(void *context, size_t calls, double *seconds) {
-    lua_State *L = context;
+    lua_State *L = ((Trial *)context)->L;
     buffer_set_poison(false);
     Status status = call_slot(L, RUN, calls);
     buffer_set_poison(true);
@@ -62,30 +75,32 @@ static Status run(void *context, size_t calls, double *seconds) {
     return STATUS_OK;
 }
 
+static Status run_in_range(void *context, size_t calls, double *seconds) {
+    Trial *trial = context;
+    nvtxRangePushA(trial->range);
+    trial->in_range = true;
+    return run(trial, calls, seconds);
+}
+
 static Status reset(void *context) {
-    TRY(call_slot(context, RESET, 1));
+    TRY(call_slot(((Trial *)context)->L, RESET, 1));
     return devices_wait();
 }
 
-/* Under --once the call stands in a named range, which a profiler can pick. */
-static Status call_first(const Work *work, const char *range, MeasureRequest *request) {
-    double seconds = 0;
-    TRY(devices_wait());
-    TRY(work_reset(work));
-    if (range)
-        nvtxRangePushA(range);
-    activity_begin(NULL);
-    double start = clock_now();
-    Status status = work->run(work->context, 1, request->clock == MEASURE_MANUAL ? &seconds : NULL);
-    request->first_call_seconds = clock_now() - start;
-    request->first_call = activity;
-    if (status == STATUS_OK)
-        status = devices_wait();
-    if (range)
+static Status wait_for_devices(void *context) {
+    (void)context;
+    return devices_wait();
+}
+
+/* The range leaves out `reset`, and lasts until the devices have finished. */
+static Status call_first(const Meter *meter, Work work, MeasureClock clock, FirstCall *first) {
+    const Trial *trial = work.context;
+    if (trial->range)
+        work.run = run_in_range;
+    Status status = measure_first_call(meter, &work, clock, first);
+    if (trial->in_range)
         nvtxRangePop();
-    TRY(status);
-    return request->clock == MEASURE_GPU ? method_choose(&request->first_call, &(Method){0})
-                                         : STATUS_OK;
+    return status;
 }
 
 static json_t *describe_time(const Measurement *m) {
@@ -131,31 +146,35 @@ static MeasureRequest read_request(lua_State *L) {
 }
 
 static int run_trial(lua_State *L) {
+    Meter *meter = &((Instruments *)lua_touserdata(L, lua_upvalueindex(1)))->meter;
     lua_settop(L, HANDLER);
     option_push(L, PLAN, "run");
-    bool resets = option_push(L, PLAN, "reset"), checks = option_push(L, PLAN, "check");
+    bool resets = option_push(L, PLAN, "reset");
+    bool checks = option_push(L, PLAN, "check");
     lua_pushnil(L);
     MeasureRequest request = read_request(L);
-    Work work = {run, resets ? reset : NULL, devices_wait, L};
-    raise_failure(L, call_first(&work, option_string(L, PLAN, "range"), &request));
+    Trial trial = {.L = L, .range = option_string(L, PLAN, "range")};
+    Work work = {run, resets ? reset : NULL, wait_for_devices, &trial, &activity};
+    FirstCall first = {0};
+    raise_failure(L, call_first(meter, work, request.clock, &first));
     if (checks) {
         raise_failure(L, call_function(L, CHECK, 1));
         raise_failure(L, devices_wait());
     }
-    const Backend *backend =
-        request.first_call.backend ? request.first_call.backend : request.first_call.touched;
+    const Activity *seen = &first.activity;
+    const Backend *backend = seen->backend ? seen->backend : seen->touched;
     if (option_boolean(L, PLAN, "timed")) {
         Measurement measurement;
-        raise_failure(L, measure(&work, &request, &measurement));
+        raise_failure(L, measure(meter, &work, &first, &request, &measurement));
         push_measurement(L, &measurement, backend);
     } else {
         lua_newtable(L);
     }
     lua_pushstring(L, backend ? backend->name : "host");
     lua_setfield(L, -2, "backend");
-    lua_pushboolean(L, request.first_call.backend != NULL);
+    lua_pushboolean(L, seen->backend != NULL);
     lua_setfield(L, -2, "uses_device");
-    lua_pushboolean(L, request.first_call.uses_host_memory);
+    lua_pushboolean(L, seen->uses_host_memory);
     lua_setfield(L, -2, "uses_host_memory");
     return 1;
 }
@@ -166,9 +185,28 @@ static int is_replayable(lua_State *L) {
     return 1;
 }
 
+static int close_instruments(lua_State *L) {
+    watchdog_close(&((Instruments *)lua_touserdata(L, 1))->watchdog);
+    return 0;
+}
+
+static void push_instruments(lua_State *L) {
+    Instruments *instruments = lua_newuserdatauv(L, sizeof *instruments, 0);
+    watchdog_init(&instruments->watchdog);
+    Host host = host_real(&instruments->watchdog);
+    /* Making a context raises the card's clocks too, and a worker does that first. */
+    instruments->meter = (Meter){.host = host, .last_busy = host_now(&host)};
+    lua_newtable(L);
+    lua_pushcfunction(L, close_instruments);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+}
+
 int trial_open(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"run", run_trial}, {"is_replayable", is_replayable}, {NULL, NULL}};
-    luaL_newlib(L, functions);
+    luaL_newlibtable(L, functions);
+    push_instruments(L);
+    luaL_setfuncs(L, functions, 1);
     return 1;
 }

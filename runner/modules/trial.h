@@ -2,6 +2,8 @@
 #ifndef GPUBENCH_TRIAL_H
 #define GPUBENCH_TRIAL_H
 
+#include "runner/modules/stats.h"
+
 #include <lua.h>
 
 /* The Lua module gpubench.trial. */

@@ -1,7 +1,5 @@
 #include "runner/timing/gpu_clock.h"
 
-#include "runner/timing/watchdog.h"
-
 #include <stdio.h>
 
 enum {
@@ -13,37 +11,16 @@ enum {
 /* Beside longer work the offset's own error hardly counts. */
 #define SHORT_WORK_SECONDS 40e-6
 
-static const Timer *held; /* the timer whose gate is shut */
-
-static void open_gate(void) {
-    if (held && held->release)
-        held->release();
-}
-
 static const Timer *timer_of(const GpuClock *clock) {
     return clock->method.backend->timer;
 }
 
-static Status enqueue(const GpuClock *clock, bool flush, bool reference) {
-    const Timer *timer = timer_of(clock);
-    if (flush)
-        TRY(timer->flush());
-    TRY(timer->start());
-    TRY(reference ? timer->reference(clock->method.reference)
-                  : clock->work->run(clock->work->context, 1, NULL));
-    return timer->stop();
+static bool is_gated(const GpuClock *clock) {
+    return !clock->ungated[0];
 }
 
-/* A copy engine that starts straight after the flush's kernel adds microseconds of hand-over. */
-static Status flush_and_wait(const GpuClock *clock) {
-    const Timer *timer = timer_of(clock);
-    TRY(timer->begin(NULL, false));
-    Status status = timer->flush();
-    if (status == STATUS_OK && (status = timer->start()) == STATUS_OK)
-        status = timer->stop();
-    Status submitted = timer->submit();
-    TRY(status != STATUS_OK ? status : submitted);
-    return timer->read(&(double){0});
+static bool is_calibrated(const GpuClock *clock) {
+    return is_gated(clock) && clock->method.reference != WORK_OTHER;
 }
 
 static void give_up_gate(GpuClock *clock, const char *reason) {
@@ -51,48 +28,48 @@ static void give_up_gate(GpuClock *clock, const char *reason) {
     clock->references.count = 0;
 }
 
-static Status begin(GpuClock *clock) {
-    const Timer *timer = timer_of(clock);
-    Status status = timer->begin(clock->method.queue, !clock->ungated[0]);
-    if (status != STATUS_UNAVAILABLE || clock->ungated[0])
-        return status;
-    give_up_gate(clock, status_message());
-    return timer->begin(clock->method.queue, false);
+/* A copy engine that starts straight after the flush's kernel adds microseconds of hand-over. */
+static Flush choose_flush(const GpuClock *clock) {
+    if (!clock->cold)
+        return FLUSH_NONE;
+    return clock->method.reference == WORK_OTHER ? FLUSH_APART : FLUSH_QUEUED;
 }
 
-/* Afterwards `activity` tells what the work did, and whether it had to be let through the gate. */
-static Status take(GpuClock *clock, bool reference, double *seconds) {
-    const Timer *timer = timer_of(clock);
-    bool flush_apart = clock->cold && clock->method.reference == WORK_OTHER;
-    if (flush_apart)
-        TRY(flush_and_wait(clock));
-    TRY(begin(clock));
-    held = clock->ungated[0] ? NULL : timer;
-    activity_begin(open_gate);
-    Status status =
-        held && timer->release ? watchdog_arm(timer->release, clock->patience) : STATUS_OK;
-    if (status == STATUS_OK)
-        status = enqueue(clock, clock->cold && !flush_apart, reference);
-    if (watchdog_disarm())
-        activity_stall("a call in it did not return while the gate was shut");
-    held = NULL;
-    Status submitted = timer->submit();
-    TRY(status != STATUS_OK ? status : submitted);
-    return timer->read(seconds);
+/* The work and its reference are sampled alike, or the offset would not hold. */
+static Status take(GpuClock *clock, const Work *work, Reading *reading) {
+    Sample sample = {
+        .work = work,
+        .calls = 1,
+        .span = SPAN_DEVICE,
+        .host = clock->host,
+        .timer = timer_of(clock),
+        .queue = clock->method.queue,
+        .flush = choose_flush(clock),
+        .hold = is_gated(clock),
+        .patience = clock->patience,
+    };
+    TRY(sample_take(&sample, reading));
+    if (reading->gate == GATE_REFUSED)
+        give_up_gate(clock, reading->reason);
+    return STATUS_OK;
 }
 
-static bool is_calibrated(const GpuClock *clock) {
-    return !clock->ungated[0] && clock->method.reference != WORK_OTHER;
+static Status run_reference(void *context, size_t calls, double *seconds) {
+    (void)calls, (void)seconds;
+    const GpuClock *clock = context;
+    return timer_of(clock)->reference(clock->method.reference);
 }
 
 static Status take_reference(GpuClock *clock) {
-    double seconds = 0;
     if (clock->reference_cost == 0)
-        TRY(timer_of(clock)->reference_cost(clock->method.reference, &clock->reference_cost));
-    TRY(take(clock, true, &seconds));
-    if (activity.stall[0])
+        TRY(timer_of(clock)->reference_cost(clock->method.reference, sample_for_timer,
+                                            &clock->reference_cost));
+    Work reference = {.run = run_reference, .context = clock};
+    Reading reading;
+    TRY(take(clock, &reference, &reading));
+    if (reading.gate == GATE_OPENED)
         give_up_gate(clock, "the driver does not return from a launch while the gate is shut");
-    return is_calibrated(clock) ? series_add(&clock->references, seconds) : STATUS_OK;
+    return is_calibrated(clock) ? series_add(&clock->references, reading.seconds) : STATUS_OK;
 }
 
 /* By chance rather than in turn, which would fall in step with anything periodic. */
@@ -104,9 +81,9 @@ static bool reference_is_next(GpuClock *clock, double reading) {
 
 /* The first call may have done more than the later ones, so the first sample has the last word. An
  * offset is dropped if the kind of work changes after that. */
-static Status follow_work(GpuClock *clock, size_t readings) {
+static Status follow_work(GpuClock *clock, const Activity *seen, size_t readings) {
     Method now;
-    TRY(method_choose(&activity, &now));
+    TRY(method_choose(seen, &now));
     if (now.backend != clock->method.backend)
         return status_failed("run gave work to %s and then to %s, which share no GPU clock",
                              clock->method.backend->name, now.backend->name);
@@ -118,22 +95,21 @@ static Status follow_work(GpuClock *clock, size_t readings) {
 }
 
 Status gpu_clock_sample(GpuClock *clock, Series *readings) {
-    bool was_gated = !clock->ungated[0];
+    bool was_gated = is_gated(clock);
     while (readings->count > 0 && reference_is_next(clock, readings->values[readings->count - 1]))
         TRY(take_reference(clock));
     for (;;) {
-        double seconds = 0;
-        TRY(work_reset(clock->work));
-        TRY(take(clock, false, &seconds));
-        TRY(follow_work(clock, readings->count));
-        bool spoiled = activity.stall[0] && !clock->ungated[0];
+        Reading reading;
+        TRY(take(clock, clock->work, &reading));
+        TRY(follow_work(clock, &reading.activity, readings->count));
+        bool spoiled = reading.gate == GATE_OPENED;
         if (spoiled && ++clock->spoiled <= FORGIVEN_SPOILS + readings->count / 10)
             continue;
         if (spoiled)
-            give_up_gate(clock, activity.stall);
-        if (was_gated && clock->ungated[0])
+            give_up_gate(clock, reading.reason);
+        if (was_gated && !is_gated(clock))
             readings->count = 0;
-        return series_add(readings, seconds);
+        return series_add(readings, reading.seconds);
     }
 }
 

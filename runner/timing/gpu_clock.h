@@ -4,17 +4,18 @@
 #define GPUBENCH_GPU_CLOCK_H
 
 #include "runner/timing/method.h"
+#include "runner/timing/sample.h"
 #include "runner/timing/series.h"
-#include "runner/timing/work.h"
 
 typedef struct {
     const Work *work;
+    const Host *host;
     Method method;
     bool cold;
     double patience; /* how long `run` may take to enqueue before it counts as stuck */
     Bits shuffle;
 
-    char ungated[sizeof activity.stall]; /* why the gate was given up; empty while it holds */
+    char ungated[ACTIVITY_REASON_SIZE]; /* why the gate was given up; empty while it holds */
     size_t spoiled;
     Series references;
     double reference_cost;

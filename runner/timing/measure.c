@@ -1,6 +1,5 @@
 #include "runner/timing/measure.h"
 
-#include "bindings/base/clock.h"
 #include "runner/timing/gpu_clock.h"
 #include "runner/timing/stats.h"
 
@@ -26,6 +25,8 @@ enum { FEWEST_SAMPLES = 3, FEW_SAMPLES = 10, ENOUGH_SAMPLES = 30, MOST_SAMPLES =
 
 typedef struct {
     const Work *work;
+    const Host *host;
+    const Activity *first_call;
     const MeasureRequest *request;
     GpuClock gpu;
     size_t calls; /* in one sample of the host clock */
@@ -33,39 +34,35 @@ typedef struct {
     double began, device_seconds, least_seconds;
 } Loop;
 
-static Status time_calls(const Work *work, size_t calls, double *seconds) {
-    TRY(work_reset(work));
-    double start = clock_now();
-    TRY(work->run(work->context, calls, NULL));
-    TRY(work->wait());
-    *seconds = clock_now() - start;
-    return STATUS_OK;
-}
-
 /* A sample that comes out far too short is warm-up, and sizes the next. */
 static Status sample_host(Loop *loop) {
     double wanted =
-        loop->request->first_call.touched ? HOST_SAMPLE_SECONDS_WITH_DEVICE : HOST_SAMPLE_SECONDS;
+        loop->first_call->touched ? HOST_SAMPLE_SECONDS_WITH_DEVICE : HOST_SAMPLE_SECONDS;
     for (;;) {
-        double seconds = 0;
-        TRY(time_calls(loop->work, loop->calls, &seconds));
-        if (loop->work->reset ||
-            seconds >= wanted * (loop->readings.count < FEW_SAMPLES ? 0.75 : 0))
-            return series_add(&loop->readings, seconds / (double)loop->calls);
-        loop->calls = (size_t)ceil((double)loop->calls * fmin(wanted / seconds, 10));
+        Sample sample = {
+            .work = loop->work, .calls = loop->calls, .span = SPAN_HOST, .host = loop->host};
+        Reading reading;
+        TRY(sample_take(&sample, &reading));
+        bool may_resize = !loop->work->reset && loop->readings.count < FEW_SAMPLES;
+        if (!may_resize || reading.seconds >= 0.75 * wanted)
+            return series_add(&loop->readings, reading.seconds / (double)loop->calls);
+        loop->calls = (size_t)ceil((double)loop->calls * fmin(wanted / reading.seconds, 10));
         loop->readings.count = 0;
     }
 }
 
 static Status sample_manual(Loop *loop) {
     double seconds = 0;
-    TRY(work_reset(loop->work));
-    TRY(loop->work->run(loop->work->context, 1, &seconds));
-    TRY(loop->work->wait());
+    Sample sample = {.work = loop->work,
+                     .calls = 1,
+                     .returned = &seconds,
+                     .span = SPAN_CALL,
+                     .host = loop->host};
+    TRY(sample_take(&sample, &(Reading){0}));
     return series_add(&loop->readings, seconds);
 }
 
-static Status sample(Loop *loop) {
+static Status add_reading(Loop *loop) {
     if (loop->request->clock != MEASURE_GPU)
         return loop->request->clock == MEASURE_HOST ? sample_host(loop) : sample_manual(loop);
     TRY(gpu_clock_sample(&loop->gpu, &loop->readings));
@@ -74,7 +71,7 @@ static Status sample(Loop *loop) {
 }
 
 static double elapsed(const Loop *loop) {
-    return fmax(clock_now() - loop->began, loop->device_seconds);
+    return fmax(host_now(loop->host) - loop->began, loop->device_seconds);
 }
 
 static Status conclude(Loop *loop, Measurement *result) {
@@ -100,7 +97,7 @@ static Status conclude(Loop *loop, Measurement *result) {
 
 static bool has_settled(const Loop *loop, const Measurement *result) {
     double seconds = elapsed(loop);
-    bool on_device = loop->request->first_call.backend != NULL;
+    bool on_device = loop->first_call->backend != NULL;
     double settling = on_device ? fmin(SETTLING_CALLS * result->estimate, SETTLING_SECONDS) : 0;
     bool enough = result->samples >= ENOUGH_SAMPLES || seconds >= SETTLING_SECONDS;
     return enough && !result->drifting && seconds >= fmax(settling, loop->least_seconds);
@@ -113,7 +110,7 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
     double limit = fmax(request->max_time, request->min_time);
     size_t looked_at = 0;
     for (;;) {
-        TRY(sample(loop));
+        TRY(add_reading(loop));
         size_t count = loop->readings.count;
         looked_at = count < looked_at ? 0 : looked_at;
         bool out_of_time = count >= FEWEST_SAMPLES && elapsed(loop) >= limit;
@@ -134,10 +131,10 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
 static Status run_loop(Loop *loop, Measurement *result) {
     const MeasureRequest *request = loop->request;
     if (request->clock == MEASURE_GPU) {
-        TRY(method_choose(&request->first_call, &loop->gpu.method));
+        TRY(method_choose(loop->first_call, &loop->gpu.method));
         TRY(loop->gpu.method.backend->timer->prepare(request->cold));
     }
-    loop->began = clock_now();
+    loop->began = host_now(loop->host);
     TRY(sample_until_done(loop, result));
     if (!(result->estimate > 0))
         return status_failed(
@@ -148,28 +145,43 @@ static Status run_loop(Loop *loop, Measurement *result) {
             stats_quantile(loop->readings.sorted, result->samples, fraction) - result->offset;
     }
     result->stdev = stats_stdev(loop->readings.sorted, result->samples);
-    result->elapsed = clock_now() - loop->began;
+    result->elapsed = host_now(loop->host) - loop->began;
     memcpy(result->ungated, loop->gpu.ungated, sizeof result->ungated);
     return STATUS_OK;
 }
 
-static double last_busy;
-
-/* Making a context raises the clocks too, and a worker does that first. */
-__attribute__((constructor)) static void note_start(void) {
-    last_busy = clock_now();
+Status measure_first_call(const Meter *meter, const Work *work, MeasureClock clock,
+                          FirstCall *first) {
+    double returned = 0;
+    Sample sample = {
+        .work = work,
+        .calls = 1,
+        .returned = clock == MEASURE_MANUAL ? &returned : NULL,
+        .span = SPAN_CALL,
+        .host = &meter->host,
+    };
+    Reading reading;
+    TRY(work->wait(work->context));
+    TRY(sample_take(&sample, &reading));
+    *first = (FirstCall){reading.activity, reading.seconds};
+    return clock == MEASURE_GPU ? method_choose(&first->activity, &(Method){0}) : STATUS_OK;
 }
 
-Status measure(const Work *work, const MeasureRequest *request, Measurement *result) {
-    bool on_device = request->first_call.backend != NULL;
-    bool rested = on_device && clock_now() - last_busy > REST_SECONDS;
+Status measure(Meter *meter, const Work *work, const FirstCall *first,
+               const MeasureRequest *request, Measurement *result) {
+    const Host *host = &meter->host;
+    bool on_device = first->activity.backend != NULL;
+    bool rested = on_device && host_now(host) - meter->last_busy > REST_SECONDS;
     Loop loop = {
         .work = work,
+        .host = host,
+        .first_call = &first->activity,
         .request = request,
         .gpu = {.work = work,
+                .host = host,
                 .cold = request->cold,
                 .shuffle = request->seed,
-                .patience = fmin(0.1 + 2 * request->first_call_seconds, 5)},
+                .patience = fmin(0.1 + 2 * first->seconds, 5)},
         .calls = 1,
         .least_seconds = fmax(request->min_time, rested ? WAKING_SECONDS : 0),
     };
@@ -178,6 +190,6 @@ Status measure(const Work *work, const MeasureRequest *request, Measurement *res
     series_free(&loop.readings);
     series_free(&loop.gpu.references);
     if (on_device)
-        last_busy = clock_now();
+        meter->last_busy = host_now(host);
     return status;
 }

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_MEASURE_H
 #define GPUBENCH_MEASURE_H
 
-#include "bindings/base/activity.h"
+#include "runner/timing/host.h"
 #include "runner/timing/work.h"
 
 typedef enum { MEASURE_GPU, MEASURE_HOST, MEASURE_MANUAL } MeasureClock;
@@ -16,9 +16,18 @@ typedef struct {
     double precision; /* the interval's half-width, as a fraction of the estimate */
     double min_time, max_time;
     Bits seed;
-    Activity first_call;
-    double first_call_seconds; /* that it took on the host */
 } MeasureRequest;
+
+typedef struct {
+    Activity activity;
+    double seconds; /* that it took on the host */
+} FirstCall;
+
+/* What lasts from one measurement to the next. */
+typedef struct {
+    Host host;
+    double last_busy; /* when a device was last known to be working, on the host's clock */
+} Meter;
 
 /* Times are per call of `run`, less the offset. */
 typedef struct {
@@ -28,10 +37,15 @@ typedef struct {
     double elapsed;
     const char *stop;
     bool precise, drifting;
-    char ungated[sizeof activity.stall];
+    char ungated[ACTIVITY_REASON_SIZE];
 } Measurement;
 
-/* The work has been called once, and the devices are idle. */
-Status measure(const Work *work, const MeasureRequest *request, Measurement *result);
+/* Calls the work once, untimed, and leaves the devices idle. Fails if `clock` cannot time it. */
+Status measure_first_call(const Meter *meter, const Work *work, MeasureClock clock,
+                          FirstCall *first);
+
+/* The devices must be idle. */
+Status measure(Meter *meter, const Work *work, const FirstCall *first,
+               const MeasureRequest *request, Measurement *result);
 
 #endif

@@ -64,16 +64,9 @@ static bool halves_differ(const double means[GROUPS], double tolerance) {
     return change > tolerance && change > DRIFT_T * error;
 }
 
-static double t_for_95(size_t degrees) {
-    static double known[FINE_GROUPS];
-    if (known[degrees] == 0)
-        known[degrees] = stats_t_critical(0.025, (double)degrees);
-    return known[degrees];
-}
-
 static double half_width(const double *means, size_t groups) {
     double independent = independent_values(means, groups);
-    return t_for_95((size_t)independent - 1) * stats_stdev(means, groups) / sqrt(independent);
+    return stats_t_95((size_t)independent - 1) * stats_stdev(means, groups) / sqrt(independent);
 }
 
 /* Few long groups see slow drift; many short ones measure its correlation better. The wider of the

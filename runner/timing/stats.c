@@ -1,7 +1,7 @@
 #include "runner/timing/stats.h"
 
-#include <lauxlib.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 static int compare_doubles(const void *left, const void *right) {
@@ -80,27 +80,15 @@ double stats_t_critical(double tail, double degrees) {
     return high;
 }
 
-static double check_degrees(lua_State *L) {
-    double degrees = luaL_checknumber(L, 2);
-    luaL_argcheck(L, degrees > 0 && isfinite(degrees), 2, "degrees of freedom must be positive");
-    return degrees;
-}
-
-static int t_tail(lua_State *L) {
-    lua_pushnumber(L, stats_t_tail(luaL_checknumber(L, 1), check_degrees(L)));
-    return 1;
-}
-
-static int t_critical(lua_State *L) {
-    double tail = luaL_checknumber(L, 1);
-    luaL_argcheck(L, tail > 0 && tail <= 0.5, 1, "a tail is above 0 and at most 0.5");
-    lua_pushnumber(L, stats_t_critical(tail, check_degrees(L)));
-    return 1;
-}
-
-int stats_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"t_tail", t_tail}, {"t_critical", t_critical}, {NULL, NULL}};
-    luaL_newlib(L, functions);
-    return 1;
+/* The search takes tens of microseconds, and the measuring loop asks many times for each case. */
+double stats_t_95(size_t degrees) {
+    static const double table[] = {
+        12.706204736, 4.302652730, 3.182446305, 2.776445105, 2.570581836, 2.446911851, 2.364624252,
+        2.306004135,  2.262157163, 2.228138852, 2.200985160, 2.178812830, 2.160368656, 2.144786688,
+        2.131449546,  2.119905299, 2.109815578, 2.100922040, 2.093024054, 2.085963447, 2.079613845,
+        2.073873068,  2.068657610, 2.063898562, 2.059538553, 2.055529439, 2.051830516, 2.048407142,
+        2.045229642,  2.042272456, 2.039513446, 2.036933343, 2.034515297, 2.032244509, 2.030107928,
+        2.028094001,  2.026192463, 2.024394164, 2.022690920};
+    bool listed = degrees >= 1 && degrees <= sizeof table / sizeof *table;
+    return listed ? table[degrees - 1] : stats_t_critical(0.025, (double)degrees);
 }

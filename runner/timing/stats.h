@@ -2,7 +2,6 @@
 #ifndef GPUBENCH_STATS_H
 #define GPUBENCH_STATS_H
 
-#include <lua.h>
 #include <stddef.h>
 
 void stats_sort(double *values, size_t count);
@@ -21,7 +20,7 @@ double stats_trimmed_mean(const double *sorted, size_t count);
 double stats_t_tail(double t, double degrees);
 double stats_t_critical(double tail, double degrees);
 
-/* The Lua module gpubench.stats. */
-int stats_open(lua_State *L);
+/* The t of a 95% interval: that with 2.5% above it. */
+double stats_t_95(size_t degrees);
 
 #endif

@@ -4,54 +4,51 @@
 
 #define POLL_SECONDS 0.02
 
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    pthread_t thread;
-    bool running, stopping, fired;
-    void (*release)(void); /* NULL while disarmed */
-    double deadline;
-} dog = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
-
-static void *watch(void *unused) {
-    pthread_mutex_lock(&dog.lock);
-    while (!dog.stopping) {
-        if (dog.release && clock_now() > dog.deadline) {
-            dog.release();
-            dog.fired = true;
+static void *watch(void *watchdog) {
+    Watchdog *dog = watchdog;
+    pthread_mutex_lock(&dog->lock);
+    while (!dog->stopping) {
+        if (dog->release && clock_now() > dog->deadline) {
+            dog->release();
+            dog->fired = true;
         }
-        clock_wait(&dog.wake, &dog.lock, POLL_SECONDS);
+        clock_wait(&dog->wake, &dog->lock, POLL_SECONDS);
     }
-    pthread_mutex_unlock(&dog.lock);
-    return unused;
+    pthread_mutex_unlock(&dog->lock);
+    return NULL;
 }
 
-__attribute__((destructor)) static void stop(void) {
-    if (!dog.running)
+void watchdog_init(Watchdog *dog) {
+    *dog = (Watchdog){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+}
+
+void watchdog_close(Watchdog *dog) {
+    if (!dog->running)
         return;
-    pthread_mutex_lock(&dog.lock);
-    dog.stopping = true;
-    pthread_cond_signal(&dog.wake);
-    pthread_mutex_unlock(&dog.lock);
-    pthread_join(dog.thread, NULL);
+    pthread_mutex_lock(&dog->lock);
+    dog->stopping = true;
+    pthread_cond_signal(&dog->wake);
+    pthread_mutex_unlock(&dog->lock);
+    pthread_join(dog->thread, NULL);
+    dog->running = false;
 }
 
-Status watchdog_arm(void (*release)(void), double seconds) {
-    if (!dog.running && pthread_create(&dog.thread, NULL, watch, NULL) != 0)
+Status watchdog_arm(Watchdog *dog, void (*release)(void), double seconds) {
+    if (!dog->running && pthread_create(&dog->thread, NULL, watch, dog) != 0)
         return status_failed("cannot start the gate's watchdog thread");
-    dog.running = true;
-    pthread_mutex_lock(&dog.lock);
-    dog.release = release;
-    dog.deadline = clock_now() + seconds;
-    pthread_mutex_unlock(&dog.lock);
+    dog->running = true;
+    pthread_mutex_lock(&dog->lock);
+    dog->release = release;
+    dog->deadline = clock_now() + seconds;
+    pthread_mutex_unlock(&dog->lock);
     return STATUS_OK;
 }
 
-bool watchdog_disarm(void) {
-    pthread_mutex_lock(&dog.lock);
-    bool fired = dog.fired;
-    dog.release = NULL;
-    dog.fired = false;
-    pthread_mutex_unlock(&dog.lock);
+bool watchdog_disarm(Watchdog *dog) {
+    pthread_mutex_lock(&dog->lock);
+    bool fired = dog->fired;
+    dog->release = NULL;
+    dog->fired = false;
+    pthread_mutex_unlock(&dog->lock);
     return fired;
 }

@@ -2,22 +2,18 @@
 #ifndef GPUBENCH_WORK_H
 #define GPUBENCH_WORK_H
 
-#include "bindings/base/status.h"
-
-#include <stddef.h>
+#include "bindings/base/activity.h"
 
 typedef struct {
     /* Makes that many calls in a row. `seconds` is NULL except under the manual clock. */
     Status (*run)(void *context, size_t calls, double *seconds);
     /* Optional. It returns with the devices idle. */
     Status (*reset)(void *context);
-    /* Waits for the devices that the case has opened. */
-    Status (*wait)(void);
+    /* Waits for the devices that the case has opened. A back end's timer does without it. */
+    Status (*wait)(void *context);
     void *context;
+    /* Where `run` notes what it asks of the devices; NULL for work that notes nothing. */
+    Activity *activity;
 } Work;
-
-static inline Status work_reset(const Work *work) {
-    return work->reset ? work->reset(work->context) : STATUS_OK;
-}
 
 #endif

@@ -6,10 +6,10 @@ static const Backend other = {.name = "other"};
 
 static WorkKind reference_for(WorkKind first, WorkKind second) {
     Method method = {0};
-    activity_begin(NULL);
-    activity_enqueue(&cuda_backend, NULL, first);
-    activity_enqueue(&cuda_backend, NULL, second);
-    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_OK);
+    Activity seen = {0};
+    activity_note_work(&seen, &cuda_backend, NULL, first);
+    activity_note_work(&seen, &cuda_backend, NULL, second);
+    CU_ASSERT_EQUAL(method_choose(&seen, &method), STATUS_OK);
     return method.reference;
 }
 
@@ -25,21 +25,21 @@ TEST(only_kinds_that_share_an_offset_get_it) {
 TEST(a_lone_stream_carries_the_stamps) {
     Queue *own = (Queue *)&other;
     Method method = {0};
-    activity_begin(NULL);
-    activity_enqueue(&cuda_backend, own, WORK_KERNEL);
-    CU_ASSERT(method_choose(&activity, &method) == STATUS_OK && method.queue == own);
-    activity_enqueue(&cuda_backend, NULL, WORK_KERNEL);
-    activity_enqueue(&cuda_backend, own, WORK_KERNEL);
-    CU_ASSERT(method_choose(&activity, &method) == STATUS_OK && method.queue == NULL);
+    Activity seen = {0};
+    activity_note_work(&seen, &cuda_backend, own, WORK_KERNEL);
+    CU_ASSERT(method_choose(&seen, &method) == STATUS_OK && method.queue == own);
+    activity_note_work(&seen, &cuda_backend, NULL, WORK_KERNEL);
+    activity_note_work(&seen, &cuda_backend, own, WORK_KERNEL);
+    CU_ASSERT(method_choose(&seen, &method) == STATUS_OK && method.queue == NULL);
 }
 
 TEST(no_work_and_two_apis_are_refused) {
     Method method = {0};
-    activity_begin(NULL);
-    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_FAILED);
+    Activity seen = {0};
+    CU_ASSERT_EQUAL(method_choose(&seen, &method), STATUS_FAILED);
     CU_ASSERT(strstr(status_message(), "no work") != NULL);
-    activity_enqueue(&cuda_backend, NULL, WORK_KERNEL);
-    activity_enqueue(&other, NULL, WORK_KERNEL);
-    CU_ASSERT_EQUAL(method_choose(&activity, &method), STATUS_FAILED);
+    activity_note_work(&seen, &cuda_backend, NULL, WORK_KERNEL);
+    activity_note_work(&seen, &other, NULL, WORK_KERNEL);
+    CU_ASSERT_EQUAL(method_choose(&seen, &method), STATUS_FAILED);
     CU_ASSERT(strstr(status_message(), "two APIs") != NULL);
 }

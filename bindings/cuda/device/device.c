@@ -1,13 +1,8 @@
 #include "bindings/cuda/device/device.h"
 
 #include "bindings/base/telemetry.h"
-#include "bindings/base/uuid.h"
-#include "bindings/cuda/compile/compile.h"
-#include "bindings/cuda/device/builtin.h"
-#include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/compile/nvrtc.h"
 #include "bindings/cuda/device/names.h"
-#include "bindings/cuda/device/queue.h"
-#include "bindings/cuda/device/timer.h"
 
 #include <stdio.h>
 
@@ -18,7 +13,7 @@ Status device_count(int *devices) {
     return CU(DeviceGetCount, devices);
 }
 
-static Status read_limits(int index, CudaDevice *device) {
+Status device_read_limits(int index, CudaDevice *device) {
     int count = 0, major = 0, minor = 0;
     TRY(device_count(&count));
     if (index >= count)
@@ -48,7 +43,7 @@ static Status read_limits(int index, CudaDevice *device) {
     return STATUS_OK;
 }
 
-static Status read_uuid(CUdevice handle, char text[UUID_TEXT]) {
+Status device_read_uuid(CUdevice handle, char text[UUID_TEXT]) {
     CUuuid uuid;
     TRY(CU(DeviceGetUuid, &uuid, handle));
     uuid_format(uuid.bytes, text);
@@ -94,9 +89,9 @@ Status device_describe(int index, json_t *facts, json_t *attributes) {
     char name[256], uuid[UUID_TEXT];
     size_t memory = 0;
     int driver = 0;
-    TRY(read_limits(index, &device));
+    TRY(device_read_limits(index, &device));
     TRY(CU(DeviceGetName, name, sizeof name, device.handle));
-    TRY(read_uuid(device.handle, uuid));
+    TRY(device_read_uuid(device.handle, uuid));
     TRY(CU(DeviceTotalMem, &memory, device.handle));
     TRY(CU(DriverGetVersion, &driver));
     json_object_update_new(facts, json_pack("{s:s,s:s,s:I,s:o,s:i,s:i,s:i}", "name", name, "uuid",
@@ -110,37 +105,6 @@ Status device_describe(int index, json_t *facts, json_t *attributes) {
         json_object_set_new(facts, "toolkit", json_sprintf("%d.%d", toolkit / 10, toolkit % 10));
     TRY(describe_peaks(&device, facts));
     return attributes ? describe_attributes(device.handle, attributes) : STATUS_OK;
-}
-
-static Status open_steps(int index) {
-    char uuid[UUID_TEXT];
-    TRY(read_limits(index, &cuda_device));
-    TRY(read_uuid(cuda_device.handle, uuid));
-    /* These two work in threads while the context, which takes a tenth of a second, is made. */
-    builtins_start();
-    telemetry_start(uuid);
-    TRY(CU(DevicePrimaryCtxRetain, &cuda_device.context, cuda_device.handle));
-    TRY(CU(CtxSetCurrent, cuda_device.context));
-    return queues_open();
-}
-
-Status device_open(int index) {
-    Status status = open_steps(index);
-    if (status != STATUS_OK)
-        device_close();
-    return status;
-}
-
-void device_close(void) {
-
-    gemm_close();
-    timer_close();
-    builtins_close();
-    queues_close();
-    compile_forget();
-    if (cuda_device.context)
-        cu.DevicePrimaryCtxRelease(cuda_device.handle);
-    cuda_device = (CudaDevice){0};
 }
 
 Status device_wait(void) {

@@ -3,6 +3,7 @@
 #define GPUBENCH_CUDA_DEVICE_H
 
 #include "bindings/base/backend.h"
+#include "bindings/base/uuid.h"
 #include "bindings/cuda/device/driver.h"
 
 typedef struct {
@@ -19,8 +20,11 @@ extern const Backend cuda_backend;
 
 Status device_count(int *devices);
 Status device_describe(int index, json_t *facts, json_t *attributes);
-Status device_open(int index);
-void device_close(void);
+
+/* Fills all but the context. */
+Status device_read_limits(int index, CudaDevice *device);
+Status device_read_uuid(CUdevice handle, char text[UUID_TEXT]);
+
 Status device_wait(void);
 
 #endif

@@ -14,6 +14,9 @@
 
 enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
 
+/* The driver's queue holds about 1,000 commands; a launch into a full queue waits. */
+enum { MOST_HELD = 500 };
+
 static struct {
     bool ready;
     Queue *queue; /* of the sample under way */
@@ -35,6 +38,66 @@ static const char *why_no_gate(void) {
         getenv("NV_SANITIZER_INJECTION_PORT_BASE"))
         return "a profiler or sanitizer is attached";
     return NULL;
+}
+
+static Status timer_begin(Queue *queue, bool hold) {
+    timer.queue = queue_or_current(queue);
+    if (!hold)
+        return STATUS_OK;
+    const char *reason = why_no_gate();
+    if (reason)
+        return status_unavailable("%s", reason);
+    CUresult result = cu.StreamWaitValue32(timer.queue->stream, memory_device_address(timer.gate),
+                                           ++timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return status_unavailable("this driver cannot hold a stream");
+    return cuda_check(result, "cuStreamWaitValue32");
+}
+
+static void timer_release(void) {
+    atomic_store((_Atomic uint32_t *)timer.gate.handle, timer.ticket);
+}
+
+static Status timer_flush(void) {
+    CUdeviceptr data = memory_device_address(timer.eviction);
+    size_t count = timer.eviction.bytes / 16;
+    return builtin_launch(BUILTIN_FLUSH, count, timer.queue->stream, (void *[]){&data, &count});
+}
+
+static Status timer_start(void) {
+    TRY(CU(EventRecord, timer.start, timer.queue->stream));
+    queue_gather_begin(timer.queue, timer.start);
+    return STATUS_OK;
+}
+
+static Status timer_stop(void) {
+    TRY(queue_gather_end());
+    return CU(EventRecord, timer.stop, timer.queue->stream);
+}
+
+static Status timer_submit(void) {
+    timer_release();
+    return queue_gather_end();
+}
+
+static Status timer_read(double *seconds) {
+    float milliseconds = 0;
+    TRY(CU(EventSynchronize, timer.stop));
+    TRY(CU(EventElapsedTime, &milliseconds, timer.start, timer.stop));
+    *seconds = milliseconds * 1e-3;
+    return STATUS_OK;
+}
+
+static Status enqueue_least(WorkKind kind, Queue *queue) {
+    if (kind == WORK_SMALL_MEMSET)
+        return memory_set(timer.scratch, 0, queue);
+    if (kind == WORK_GRAPH)
+        return CU(GraphLaunch, timer.least_graph, queue->stream);
+    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, NULL);
+}
+
+static Status timer_reference(WorkKind kind) {
+    return enqueue_least(kind, timer.queue);
 }
 
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
@@ -66,72 +129,12 @@ static Status make_eviction_buffer(void) {
     return device_wait();
 }
 
-Status timer_prepare(bool cold) {
+static Status timer_prepare(bool cold) {
     timer.queue = queue_or_current(NULL);
     if (!timer.ready)
         TRY(make_fixtures());
     timer.ready = true;
     return cold && !timer.eviction.handle ? make_eviction_buffer() : STATUS_OK;
-}
-
-Status timer_begin(Queue *queue, bool hold) {
-    timer.queue = queue_or_current(queue);
-    if (!hold)
-        return STATUS_OK;
-    const char *reason = why_no_gate();
-    if (reason)
-        return status_unavailable("%s", reason);
-    CUresult result = cu.StreamWaitValue32(timer.queue->stream, memory_device_address(timer.gate),
-                                           ++timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
-    if (result == CUDA_ERROR_NOT_SUPPORTED)
-        return status_unavailable("this driver cannot hold a stream");
-    return cuda_check(result, "cuStreamWaitValue32");
-}
-
-void timer_release(void) {
-    atomic_store((_Atomic uint32_t *)timer.gate.handle, timer.ticket);
-}
-
-Status timer_flush(void) {
-    CUdeviceptr data = memory_device_address(timer.eviction);
-    size_t count = timer.eviction.bytes / 16;
-    return builtin_launch(BUILTIN_FLUSH, count, timer.queue->stream, (void *[]){&data, &count});
-}
-
-Status timer_start(void) {
-    TRY(CU(EventRecord, timer.start, timer.queue->stream));
-    queue_gather_begin(timer.queue, timer.start);
-    return STATUS_OK;
-}
-
-Status timer_stop(void) {
-    TRY(queue_gather_end());
-    return CU(EventRecord, timer.stop, timer.queue->stream);
-}
-
-Status timer_submit(void) {
-    timer_release();
-    return queue_gather_end();
-}
-
-Status timer_read(double *seconds) {
-    float milliseconds = 0;
-    TRY(CU(EventSynchronize, timer.stop));
-    TRY(CU(EventElapsedTime, &milliseconds, timer.start, timer.stop));
-    *seconds = milliseconds * 1e-3;
-    return STATUS_OK;
-}
-
-static Status enqueue_least(WorkKind kind, Queue *queue) {
-    if (kind == WORK_SMALL_MEMSET)
-        return memory_set(timer.scratch, 0, queue);
-    if (kind == WORK_GRAPH)
-        return CU(GraphLaunch, timer.least_graph, queue->stream);
-    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, NULL);
-}
-
-Status timer_reference(WorkKind kind) {
-    return enqueue_least(kind, timer.queue);
 }
 
 static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
@@ -143,41 +146,34 @@ static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
     return status != STATUS_OK ? status : ended;
 }
 
-static Status time_graph(CUgraphExec graph, double *seconds) {
-    TRY(timer_begin(NULL, true));
-    Status status = timer_start();
-    if (status == STATUS_OK)
-        status = CU(GraphLaunch, graph, timer.queue->stream);
-    if (status == STATUS_OK)
-        status = timer_stop();
-    Status submitted = timer_submit();
-    TRY(status != STATUS_OK ? status : submitted);
-    return timer_read(seconds);
+static Status launch_graph(void *graph) {
+    return CU(GraphLaunch, graph, timer.queue->stream);
 }
 
 static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static Status time_chain(WorkKind kind, int length, CUgraphExec *graph, double *median) {
+static Status time_chain(WorkKind kind, int length, TakeSample *take, CUgraphExec *graph,
+                         double *median) {
     TRY(capture_chain(kind, length, graph));
-    TRY(CU(GraphLaunch, *graph, timer.queue->stream));
+    TRY(launch_graph(*graph));
     TRY(device_wait());
     double readings[COST_READINGS];
     for (int i = 0; i < COST_READINGS; i++)
-        TRY(time_graph(*graph, &readings[i]));
+        TRY(take(&cuda_timer, launch_graph, *graph, &readings[i]));
     qsort(readings, COST_READINGS, sizeof *readings, ascending);
     *median = readings[COST_READINGS / 2];
     return STATUS_OK;
 }
 
 /* What one more of it adds to a graph. A graph of one kernel is the reference for graphs. */
-static Status measure_cost(WorkKind kind) {
+static Status measure_cost(WorkKind kind, TakeSample *take) {
     CUgraphExec one = NULL, many = NULL;
     double short_seconds = 0, long_seconds = 0;
-    Status status = time_chain(kind, 1, &one, &short_seconds);
+    Status status = time_chain(kind, 1, take, &one, &short_seconds);
     if (status == STATUS_OK)
-        status = time_chain(kind, 1 + CHAIN, &many, &long_seconds);
+        status = time_chain(kind, 1 + CHAIN, take, &many, &long_seconds);
     if (status == STATUS_OK) {
         timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
         timer.costs[kind].measured_at = clock_now();
@@ -193,10 +189,10 @@ static Status measure_cost(WorkKind kind) {
     return status;
 }
 
-Status timer_reference_cost(WorkKind kind, double *seconds) {
+static Status timer_reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
     if (clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
-        TRY(measure_cost(kind));
+        TRY(measure_cost(kind, take));
     *seconds = timer.costs[kind].seconds;
     return STATUS_OK;
 }
@@ -225,6 +221,7 @@ const Timer cuda_timer = {
     .submit = timer_submit,
     .read = timer_read,
     .release = timer_release,
+    .most_held = MOST_HELD,
     .reference = timer_reference,
     .reference_cost = timer_reference_cost,
     /* The driver runs large memsets and device copies as kernels. No offset holds for host copies.

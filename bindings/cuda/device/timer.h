@@ -1,5 +1,4 @@
-/* The timer of the CUDA back end: two events, behind a wait on a word of host memory. backend.h
- * describes the entries. */
+/* The timer of the CUDA back end: two events, behind a wait on a word of host memory. */
 #ifndef GPUBENCH_CUDA_TIMER_H
 #define GPUBENCH_CUDA_TIMER_H
 
@@ -7,16 +6,6 @@
 
 extern const Timer cuda_timer;
 
-Status timer_prepare(bool cold);
-Status timer_begin(Queue *queue, bool hold);
-Status timer_flush(void);
-Status timer_start(void);
-Status timer_stop(void);
-Status timer_submit(void);
-Status timer_read(double *seconds);
-void timer_release(void);
-Status timer_reference(WorkKind kind);
-Status timer_reference_cost(WorkKind kind, double *seconds);
 void timer_close(void);
 
 #endif

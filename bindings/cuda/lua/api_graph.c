@@ -1,8 +1,8 @@
 /* cuda.graph: captures what a function enqueues, and gives a callable that replays it. */
-#include "bindings/base/activity.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/queue.h"
 #include "bindings/cuda/lua/api.h"
+#include "bindings/lua/activity.h"
 #include "bindings/lua/kernel/launch.h"
 #include "bindings/lua/scope.h"
 
@@ -71,7 +71,8 @@ static size_t capture(lua_State *L, Graph *graph) {
     Activity outside = activity;
     bool collecting = lua_gc(L, LUA_GCISRUNNING) == 1;
     lua_gc(L, LUA_GCSTOP);
-    activity.operations = activity.kinds = 0;
+    activity.operations = 0;
+    activity.kinds = 0;
     activity.uses_host_memory = false;
     lua_pushvalue(L, BODY);
     int outcome = lua_pcall(L, 0, 0, -2);

@@ -1,0 +1,10 @@
+/* Opens and closes the CUDA device, together with all that lives on it. */
+#ifndef GPUBENCH_CUDA_LIFETIME_H
+#define GPUBENCH_CUDA_LIFETIME_H
+
+#include "bindings/base/status.h"
+
+Status device_open(int index);
+void device_close(void);
+
+#endif

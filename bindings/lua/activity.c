@@ -1,0 +1,47 @@
+#include "bindings/lua/activity.h"
+
+#include "bindings/lua/raise.h"
+
+#include <stdio.h>
+
+Activity activity;
+
+static bool capturing; /* its address is the graph's key in the registry */
+
+void activity_block(lua_State *L, const Backend *backend, const char *call) {
+    if (capturing)
+        raise_error(L, "%s may wait for the device, so it cannot be captured in a graph", call);
+    if (backend && !activity.backend)
+        activity.touched = backend;
+    /* Finding the line takes time, which the host's clock would count. */
+    if (!activity.holder)
+        return;
+    char reason[ACTIVITY_REASON_SIZE];
+    lua_Debug caller;
+    if (lua_getstack(L, 1, &caller) && lua_getinfo(L, "Sl", &caller) && caller.currentline > 0)
+        snprintf(reason, sizeof reason, "%s at %s:%d may wait for the device", call,
+                 caller.short_src, caller.currentline);
+    else
+        snprintf(reason, sizeof reason, "%s may wait for the device", call);
+    activity_stall(reason);
+}
+
+void activity_capture_begin(lua_State *L, int index) {
+    lua_pushvalue(L, index);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
+    capturing = true;
+}
+
+void activity_capture_end(lua_State *L) {
+    capturing = false;
+    lua_pushnil(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
+}
+
+bool activity_capturing(void) {
+    return capturing;
+}
+
+void activity_push_graph(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &capturing);
+}

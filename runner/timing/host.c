@@ -1,0 +1,20 @@
+#include "runner/timing/host.h"
+
+#include "bindings/base/clock.h"
+
+static double now(void *watchdog) {
+    (void)watchdog;
+    return clock_now();
+}
+
+static Status arm(void *watchdog, void (*release)(void), double seconds) {
+    return watchdog_arm(watchdog, release, seconds);
+}
+
+static bool disarm(void *watchdog) {
+    return watchdog_disarm(watchdog);
+}
+
+Host host_real(Watchdog *watchdog) {
+    return (Host){.now = now, .arm = arm, .disarm = disarm, .context = watchdog};
+}

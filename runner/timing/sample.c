@@ -1,0 +1,170 @@
+#include "runner/timing/sample.h"
+
+#include <stdio.h>
+
+/* A sample under way. */
+typedef struct {
+    const Sample *sample;
+    Reading *reading;
+    Activity *activity;
+    const Timer *holder; /* that shut its gate; NULL for none */
+    bool watched;
+    double started;
+} Taking;
+
+/* What a span does at each step; NULL for nothing. `submit` follows a `begin` that succeeded,
+ * whatever failed since. */
+typedef Status Step(Taking *taking);
+typedef struct {
+    Step *begin, *start, *stop, *submit, *read;
+} Steps;
+
+/* ---- On the host ---- */
+
+static Status host_start(Taking *taking) {
+    taking->started = host_now(taking->sample->host);
+    return STATUS_OK;
+}
+
+static Status host_stop(Taking *taking) {
+    taking->reading->seconds = host_now(taking->sample->host) - taking->started;
+    return STATUS_OK;
+}
+
+static Status host_wait(Taking *taking) {
+    const Work *work = taking->sample->work;
+    return work->wait(work->context);
+}
+
+static Status host_wait_and_stop(Taking *taking) {
+    TRY(host_wait(taking));
+    return host_stop(taking);
+}
+
+/* ---- On the device ---- */
+
+static void note_gate(Reading *reading, Gate gate, const char *reason) {
+    reading->gate = gate;
+    snprintf(reading->reason, sizeof reading->reason, "%s", reason);
+}
+
+static Status run_nothing(void *context, size_t calls, double *seconds) {
+    (void)context, (void)calls, (void)seconds;
+    return STATUS_OK;
+}
+
+/* A timer flushes only within a sample, so this takes an empty one. */
+static Status flush_apart(const Timer *timer) {
+    const Work nothing = {.run = run_nothing};
+    Sample sample = {.work = &nothing, .span = SPAN_DEVICE, .timer = timer, .flush = FLUSH_QUEUED};
+    return sample_take(&sample, &(Reading){0});
+}
+
+static Status device_begin(Taking *taking) {
+    const Sample *sample = taking->sample;
+    if (sample->flush == FLUSH_APART)
+        TRY(flush_apart(sample->timer));
+    Status status = sample->timer->begin(sample->queue, sample->hold);
+    if (sample->hold && status == STATUS_UNAVAILABLE) {
+        note_gate(taking->reading, GATE_REFUSED, status_message());
+        return sample->timer->begin(sample->queue, false);
+    }
+    taking->holder = sample->hold ? sample->timer : NULL;
+    return status;
+}
+
+static Status device_start(Taking *taking) {
+    const Sample *sample = taking->sample;
+    const Timer *timer = sample->timer;
+    bool may_get_stuck = taking->holder && timer->release && sample->patience > 0;
+    if (may_get_stuck)
+        TRY(sample->host->arm(sample->host->context, timer->release, sample->patience));
+    taking->watched = may_get_stuck;
+    if (sample->flush == FLUSH_QUEUED)
+        TRY(timer->flush());
+    return timer->start();
+}
+
+static Status device_stop(Taking *taking) {
+    return taking->sample->timer->stop();
+}
+
+static Status device_submit(Taking *taking) {
+    const Sample *sample = taking->sample;
+    Activity *activity = taking->activity;
+    if (taking->watched && sample->host->disarm(sample->host->context))
+        activity_note_stall(activity, "a call in it did not return while the gate was shut");
+    activity->holder = NULL;
+    if (activity->stall[0])
+        note_gate(taking->reading, GATE_OPENED, activity->stall);
+    return sample->timer->submit();
+}
+
+static Status device_read(Taking *taking) {
+    return taking->sample->timer->read(&taking->reading->seconds);
+}
+
+/* ---- The order ---- */
+
+static const Steps spans[] = {
+    [SPAN_DEVICE] = {device_begin, device_start, device_stop, device_submit, device_read},
+    [SPAN_HOST] = {.start = host_start, .stop = host_wait_and_stop},
+    [SPAN_CALL] = {.start = host_start, .stop = host_stop, .read = host_wait},
+};
+
+static Status perform(Step *step, Taking *taking) {
+    return step ? step(taking) : STATUS_OK;
+}
+
+static Status run_in_span(const Steps *steps, Taking *taking) {
+    const Sample *sample = taking->sample;
+    TRY(perform(steps->start, taking));
+    TRY(sample->work->run(sample->work->context, sample->calls, sample->returned));
+    return perform(steps->stop, taking);
+}
+
+Status sample_take(const Sample *sample, Reading *reading) {
+    const Work *work = sample->work;
+    const Steps *steps = &spans[sample->span];
+    Activity unnoted;
+    Taking taking = {.sample = sample,
+                     .reading = reading,
+                     .activity = work->activity ? work->activity : &unnoted};
+    *reading = (Reading){.gate = GATE_AS_ASKED};
+
+    if (work->reset)
+        TRY(work->reset(work->context));
+    TRY(perform(steps->begin, &taking));
+    *taking.activity = (Activity){.holder = taking.holder};
+    Status ran = run_in_span(steps, &taking);
+    Status submitted = perform(steps->submit, &taking);
+    TRY(ran);
+    TRY(submitted);
+    reading->activity = *taking.activity;
+    return perform(steps->read, &taking);
+}
+
+/* ---- For a timer's own measurements ---- */
+
+typedef struct {
+    Enqueue *enqueue;
+    void *context;
+} TimersWork;
+
+static Status run_for_timer(void *context, size_t calls, double *seconds) {
+    (void)calls, (void)seconds;
+    const TimersWork *own = context;
+    return own->enqueue(own->context);
+}
+
+Status sample_for_timer(const Timer *timer, Enqueue *enqueue, void *context, double *seconds) {
+    TimersWork own = {enqueue, context};
+    Work work = {.run = run_for_timer, .context = &own};
+    Sample sample = {.work = &work, .calls = 1, .span = SPAN_DEVICE, .timer = timer, .hold = true};
+    Reading reading;
+    TRY(sample_take(&sample, &reading));
+    if (reading.gate != GATE_AS_ASKED)
+        return status_unavailable("%s", reading.reason);
+    *seconds = reading.seconds;
+    return STATUS_OK;
+}

@@ -1,0 +1,59 @@
+/* Takes one sample. Every call of `run`, on any clock and any back end, is made here, and so is
+ * every reading of a back end's timer. The order is always:
+ *
+ *     reset, begin (shut the gate), flush, start, run, stop, submit (open the gate), read
+ *
+ * Only what lies between start and stop is timed, and the device is idle before and after. */
+#ifndef GPUBENCH_SAMPLE_H
+#define GPUBENCH_SAMPLE_H
+
+#include "runner/timing/host.h"
+#include "runner/timing/work.h"
+
+typedef enum {
+    SPAN_DEVICE, /* between a timer's two stamps */
+    SPAN_HOST,   /* on the host, until the devices have finished */
+    SPAN_CALL,   /* on the host, until `run` returns */
+} Span;
+
+typedef enum {
+    FLUSH_NONE,
+    FLUSH_QUEUED, /* behind the gate, straight before the first stamp */
+    FLUSH_APART,  /* finished before the gate is shut */
+} Flush;
+
+typedef struct {
+    const Work *work;
+    size_t calls;
+    double *returned; /* takes the seconds that `run` returns; NULL where it owes none */
+    Span span;
+    const Host *host; /* SPAN_DEVICE needs it only for `patience` */
+
+    /* For SPAN_DEVICE. */
+    const Timer *timer;
+    Queue *queue;
+    Flush flush;
+    bool hold;
+    double patience; /* how long `run` may take behind the gate; 0 for work that cannot get stuck */
+} Sample;
+
+typedef enum {
+    GATE_AS_ASKED,
+    GATE_REFUSED, /* the timer can hold nothing, so the sample was taken without */
+    GATE_OPENED,  /* early, for a call that would have waited behind it */
+} Gate;
+
+typedef struct {
+    double seconds;
+    Activity activity; /* of `run` */
+    Gate gate;
+    char reason[ACTIVITY_REASON_SIZE]; /* unless the gate was as asked */
+} Reading;
+
+/* Whatever fails, no gate is left shut and no watchdog armed. */
+Status sample_take(const Sample *sample, Reading *reading);
+
+/* The TakeSample that a timer is handed, for its own measurements. */
+Status sample_for_timer(const Timer *timer, Enqueue *enqueue, void *context, double *seconds);
+
+#endif
