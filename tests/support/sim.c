@@ -160,8 +160,14 @@ static int steer(lua_State *L) {
         calls = 0;
         failed_call = NULL;
         sim_restart_clock();
+        sim_log_clear();
     }
     return 3;
+}
+
+static int read_log(lua_State *L) {
+    lua_pushstring(L, sim_log());
+    return 1;
 }
 
 static int globals_with_sim(lua_State *L) {
@@ -171,6 +177,8 @@ static int globals_with_sim(lua_State *L) {
     lua_getfield(L, -1, "cuda");
     lua_pushcfunction(L, steer);
     lua_setfield(L, -2, "sim");
+    lua_pushcfunction(L, read_log);
+    lua_setfield(L, -2, "sim_log");
     lua_pop(L, 1);
     return 1;
 }

@@ -24,7 +24,7 @@ extern SimSettings sim;
 
 void sim_install(void);
 
-/* Adds cuda.sim to scripts' globals. */
+/* Adds cuda.sim and cuda.sim_log to scripts' globals. */
 int sim_prepare(lua_State *L);
 
 /* ---- Between the simulator's own files ---- */
@@ -32,6 +32,12 @@ int sim_prepare(lua_State *L);
 void sim_install_clock(void);
 void sim_install_memory(void);
 void sim_restart_clock(void);
+
+/* The holds, launches and events since the last change of settings, as far as there is room: each
+ * is `command@stream `, with a kernel's name for a launch. What a graph captures is left out. */
+const char *sim_log(void);
+void sim_log_add(const char *command, int stream);
+void sim_log_clear(void);
 
 /* Counts handles that are made (+1) and destroyed (-1). */
 void sim_count(int change);

@@ -17,6 +17,7 @@
 #define CYCLES_PER_MICRO 2000.0
 
 struct CUstream_st {
+    int number;
     double busy_until;
     bool capturing;
     CUstream next;
@@ -33,6 +34,7 @@ struct CUgraph_st {
 };
 
 static CUstream streams;
+static int streams_made;
 static double skipped, launches, wander; /* `skipped` is time that waits did not really take */
 static _Atomic uint32_t *gate;
 static uint32_t gate_value;
@@ -98,11 +100,13 @@ static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned g
         lost = CUDA_ERROR_ILLEGAL_ADDRESS;
     if (!sim_spend(stream, micros))
         return CUDA_SUCCESS;
+    sim_log_add(name, stream->number);
     sim_run_builtin(name, arguments);
     return sim.blocks && strstr(name, "spin") ? sim_wait(stream) : CUDA_SUCCESS;
 }
 
 static CUresult hold(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+    sim_log_add("hold", stream->number);
     shut_at = now();
     gate = (_Atomic uint32_t *)(uintptr_t)address;
     gate_value = value;
@@ -125,6 +129,7 @@ static CUresult destroy(void *object) {
 
 static CUresult create_stream(CUstream *stream, unsigned flags) {
     *stream = make(sizeof **stream);
+    (*stream)->number = ++streams_made;
     (*stream)->next = streams;
     streams = *stream;
     return CUDA_SUCCESS;
@@ -148,7 +153,8 @@ static CUresult destroy_event(CUevent event) {
 }
 
 static CUresult record(CUevent event, CUstream stream) {
-    sim_spend(stream, 0);
+    if (sim_spend(stream, 0))
+        sim_log_add("event", stream->number);
     *event = (struct CUevent_st){stream->busy_until, stream->capturing};
     return CUDA_SUCCESS;
 }

@@ -33,3 +33,8 @@ TEST(t_distribution_matches_the_tables) {
     CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(-1, 1), 0.75, 1e-12);
     CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(INFINITY, 3), 0, 0);
 }
+
+TEST(the_listed_t_values_are_the_computed_ones) {
+    for (size_t degrees = 1; degrees <= 50; degrees++)
+        CU_ASSERT_DOUBLE_EQUAL(stats_t_95(degrees), stats_t_critical(0.025, (double)degrees), 1e-8);
+}

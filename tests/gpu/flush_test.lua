@@ -1,0 +1,50 @@
+-- The cold flush empties L2: loads that each wait for the one before then come from memory, which
+-- takes about twice as long. Without a flush all the cases here would read alike.
+local t = require "testing"
+
+local CHASE = [=[
+local SOURCE = [[
+  __global__ void link(unsigned *ring, unsigned stops, unsigned hop, unsigned spacing) {
+    unsigned stop = blockIdx.x * blockDim.x + threadIdx.x;
+    if (stop < stops) ring[stop * spacing] = (stop + hop) % stops * spacing;
+  }
+  // __ldcg goes past L1.
+  __global__ void chase(unsigned *reached, const unsigned *ring, unsigned loads) {
+    unsigned at = 0;
+    for (unsigned i = 0; i < loads; i++) at = __ldcg(ring + at);
+    *reached = at;
+  }]]
+-- A prime number of stops, so that the hop visits each once. They are an odd number of 128-byte
+-- lines apart, which spreads them over the cache's sets, and span about an eighth of its size.
+local STOPS, HOP = 2039, 1259
+benchmark "chase" {
+  axes = { how = { { cache = "warm" }, { cache = "cold", warmed_by_reset = { false, true } } } },
+  setup = function(p)
+    local spacing = 32 * (cuda.device().l2_bytes // 8 // 128 // STOPS | 1)
+    local ring, reached = cuda.alloc("u32", STOPS * spacing), cuda.alloc("u32", 1)
+    local module = cuda.module { source = SOURCE, kernels = { "link", "chase" } }
+    module:kernel "link":launch { threads = STOPS, args = { ring, STOPS, HOP, spacing } }
+    local loads = STOPS - 1
+    local args = { reached, ring, loads }
+    local chase = module:kernel "chase":bind { grid = 1, block = 1, args = args }
+    return {
+      cache = p.cache,
+      reset = p.warmed_by_reset and chase or nil,
+      run = chase,
+      per = loads,
+      check = function() expect(reached, loads * HOP % STOPS * spacing) end,
+    }
+  end,
+}]=]
+
+t.gpu_test("a chase through data that fits L2 is far slower cold than warm", function()
+  local cases = t.all_ok(t.run(t.real, CHASE, { "--max-time", "0.1" }))
+  t.equal(#cases, 3)
+  local warm = cases[1].time.estimate_s * 1e9
+  for i = 2, 3 do
+    local cold = cases[i].time.estimate_s * 1e9
+    local figures = ("%s: %.0f ns a load, and %.0f warm"):format(cases[i].id, cold, warm)
+    if os.getenv "VERBOSE" then print(figures) end
+    assert(cold > 1.4 * warm, figures)
+  end
+end)

@@ -1,0 +1,220 @@
+#include "tests/unit/scripted.h"
+
+#include "tests/unit/suite.h"
+
+Scripted scripted;
+
+static const Backend backend = {.name = "scripted", .timer = &scripted.timer};
+
+static struct {
+    double queued; /* the seconds of work that nothing has waited for */
+    double started, stopped;
+    bool stuck;
+} device;
+
+static void note(char letter) {
+    size_t length = strlen(scripted.log);
+    if (length + 1 < sizeof scripted.log)
+        scripted.log[length] = letter;
+}
+
+static Status step(char letter) {
+    note(letter);
+    if (++scripted.steps != scripted.fail_at)
+        return STATUS_OK;
+    scripted.failed_step = letter;
+    return status_failed("the scripted fault");
+}
+
+/* On a card, a wait behind a shut gate would never end. */
+static void drain(void) {
+    CU_ASSERT(!scripted.shut);
+    scripted.now += device.queued + SCRIPTED_WAIT;
+    device.queued = 0;
+}
+
+/* ---- The timer ---- */
+
+static Status prepare(bool cold) {
+    (void)cold;
+    return step('p');
+}
+
+static Status begin(Queue *queue, bool hold) {
+    (void)queue;
+    CU_ASSERT(!scripted.begun && device.queued == 0);
+    if (hold && scripted.holds == 0)
+        return status_unavailable("no more holds");
+    TRY(step(hold ? '[' : '('));
+    scripted.holds -= hold;
+    scripted.begun = true;
+    scripted.shut = hold;
+    return STATUS_OK;
+}
+
+static Status flush(void) {
+    device.queued += 30e-6;
+    return step('f');
+}
+
+static Status start(void) {
+    device.started = device.queued;
+    return step('<');
+}
+
+static Status stop(void) {
+    device.stopped = device.queued;
+    return step('>');
+}
+
+static Status submit(void) {
+    CU_ASSERT(scripted.begun);
+    scripted.begun = false;
+    scripted.shut = false;
+    return step(']');
+}
+
+static Status read_stamps(double *seconds) {
+    drain();
+    *seconds = device.stopped - device.started + SCRIPTED_STAMPS;
+    return step('=');
+}
+
+static void release(void) {
+    note('o');
+    scripted.shut = false;
+}
+
+static Status reference(WorkKind kind) {
+    CU_ASSERT_EQUAL(kind, WORK_KERNEL);
+    device.queued += SCRIPTED_REFERENCE;
+    device.stuck = scripted.references_get_stuck;
+    return step('x');
+}
+
+static Status enqueue_reference(void *context) {
+    (void)context;
+    device.queued += SCRIPTED_REFERENCE;
+    return step('x');
+}
+
+static Status reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
+    (void)kind;
+    TRY(step('c'));
+    TRY(take(&scripted.timer, enqueue_reference, NULL, seconds));
+    *seconds -= SCRIPTED_STAMPS;
+    return STATUS_OK;
+}
+
+/* ---- The host ---- */
+
+static double now(void *context) {
+    (void)context;
+    return scripted.now;
+}
+
+static Status arm(void *context, void (*open_gate)(void), double seconds) {
+    (void)context;
+    CU_ASSERT(open_gate == release);
+    TRY(step('a'));
+    scripted.armed = true;
+    scripted.patience = seconds;
+    device.stuck = false;
+    return STATUS_OK;
+}
+
+static bool disarm(void *context) {
+    (void)context;
+    note('d');
+    scripted.armed = false;
+    return device.stuck;
+}
+
+/* ---- The work ---- */
+
+static double call_once(size_t call) {
+    double seconds = scripted.seconds * (scripted.factor ? scripted.factor(call) : 1);
+    WorkKind kind = scripted.kind ? scripted.kind(call) : WORK_KERNEL;
+    for (size_t i = 0; i < scripted.operations; i++)
+        activity_note_work(&scripted.activity, &backend, NULL, kind);
+    if (scripted.waits && scripted.waits(call)) {
+        activity_note_stall(&scripted.activity, "it waits");
+        CU_ASSERT(!scripted.shut);
+    }
+    device.stuck = scripted.gets_stuck && scripted.gets_stuck(call);
+    if (scripted.operations > 0)
+        device.queued += seconds;
+    else
+        scripted.now += seconds;
+    return seconds;
+}
+
+static Status run(void *context, size_t calls, double *seconds) {
+    (void)context;
+    for (size_t i = 0; i < calls; i++) {
+        double took = call_once(scripted.calls++);
+        if (seconds)
+            *seconds = took;
+    }
+    return step('R');
+}
+
+static Status reset(void *context) {
+    (void)context;
+    CU_ASSERT(!scripted.begun);
+    scripted.now += 1e-3;
+    return step('r');
+}
+
+static Status wait_for_device(void *context) {
+    (void)context;
+    drain();
+    return step('w');
+}
+
+/* ---- For tests ---- */
+
+void scripted_start(double seconds) {
+    memset(&device, 0, sizeof device);
+    scripted = (Scripted){
+        .seconds = seconds,
+        .operations = 1,
+        .holds = SIZE_MAX,
+        .timer = {.prepare = prepare,
+                  .begin = begin,
+                  .flush = flush,
+                  .start = start,
+                  .stop = stop,
+                  .submit = submit,
+                  .read = read_stamps,
+                  .release = release,
+                  .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
+                  .reference = reference,
+                  .reference_cost = reference_cost},
+        .work = {.run = run, .wait = wait_for_device, .activity = &scripted.activity},
+        .request = {.clock = MEASURE_GPU, .precision = 0.01, .max_time = 1, .seed = 1},
+        .meter.host = {.now = now, .arm = arm, .disarm = disarm},
+    };
+}
+
+void scripted_add_reset(void) {
+    scripted.work.reset = reset;
+}
+
+Status scripted_measure(Measurement *result) {
+    FirstCall first;
+    *result = (Measurement){.stop = ""};
+    TRY(measure_first_call(&scripted.meter, &scripted.work, scripted.request.clock, &first));
+    return measure(&scripted.meter, &scripted.work, &first, &scripted.request, result);
+}
+
+size_t scripted_count(const char *text) {
+    size_t count = 0;
+    for (const char *at = strstr(scripted.log, text); at; at = strstr(at + 1, text))
+        count++;
+    return count;
+}
+
+double scripted_noise(size_t call) {
+    return (double)(random_bits(7, call) >> 11) * 0x1p-52 - 1;
+}

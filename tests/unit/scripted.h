@@ -1,0 +1,57 @@
+/* A scripted host, timer and work for the measuring loop, on a clock that costs no real time.
+ *
+ * Each step leaves a letter in the log: r reset, [ begin with a hold, ( begin without, a arm,
+ * f flush, < start, R run, x reference, > stop, d disarm, o release, ] submit, = read, w wait,
+ * p prepare, c the reference's cost. */
+#ifndef GPUBENCH_TESTS_SCRIPTED_H
+#define GPUBENCH_TESTS_SCRIPTED_H
+
+#include "runner/timing/measure.h"
+
+#define SCRIPTED_STAMPS 2e-6      /* the timer's own cost in a reading */
+#define SCRIPTED_REFERENCE 0.5e-6 /* the length of the reference */
+#define SCRIPTED_WAIT 5e-6        /* what a wait for the device costs the host */
+
+typedef struct {
+    /* What a test sets. Calls of `run` are counted from 0, which is the first call. */
+    double seconds;                  /* of the work, */
+    double (*factor)(size_t call);   /* times this, if given */
+    WorkKind (*kind)(size_t call);   /* by default a kernel */
+    bool (*waits)(size_t call);      /* whether it makes a call that may wait */
+    bool (*gets_stuck)(size_t call); /* so that the watchdog fires */
+    size_t operations;               /* in a call; 0 for work on the host alone */
+    bool references_get_stuck;
+    size_t holds;   /* that the timer grants before it refuses */
+    size_t fail_at; /* the step that fails, counted from 1 */
+    Timer timer;
+    Work work;
+    MeasureRequest request;
+    Meter meter;
+
+    /* What happened. */
+    double now, patience;
+    size_t calls, steps;
+    char failed_step;
+    bool begun, shut, armed;
+    Activity activity;
+    char log[4096]; /* as much as fits */
+} Scripted;
+
+extern Scripted scripted;
+
+/* Starts afresh: one warm kernel of that length on the GPU clock, to 1% in at most a second. */
+void scripted_start(double seconds);
+
+/* Gives the work a `reset`, which takes a millisecond. */
+void scripted_add_reset(void);
+
+/* The first call and the measurement. */
+Status scripted_measure(Measurement *result);
+
+/* How often the text is in the log. */
+size_t scripted_count(const char *text);
+
+/* A seeded number from -1 to 1. */
+double scripted_noise(size_t call);
+
+#endif
