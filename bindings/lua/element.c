@@ -2,6 +2,8 @@
 
 #include "bindings/lua/raise.h"
 
+#include <float.h>
+
 /* Small floats get one unit in the last place. The wide ones get room for a few operations. */
 static const struct {
     const char *name;
@@ -18,6 +20,17 @@ const char *element_name(Element element) {
 
 double element_tolerance(Element element) {
     return types[element].tolerance;
+}
+
+double element_underflow_tolerance(Element element, double rtol) {
+    /* Lua's numbers are f64, so one of those is never rounded. */
+    if (!element_is_float(element) || element == ELEMENT_F64)
+        return 0;
+    int fraction_bits =
+        element == ELEMENT_F32 ? FLT_MANT_DIG - 1 : small_float(element).fraction_bits;
+    double step = element_to_double(element, 1);
+    double least_normal = ldexp(step, fraction_bits);
+    return fmin(step / 2, rtol * least_normal);
 }
 
 Element element_check(lua_State *L, int index) {

@@ -11,6 +11,10 @@ const char *element_name(Element element);
 /* The relative tolerance of a check that names none. */
 double element_tolerance(Element element);
 
+/* How far from a value below the type's normal range its nearest element can be, but no more than
+ * `rtol` allows at the bottom of that range. 0 for integers. */
+double element_underflow_tolerance(Element element, double rtol);
+
 /* The type whose name is at `index`, or an error. */
 Element element_check(lua_State *L, int index);
 

@@ -18,6 +18,7 @@ enum {
 typedef struct {
     Buffer *got, *wanted; /* `wanted` is NULL for a number or a function */
     Comparison how;
+    double given_atol; /* the script's own, for the message */
     Mismatches found;
     Comparison first_how; /* with the value that was wanted of the first bad element */
     size_t checked;
@@ -36,6 +37,15 @@ static void read_tolerances(lua_State *L, Comparison *how) {
     how->atol = option_number(L, OPTIONS, "atol", 0);
     if (how->rtol < 0 || how->atol < 0)
         raise_error(L, "rtol and atol cannot be negative");
+}
+
+/* Subnormal values are evenly spaced, so no relative tolerance covers their rounding. */
+static void allow_for_underflow(Check *check) {
+    Comparison *how = &check->how;
+    double rounding = fmax(element_underflow_tolerance(how->element, how->rtol),
+                           element_underflow_tolerance(how->wanted_element, how->rtol));
+    check->given_atol = how->atol;
+    how->atol = fmax(how->atol, rounding);
 }
 
 /* An integer is compared as one where it can be: a double holds only 53 bits. */
@@ -159,7 +169,7 @@ static _Noreturn void report(lua_State *L, const Check *check) {
     format_element(wanted, how->wanted_element,
                    check->wanted ? read_element(L, check->wanted, first) : how->bits);
     if (how->rtol > 0 || how->atol > 0)
-        snprintf(tolerance, sizeof tolerance, " (rtol %g, atol %g)", how->rtol, how->atol);
+        snprintf(tolerance, sizeof tolerance, " (rtol %g, atol %g)", how->rtol, check->given_atol);
     bool poison = bits == ~0ULL >> (64 - 8 * element_size(how->element));
     raise_error(L, "expect failed: element %zu is %s%s, wanted %s%s; %llu of %zu %s wrong", first,
                 got, poison ? " (never written?)" : "", wanted, tolerance, check->found.count,
@@ -183,6 +193,7 @@ int expect_buffer(lua_State *L) {
                     value_text(L, WANTED));
     }
     read_tolerances(L, &check.how);
+    allow_for_underflow(&check);
     if (lua_type(L, WANTED) == LUA_TNUMBER)
         want_number(L, WANTED, &check.how);
     buffer_settle(L, check.got, "expect");
