@@ -30,6 +30,12 @@ t.test("the interval is Student's t on the processes' estimates", function()
   t.equal({ combined.min_s, combined.median_s, combined.quantiles_s[21] }, { 8.9, 10, 11.1 })
 end)
 
+t.test("a round that was cut short marks the whole", function()
+  local cut = time(11, 0.01)
+  cut.stop = "max-time"
+  t.equal(repeats.combine_times({ time(9, 0.01), cut }).stop, "max-time")
+end)
+
 t.test("the quantiles are those of all the samples together", function()
   local quantiles = repeats.combine_times({ time(9, 0.01), time(11, 0.01) }).quantiles_s
   t.near(quantiles[6], 9, 0.011)
@@ -62,6 +68,42 @@ t.test("the interval holds the truth 95 times in 100, with noise between process
       held = held + (interval[1] <= 100 and 100 <= interval[2] and 1 or 0)
     end
     t.near(held, 957, 27, count .. " repeats")
+  end
+end)
+
+local function round(estimate, change)
+  local record = { status = "ok", clock = "gpu", cache = "cold", backend = "cuda", warnings = {} }
+  record.time, record.work = time(estimate, 0.01), { bytes = 8 }
+  if change then change(record) end
+  return record
+end
+
+t.test("rounds without the gate are not averaged with those that had it", function()
+  local function ungated(record)
+    record.time.gated, record.warnings = false, { "timed without the gate" }
+  end
+  local rounds = { round(20, ungated), round(10), round(22, ungated) }
+  local record = repeats.combine(rounds)
+  t.equal({ record.time.estimate_s, record.time.repeats_s }, { 10, { 10 } })
+  assert(record.time.gated)
+  t.equal(record.warnings, {
+    "the time leaves out 2 of 3 repeats, which were timed without the gate, "
+      .. "and the rest with the gate",
+  })
+  t.equal(rounds[2], round(10))
+  t.equal(repeats.combine({ rounds[1], rounds[3] }).time.estimate_s, 21)
+end)
+
+t.test("of rounds that differ in another way, the most numerous kind counts", function()
+  for _, change in ipairs {
+    function(record) record.clock = "host" end,
+    function(record) record.cache = "warm" end,
+    function(record) record.backend = "vulkan" end,
+    function(record) record.work.bytes = 16 end,
+  } do
+    local record = repeats.combine { round(50, change), round(9), round(11) }
+    t.equal({ record.time.estimate_s, record.time.repeats_s }, { 10, { 9, 11 } })
+    t.contains(record.warnings[1], "leaves out 1 of 3 repeats")
   end
 end)
 

@@ -54,7 +54,9 @@ function text.wrap(line, most)
     while width + widths[codepoint] > most and position > start do
       local stop = gap or position
       pieces[#pieces + 1] = line:sub(start, stop - 1):gsub(" $", "")
-      start, width, gap = stop, gap and width - width_at_gap or 0, nil
+      start = stop
+      width = gap and width - width_at_gap or 0
+      gap = nil
     end
     width = width + widths[codepoint]
     if codepoint == 32 or codepoint == 47 then

@@ -1,10 +1,12 @@
 -- Reads result files. What comes back has been checked, and has every top-level key.
 local json = require "gpubench.json"
+local salvage = require "results.salvage"
 local shape = require "results.shape"
 
 local results = {}
 
-results.FORMAT, results.VERSION = "gpubench-results", 1
+results.FORMAT = "gpubench-results"
+results.VERSION = 1
 
 ---What tells a case from every other case of a file.
 ---@param case ResultCase
@@ -48,25 +50,18 @@ local function version_problem(record)
   end
 end
 
----Fills in what a file may leave out, and finds what no single key shows.
-local function finish(record)
+---Fills in what a file may leave out.
+local function fill_in(record)
   record.complete = record.complete ~= false
-  record.machine, record.options = record.machine or {}, record.options or {}
-  record.devices, record.scripts = record.devices or json.array(), record.scripts or json.array()
+  record.machine = record.machine or {}
+  record.options = record.options or {}
+  record.devices = record.devices or json.array()
+  record.scripts = record.scripts or json.array()
   if record.parts and #record.parts == 0 then record.parts = nil end
-  local seen, keys = {}, {}
   for _, case in ipairs(record.cases) do
     -- Some programs write 0 back as 0.0.
-    case.device, case.variant = math.tointeger(case.device), math.tointeger(case.variant)
-    -- Most ids stand once, and need no key.
-    local first = seen[case.id]
-    if first then
-      keys[results.key(first)] = true
-      local key = results.key(case)
-      if keys[key] then return ("the case %s is there twice"):format(case.id) end
-      keys[key] = true
-    end
-    seen[case.id] = first or case
+    case.device = math.tointeger(case.device)
+    case.variant = math.tointeger(case.variant)
     if case.time and case.status ~= "ok" then
       case.time, case.rates, case.peak_fraction = nil, nil, nil
     end
@@ -77,6 +72,40 @@ local function finish(record)
   end
 end
 
+---@param cases ResultCase[]
+---@return string? problem
+local function find_twins(cases)
+  local by_id, by_key = {}, {}
+  for position, case in ipairs(cases) do
+    -- Most ids stand once, and need no key.
+    local first = by_id[case.id]
+    by_id[case.id] = first or case
+    if first then
+      local first_key, key = results.key(first), results.key(case)
+      by_key[first_key] = by_key[first_key] or first
+      local twin = by_key[key]
+      by_key[key] = case
+      if twin and not salvage.set_apart(twin, position) then
+        return ("the case %s is there twice"):format(case.id)
+      end
+    end
+  end
+end
+
+---@param record table
+---@return string? problem
+local function check(record)
+  if shape.problem(record) then
+    for _, case in ipairs(type(record.cases) == "table" and record.cases or {}) do
+      salvage.time(case)
+    end
+    local problem = shape.problem(record)
+    if problem then return problem end
+  end
+  fill_in(record)
+  return find_twins(record.cases)
+end
+
 ---@param text string
 ---@param omit? table keys that the caller does not need, as for json.decode
 ---@return Results? results
@@ -85,7 +114,7 @@ function results.parse(text, omit)
   local record, problem = decode(text, omit)
   problem = problem or version_problem(record)
   if problem then return nil, problem end
-  problem = shape.problem(record --[[@as table]]) or finish(record)
+  problem = check(record --[[@as table]])
   if problem then return nil, "this result file is damaged: " .. problem end
   return record
 end

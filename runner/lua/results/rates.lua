@@ -4,6 +4,19 @@ local rates = {}
 local ABOVE_PEAK = "the bandwidth is above the memory's peak: some of the data stayed in a cache "
   .. "(L2), or bytes counts more than the work moves"
 
+local TOO_LARGE = "a rate is left out, as the work over the time is too large for a number"
+
+---Gives the list that warning once if it holds, and else not at all.
+---@param warnings string[]
+---@param warning string
+---@param holds boolean
+local function set_warning(warnings, warning, holds)
+  for i = #warnings, 1, -1 do
+    if warnings[i] == warning then table.remove(warnings, i) end
+  end
+  if holds then table.insert(warnings, warning) end
+end
+
 ---Computes a record's rates from its work and time. `peak_fraction` is kept only by a record that
 ---has one already, or whose work is said to stay on the device.
 ---@param record table
@@ -11,18 +24,22 @@ local ABOVE_PEAK = "the bandwidth is above the memory's peak: some of the data s
 ---@param stays_on_device boolean?
 function rates.derive(record, facts, stays_on_device)
   if not record.time then return end
-  local derived = {}
+  local derived, overflowed = {}, false
   for _, key in ipairs { "bytes", "flops", "items" } do
     local amount = record.work and record.work[key]
-    derived[key .. "_per_s"] = amount and amount / record.time.estimate_s
+    local rate = amount and amount / record.time.estimate_s
+    if rate == math.huge then
+      overflowed = true
+    else
+      derived[key .. "_per_s"] = rate
+    end
   end
   record.rates = derived
-  local peak = (stays_on_device or record.peak_fraction) and facts and facts.peak_bytes_per_s
+  local wants_fraction = stays_on_device or record.peak_fraction
+  local peak = wants_fraction and facts and facts.peak_bytes_per_s
   record.peak_fraction = peak and derived.bytes_per_s and derived.bytes_per_s / peak or nil
-  for i = #record.warnings, 1, -1 do
-    if record.warnings[i] == ABOVE_PEAK then table.remove(record.warnings, i) end
-  end
-  if (record.peak_fraction or 0) > 1 then table.insert(record.warnings, ABOVE_PEAK) end
+  set_warning(record.warnings, TOO_LARGE, overflowed)
+  set_warning(record.warnings, ABOVE_PEAK, (record.peak_fraction or 0) > 1)
 end
 
 return rates

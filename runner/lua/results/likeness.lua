@@ -1,0 +1,37 @@
+-- Whether two times were taken in the same way, so that they can be averaged or divided.
+local likeness = {}
+
+local CLOCKS = { gpu = "GPU" }
+
+---@param case ResultCase
+---@return string
+local function clock_of(case)
+  return ("on the %s clock"):format(CLOCKS[case.clock] or case.clock)
+end
+
+---@param case ResultCase
+---@return string
+local function gate_of(case)
+  return case.time.gated and "with the gate" or "without the gate"
+end
+
+---A file may leave a key out, and then says nothing of a difference.
+---@return boolean
+local function differ(a, b)
+  return a ~= nil and b ~= nil and a ~= b
+end
+
+---The first difference between the methods of two timed cases, as words that follow "timed".
+---@param a ResultCase
+---@param b ResultCase
+---@return string? of_a nil if they are alike
+---@return string? of_b
+function likeness.of_method(a, b)
+  if differ(a.clock, b.clock) then return clock_of(a), clock_of(b) end
+  if differ(a.cache, b.cache) then
+    return ("with a %s cache"):format(a.cache), ("with a %s cache"):format(b.cache)
+  end
+  if differ(a.time.gated, b.time.gated) then return gate_of(a), gate_of(b) end
+end
+
+return likeness
