@@ -1,5 +1,6 @@
 -- Speed-ups over a benchmark's baseline. A case's reference is the case that has the baseline's
 -- values and agrees on the other parameters that both have; the cases of one reference are a group.
+local likeness = require "results.likeness"
 local sorted_keys = require("common.text").sorted_keys
 
 local baseline = {}
@@ -7,7 +8,9 @@ local baseline = {}
 ---@class Standing
 ---@field speedup? number
 ---@field is_baseline? boolean
----@field fastest? boolean
+---@field fastest? boolean its interval lies below those of all the others of its group
+---@field tied? boolean it is the best of its group, or its interval overlaps the best one's
+---@field warning? string why its speed-up does not compare like with like
 
 local NONE = {}
 
@@ -24,7 +27,8 @@ end
 
 ---Of several references the fastest counts, so that a speed-up never flatters.
 local function faster(a, b)
-  return (not a or b and seconds(b) < seconds(a)) and b or a
+  if not a or not b then return a or b end
+  return seconds(b) < seconds(a) and b or a
 end
 
 local function branch(node, value)
@@ -80,27 +84,67 @@ local function reference_in(shape, case)
   return leaf_of(index, case, shared).best
 end
 
+---@param case ResultCase with a time
+---@param reference ResultCase
+---@return Standing
+local function standing_of(case, reference)
+  local standing = { is_baseline = reference == case }
+  if not reference.time then return standing end
+  standing.speedup = seconds(reference) / seconds(case)
+  local own, other = likeness.of_method(case, reference)
+  if own then
+    local warning = "the speed-up compares unlike times: this case was timed %s, its baseline %s"
+    standing.warning = warning:format(own, other)
+  end
+  return standing
+end
+
+---@param group ResultCase[] with times
+---@param standings table<ResultCase, Standing>
+local function mark_best(group, standings)
+  if #group < 2 then return end
+  local best = nil
+  for _, case in ipairs(group) do
+    best = faster(best, case)
+  end
+  for _, case in ipairs(group) do
+    local overlaps = case.time.ci95_s[1] <= best.time.ci95_s[2]
+    if overlaps and case ~= best then
+      standings[case].tied = true
+      standings[best].tied = true
+    end
+  end
+  if not standings[best].tied then standings[best].fastest = true end
+end
+
 ---@param cases ResultCase[] of one benchmark
 ---@param values? table<string, Scalar> its baseline
 ---@return table<ResultCase, Standing>
 function baseline.standings(cases, values)
   if not values or next(values) == nil then return {} end
-  local shapes, standings, best, sizes = shapes_of(cases, values), {}, {}, {}
+  local shapes, standings, groups = shapes_of(cases, values), {}, {}
   for _, case in ipairs(cases) do
     local reference = has_values(case, values) and case or nil
     for _, shape in ipairs(reference and NONE or shapes) do
       reference = faster(reference, reference_in(shape, case))
     end
     if reference and case.time then
-      local speedup = reference.time and seconds(reference) / seconds(case)
-      standings[case] = { speedup = speedup, is_baseline = reference == case }
-      best[reference], sizes[reference] = faster(best[reference], case), (sizes[reference] or 0) + 1
+      standings[case] = standing_of(case, reference)
+      table.insert(branch(groups, reference), case)
     end
   end
-  for reference, case in pairs(best) do
-    standings[case].fastest = sizes[reference] > 1 or nil
+  for _, group in pairs(groups) do
+    mark_best(group, standings)
   end
   return standings
+end
+
+---The word with which every format marks the best of a group.
+---@param standing Standing
+---@return "fastest"|"tied"|nil
+function baseline.mark(standing)
+  if standing.tied then return "tied" end
+  return standing.fastest and "fastest" or nil
 end
 
 return baseline

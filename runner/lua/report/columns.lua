@@ -32,7 +32,9 @@ function columns.add(list, rows, column, read)
   local cells, values, filled, numeric = {}, {}, false, true
   for i, row in ipairs(rows) do
     local cell, value = read(row)
-    cells[i], values[i], filled = cell or "", value, filled or cell ~= nil
+    cells[i] = cell or ""
+    values[i] = value
+    filled = filled or cell ~= nil
     numeric = numeric and (value == nil or type(value) == "number")
   end
   column.cells, column.values = cells, values
@@ -123,7 +125,7 @@ local function add_change(list, whole, cases)
       end
     end
     local row = whole.changes[(case.device or 0) .. " " .. case.id]
-    return row.ratio and ("%.3f %s"):format(row.ratio, row.verdict)
+    return row and row.ratio and ("%.3f %s"):format(row.ratio, row.verdict)
   end)
 end
 
@@ -134,7 +136,8 @@ local function add_setting(list, facts, cases, name, phrase)
   for _, case in ipairs(cases) do
     local value = case.time and case[name]
     if value and not seen[value] then
-      seen[value], count = true, count + 1
+      seen[value] = true
+      count = count + 1
     end
     is_param = is_param and (not value or (case.params or NONE)[name] == value)
   end
@@ -165,9 +168,10 @@ end
 
 local function add_remarks(list, whole, section)
   columns.add(list, section.shown, { title = "", role = "notes", right = false }, function(case)
-    local notes, fastest = whole.notes[case], outline.standing(section, case).fastest
-    local marks = notes and "[" .. table.concat(notes, ",") .. "]"
-    return fastest and (marks and "fastest " .. marks or "fastest") or marks
+    local words = { outline.mark(section, case) }
+    local notes = whole.notes[case]
+    if notes then table.insert(words, "[" .. table.concat(notes, ",") .. "]") end
+    return words[1] and table.concat(words, " ")
   end)
 end
 

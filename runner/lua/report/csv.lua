@@ -1,4 +1,5 @@
 -- CSV as in RFC 4180: a row for each case, a column for each parameter, numbers in SI base units.
+local baseline = require "report.baseline"
 local cards = require "results.cards"
 local columns = require "report.columns"
 local exact = require("common.units").exact
@@ -72,13 +73,31 @@ local function sentences(key)
   }
 end
 
-local function measured_fields(results)
+---@param results Results
+---@return table<ResultCase, Standing>
+local function standings_of(results)
   local standings = {}
   for _, section in ipairs(outline.of(results).sections) do
-    for _, case in ipairs(section.shown) do
-      standings[case] = outline.standing(section, case)
+    for case, standing in pairs(section.standings) do
+      standings[case] = standing
     end
   end
+  return standings
+end
+
+---@param standings table<ResultCase, Standing>
+---@return Field[]
+local function remark_fields(standings)
+  local function warnings(case)
+    local own = case.warnings or NONE
+    local all = table.move(own, 1, #own, 1, {})
+    all[#all + 1] = (standings[case] or NONE).warning
+    return table.concat(all, "\n")
+  end
+  return { { "warnings", warnings }, plain "message" }
+end
+
+local function measured_fields(results, standings)
   local function bound(i)
     return function(case)
       return case.time and case.time.ci95_s[i]
@@ -124,27 +143,36 @@ end
 ---@return string
 function csv.results(results)
   local fields = { plain "id", plain "script", plain "benchmark" }
-  local measured, last = measured_fields(results), { sentences "warnings", plain "message" }
+  local standings = standings_of(results)
+  local measured, last = measured_fields(results, standings), remark_fields(standings)
   local taken = {}
   for _, group in ipairs { fields, measured, last } do
     for _, field in ipairs(group) do
       taken[field[1]] = true
     end
   end
+  local function free_title(outer, title)
+    while taken[title] do
+      title = outer .. "." .. title
+    end
+    taken[title] = true
+    return title
+  end
   local function add_named(outer)
     for _, name in ipairs(columns.names(results.cases, outer)) do
-      local title = name
-      while taken[title] do
-        title = outer .. "." .. title
-      end
-      fields[#fields + 1], taken[title] = inner(outer, name, title), true
-      fields[#fields].exact = true
+      local field = inner(outer, name, free_title(outer, name))
+      field.exact = true
+      fields[#fields + 1] = field
     end
   end
   add_named "params"
   table.move(measured, 1, #measured, #fields + 1, fields)
   add_named "metrics"
   table.move(last, 1, #last, #fields + 1, fields)
+  local function mark(case)
+    return baseline.mark(standings[case] or NONE)
+  end
+  if next(standings) then table.insert(fields, { free_title("baseline", "standing"), mark }) end
   return render(fields, results.cases)
 end
 

@@ -68,7 +68,12 @@ function gbench.results(results, options)
       local name = case.id
         .. (whole.several_devices and "/device:" .. (case.device or 0) or "")
         .. (case.variant and "/kernels:" .. case.variant or "")
-      rows[#rows + 1] = case.time and row_of(case, name, family - 1, instance - 1)
+      -- No reader takes the null that a time too large for nanoseconds would become.
+      if case.time and 1e9 * case.time.estimate_s < math.huge then
+        local row = row_of(case, name, family - 1, instance - 1)
+        row.label = outline.mark(section, case)
+        rows[#rows + 1] = row
+      end
     end
   end
   local context = {

@@ -50,7 +50,8 @@ function writer.document(record, list_key, line_of, options)
       if value ~= nil and not done[key] then
         if ALWAYS_LISTS[key] and #value == 0 then value = json.array() end
         local indented = json.encode(value, true):gsub("\n", "\n  ")
-        parts[#parts + 1], done[key] = ("  %s: %s,\n"):format(json.encode(key), indented), true
+        parts[#parts + 1] = ("  %s: %s,\n"):format(json.encode(key), indented)
+        done[key] = true
       end
     end
   end

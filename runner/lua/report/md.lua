@@ -90,7 +90,7 @@ local function add_section(blocks, whole, section)
   blocks[#blocks + 1] = table_of(list, 1, #section.shown, function(column, row)
     if column.role ~= "time" then return false end
     local case = section.shown[row]
-    return case.status ~= "ok" or outline.standing(section, case).fastest
+    return case.status ~= "ok" or outline.mark(section, case) ~= nil
   end)
 end
 

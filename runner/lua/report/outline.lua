@@ -12,7 +12,7 @@ local outline = {}
 ---@field baseline? table<string, Scalar>
 ---@field cases ResultCase[]
 ---@field shown ResultCase[] those that were not skipped
----@field standings? table<ResultCase, Standing>
+---@field standings table<ResultCase, Standing>
 
 ---@class Cause
 ---@field number integer its place in its list
@@ -34,6 +34,7 @@ local outline = {}
 outline.STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
 local NONE = {}
+local SOFTWARE = "%s is a software device: this is a CPU's time, not a GPU's."
 
 local function sections_of(results)
   local declared, sections, by_title = {}, {}, {}
@@ -48,13 +49,18 @@ local function sections_of(results)
     if not section then
       local benchmark = declared[title] or NONE
       section = { title = title, cases = {}, shown = {} }
-      section.description, section.baseline = benchmark.description, benchmark.baseline
-      sections[#sections + 1], by_title[title] = section, section
+      section.description = benchmark.description
+      section.baseline = benchmark.baseline
+      sections[#sections + 1] = section
+      by_title[title] = section
     end
     section.cases[#section.cases + 1] = case
     if case.status ~= "skipped" then section.shown[#section.shown + 1] = case end
   end
-  return sections
+  for _, section in ipairs(sections) do
+    section.standings = baseline.standings(section.cases, section.baseline)
+  end
+  return sections, by_title
 end
 
 ---How a case stands to its baseline; empty where it has none.
@@ -62,8 +68,14 @@ end
 ---@param case ResultCase
 ---@return Standing
 function outline.standing(section, case)
-  section.standings = section.standings or baseline.standings(section.cases, section.baseline)
   return section.standings[case] or NONE
+end
+
+---@param section Section
+---@param case ResultCase
+---@return "fastest"|"tied"|nil
+function outline.mark(section, case)
+  return baseline.mark(outline.standing(section, case))
 end
 
 ---Gives a list of causes, and the function that files a case under one of them.
@@ -72,22 +84,30 @@ local function cause_list()
   return causes,
     function(case, status, message)
       -- Many lines of many scripts may be skipped for one reason; the first place stands for them.
-      local key = status .. (status == "skipped" and message:match "^[^\n]-:%d+: (.*)" or message)
+      local reason = status == "skipped" and message:match "^[^\n]-:%d+: (.*)"
+      local key = status .. (reason or message)
       local cause = known[key]
       if not cause then
         cause = { number = #causes + 1, status = status, message = message, cases = {} }
-        causes[cause.number], known[key] = cause, cause
+        causes[cause.number] = cause
+        known[key] = cause
       end
       cause.cases[#cause.cases + 1] = case
       return cause.number
     end
 end
 
-local function warnings_of(results, case)
+---A case's own warnings, and those that follow from its device and its baseline.
+local function warnings_of(results, section, case)
+  local own = case.warnings or NONE
   local device = case.time and cards.of(results, case)
-  if not (device and device.software) then return case.warnings or NONE end
-  local label = ("%s is a software device: this is a CPU's time, not a GPU's."):format(device.name)
-  return { label, table.unpack(case.warnings or NONE) }
+  local software = device and device.software and SOFTWARE:format(device.name)
+  local unlike = outline.standing(section, case).warning
+  if not software and not unlike then return own end
+  local all = { software or nil }
+  table.move(own, 1, #own, #all + 1, all)
+  all[#all + 1] = unlike
+  return all
 end
 
 ---@param results Results
@@ -96,6 +116,7 @@ function outline.of(results)
   local failures, add_failure = cause_list()
   local skips, add_skip = cause_list()
   local warnings, add_warning = cause_list()
+  local sections, by_title = sections_of(results)
   local notes, counts, several_devices = {}, {}, false
   for _, case in ipairs(results.cases) do
     counts[case.status] = (counts[case.status] or 0) + 1
@@ -104,7 +125,8 @@ function outline.of(results)
       local add = case.status == "skipped" and add_skip or add_failure
       add(case, case.status, case.message or "no reason was recorded")
     end
-    for i, warning in ipairs(warnings_of(results, case)) do
+    local section = by_title[case.script .. "/" .. case.benchmark]
+    for i, warning in ipairs(warnings_of(results, section, case)) do
       notes[case] = notes[case] or {}
       notes[case][i] = add_warning(case, "warning", warning)
     end
@@ -112,7 +134,7 @@ function outline.of(results)
   end
   return {
     results = results,
-    sections = sections_of(results),
+    sections = sections,
     failures = failures,
     skips = skips,
     warnings = warnings,

@@ -79,6 +79,9 @@ local function section_data(whole, section, positions)
     messages = each(cases, function(case)
       return case.status ~= "ok" and table.concat(text.lines(case.message or case.status), "\n")
     end),
+    marks = each(cases, function(case)
+      return outline.mark(section, case)
+    end),
     details = each(cases, detail_of),
   }
 end

@@ -76,8 +76,8 @@ local function add_section(screen, whole, section)
     local case = section.shown[row]
     if case.status ~= "ok" then return "red" end
     if column.role == "notes" and whole.notes[case] then return "yellow" end
-    local fastest = outline.standing(section, case).fastest
-    return fastest and (column.role == "notes" or column.role == "speedup") and "green" or nil
+    local shows_standing = column.role == "notes" or column.role == "speedup"
+    return shows_standing and outline.mark(section, case) and "green" or nil
   end)
 end
 

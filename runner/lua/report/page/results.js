@@ -32,13 +32,13 @@ class Benchmark {
   }
 
   decorate(tr, row, hasSamples) {
-    const { columns, details, ids, messages } = this.section;
+    const { columns, details, ids, marks, messages } = this.section;
     const time = details[row] ? timeOf(details[row]) : null;
     const notes = [messages[row], ...notesOf(columns, row, data.warnings)].filter(note => note);
     const open = () => caseDialog(ids[row], time, notes);
     if (hasSamples) tr.append(element("td", {}, time?.quantiles.length > 1 && boxPlot(time)));
     tr.classList.toggle("bad", messages[row] !== false);
-    tr.classList.toggle("fastest", !!columnOf(columns, "notes")?.cells[row].startsWith("fastest"));
+    if (marks[row]) tr.classList.add(marks[row]);
     Object.assign(tr, { title: notes.join("\n"), tabIndex: 0, onclick: open });
     tr.onkeydown = event => {
       if (event.key !== "Enter") return;
