@@ -23,8 +23,35 @@ void raise_error(lua_State *L, const char *format, ...) {
     throw_top(L);
 }
 
+/* Counts the reason on top of the stack as a skip, and turns it into the error's text. */
+static void note_skip(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, RAISE_SKIPS);
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, -1);
+    lua_rawget(L, -3);
+    lua_Integer count = lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    lua_pushinteger(L, count + 1);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+    lua_pushliteral(L, "skipped: ");
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+}
+
+static void note_if_fatal(lua_State *L, Status status) {
+    if (status != STATUS_FATAL)
+        return;
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, RAISE_FATAL);
+}
+
 void raise_push(lua_State *L, Status status) {
-    lua_pushfstring(L, "%s%s", status == STATUS_UNAVAILABLE ? "skipped: " : "", status_message());
+    lua_pushstring(L, status_message());
+    luaL_checkstack(L, 3, NULL);
+    if (status == STATUS_UNAVAILABLE)
+        note_skip(L);
+    note_if_fatal(L, status);
 }
 
 void raise_status(lua_State *L, Status status) {
@@ -33,6 +60,7 @@ void raise_status(lua_State *L, Status status) {
     luaL_where(L, 1);
     lua_insert(L, -2);
     lua_concat(L, 2);
+    note_if_fatal(L, status);
     throw_top(L);
 }
 

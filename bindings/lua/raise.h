@@ -7,6 +7,11 @@
 #include <lauxlib.h>
 #include <stdbool.h>
 
+/* Scripts catch errors as strings, so an error's kind is kept beside it, in Lua's registry: a table
+ * of how often each reason for a skip was raised, and the latest error that lost the device. */
+#define RAISE_SKIPS "gpubench.skips"
+#define RAISE_FATAL "gpubench.fatal"
+
 /* luaL_error, with printf's formats, for a compiler that must know that it does not return. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

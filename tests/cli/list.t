@@ -57,7 +57,7 @@ In a folder, subfolders are part of the name. Modules and hidden files are passe
 Each mistake names the file and the line.
 
   $ try() { printf 'local setup = print\nbenchmark "b" {\n  setup = setup,\n  %s\n}\n' "$1" > s.lua
-  >   gpubench list s.lua 2>&1 | head -n 1; }
+  >   gpubench list s.lua 2>&1 | head -n "${2:-1}"; }
   $ try 'axis = {}'
   gpubench: s.lua:4: unknown key 'axis' in benchmark 'b'; did you mean 'axes'?
   $ try 'timeout = "10"'
@@ -66,7 +66,8 @@ Each mistake names the file and the line.
   gpubench: s.lua:4: the axis 'n' must be a list, as in n = { 1, 2 }
   $ try 'axes = { n = {} }'
   gpubench: s.lua:4: the axis 'n' has no values
-  $ try 'axes = { n = { 1, MB, 3 } }'
+  $ try 'axes = { n = { 1, MB, 3 } }' 2
+  gpubench: warning: s.lua:4: 'MB' is not defined, so it is nil; did you mean 'MiB'?
   gpubench: s.lua:4: the axis 'n' must be a plain list, with no keys and no nil in it
   $ try 'axes = { n = { 0 / 0 } }'
   gpubench: s.lua:4: 'n' has a value that is not finite
@@ -78,7 +79,8 @@ Each mistake names the file and the line.
   gpubench: s.lua:4: unknown key 'apy' in baseline: no axis sets it; did you mean 'api'?
   $ try 'axes = { api = { "a" } }, baseline = { api = "b" }'
   gpubench: s.lua:4: no case has the baseline's api=b
-  $ try 'where = function(p) return p.n > 1 end'
+  $ try 'where = function(p) return p.n > 1 end' 2
+  gpubench: warning: s.lua:4: no axis sets the parameter 'n', so it is nil
   gpubench: s.lua:4: attempt to compare number with nil
   $ try '} benchmark "alone" local _ = {'
   gpubench: s.lua:4: a benchmark's name must be followed by its table

@@ -12,8 +12,11 @@ return function(source, key, first, last)
   for line in source:gmatch "([^\n]*)\n?" do
     number = number + 1
     if last and number > last then break end
-    local code = number >= first and line:gsub("%-%-.*", ""):gsub("%f[%w_]local%s+[%w_,%s]+", "")
-    if code and code:find("%f[%w_]" .. key .. "%s*=%f[^=]") then return number end
+    if number >= first then
+      local code = line:gsub("%-%-.*", "")
+      local without_locals = code:gsub("%f[%w_]local%s+[%w_,%s]+", "")
+      if without_locals:find("%f[%w_]" .. key .. "%s*=%f[^=]") then return number end
+    end
   end
   return first
 end

@@ -1,19 +1,21 @@
 -- The one protected entry into a script's code. Whatever goes wrong comes back as a failure whose
 -- message begins with the script's file and line. A script's chunk is named "@path"; the runner's
 -- own are named "=path", and stay out of messages.
+local skips = require "worker.skips"
+
 local protect = {}
 
 ---@class Failure
 ---@field status "failed"|"skipped"
 ---@field message string
+---@field lost_device? boolean it is a binding's report that the device is lost
+
+---@alias Frame { file: string, short: string, line: integer }
 
 local MOST_FRAMES = 8
 
----Errors that mean "skip". Their text is what a script's own pcall sees.
-protect.SKIP = "skipped: "
-
 ---The script's frames on the stack, innermost first.
----@return { file: string, short: string, line: integer }[]
+---@return Frame[]
 local function script_frames()
   local frames = {}
   for level = 2, 200 do
@@ -27,36 +29,51 @@ local function script_frames()
   return frames
 end
 
----@param problem any
+---Makes an error's text begin with a place, in full: Lua shortens a long path in its messages.
+---@param text string
+---@param frames Frame[]
 ---@param fallback string where to point when no frame of the script is on the stack
----@return Failure
-local function describe(problem, fallback)
-  local printable, text = pcall(tostring, problem)
-  text = printable and text or "an error that cannot be shown"
-  local where, reason = text:match("^([^\n]-)" .. protect.SKIP .. "(.*)")
-  if where == "" or where and where:find ":%d+: $" then
-    return { status = "skipped", message = where .. reason }
-  end
-
-  local frames, located, trace = script_frames(), nil, {}
+---@return string
+local function with_place(text, frames, fallback)
   for _, frame in ipairs(frames) do
-    -- Lua shortens a long path in its messages; the whole one is wanted.
     local prefix = ("%s:%d:"):format(frame.short, frame.line)
-    if not located and text:sub(1, #prefix) == prefix then
-      text, located = ("%s:%d:%s"):format(frame.file, frame.line, text:sub(#prefix + 1)), frame
+    if text:sub(1, #prefix) == prefix then
+      return ("%s:%d:%s"):format(frame.file, frame.line, text:sub(#prefix + 1))
     end
   end
-  if not located and not text:find "^[^\n]-%.lua:%d+: " then
-    located = frames[1]
-    text = ("%s: %s"):format(located and located.file .. ":" .. located.line or fallback, text)
-  end
+  if text:find "^[^\n]-%.lua:%d+: " then return text end
+  local innermost = frames[1]
+  return ("%s: %s"):format(innermost and innermost.file .. ":" .. innermost.line or fallback, text)
+end
+
+---@param text string
+---@param fallback string
+---@return string
+local function with_trace(text, fallback)
+  local frames, trace = script_frames(), {}
+  text = with_place(text, frames, fallback)
   for _, frame in ipairs(frames) do
     local place = frame.file .. ":" .. frame.line
-    if frame ~= located and not text:find(place .. ":", 1, true) then
-      trace[#trace + 1] = "\n  called from " .. place
-    end
+    local is_named = text:find(place .. ":", 1, true)
+    if not is_named then trace[#trace + 1] = "\n  called from " .. place end
   end
-  return { status = "failed", message = text .. table.concat(trace) }
+  return text .. table.concat(trace)
+end
+
+---@param problem any
+---@param fallback string
+---@param is_first_hand boolean it comes straight from `skip` or a binding
+---@return Failure
+local function describe(problem, fallback, is_first_hand)
+  local printable, text = pcall(tostring, problem)
+  if not printable then text = "an error that cannot be shown" end
+  local message, reason = skips.find(text)
+  if message and reason then
+    if is_first_hand then skips.settle(reason) end
+    return { status = "skipped", message = message }
+  end
+  local lost_device = text == debug.getregistry()["gpubench.fatal"] or nil
+  return { status = "failed", message = with_trace(text, fallback), lost_device = lost_device }
 end
 
 ---Where a function of the script is defined.
@@ -73,7 +90,10 @@ end
 function protect.handler(fallback)
   return function(problem)
     if rawequal(getmetatable(problem), protect) then return problem end
-    return setmetatable(describe(problem, fallback), protect)
+    local raiser, caller = debug.getinfo(2, "f"), debug.getinfo(3, "f")
+    local by_lua = raiser.func == error or raiser.func == assert
+    local by_skip = caller ~= nil and caller.func == skips.raise
+    return setmetatable(describe(problem, fallback, by_skip or not by_lua), protect)
   end
 end
 

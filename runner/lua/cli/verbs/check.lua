@@ -5,27 +5,54 @@ local units = require "common.units"
 
 local STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
----One line for each benchmark's cases that ended the same way.
+---@alias CaseGroup { name: string, status: string, first: table, count: integer, text: string? }
+
+---Gives a list of groups, and the function that files a case in the one of its benchmark and key.
+---@return CaseGroup[]
+---@return fun(case: table, status: string, text: string?)
+local function grouping()
+  local groups, index = {}, {}
+  local function add(case, status, text)
+    local name = case.id == case.script and case.id or case.script .. "/" .. case.benchmark
+    local key = table.concat({ name, status, text or "" }, "\0")
+    if not index[key] then
+      index[key] = { name = name, status = status, text = text, first = case, count = 0 }
+      groups[#groups + 1] = index[key]
+    end
+    index[key].count = index[key].count + 1
+  end
+  return groups, add
+end
+
+---@param group CaseGroup
+---@return string
+local function describe(group)
+  local what = group.first.id
+  if group.status == "ok" then
+    what = ("%s (%s)"):format(group.name, units.count(group.count, "case"))
+  elseif group.count > 1 then
+    what = ("%s and %d more"):format(what, group.count - 1)
+  end
+  local detail = group.text and ("\n" .. group.text):gsub("\n", "\n         ") or ""
+  return ("%-8s %s%s"):format(group.status, what, detail)
+end
+
+---One entry for each benchmark's cases that ended the same way, or that share a warning.
 ---@param cases table[]
 ---@return string
 local function summarise(cases)
-  local groups, index, totals = {}, {}, {}
+  local groups, add = grouping()
+  local totals = {}
   for _, case in ipairs(cases) do
-    local name = case.id == case.script and case.id or case.script .. "/" .. case.benchmark
-    local key = table.concat({ name, case.status, case.message or "" }, "\0")
-    if not index[key] then
-      index[key] = { name = name, first = case, count = 0 }
-      groups[#groups + 1] = index[key]
+    totals[case.status] = (totals[case.status] or 0) + 1
+    add(case, case.status, case.message)
+    for _, warning in ipairs(case.warnings or {}) do
+      add(case, "warning", warning)
     end
-    index[key].count, totals[case.status] = index[key].count + 1, (totals[case.status] or 0) + 1
   end
   local lines, counts = {}, {}
-  for _, group in ipairs(groups) do
-    local case, count = group.first, group.count
-    local what = case.status == "ok" and ("%s (%s)"):format(group.name, units.count(count, "case"))
-      or case.id .. (count > 1 and (" and %d more"):format(count - 1) or "")
-    lines[#lines + 1] = ("%-8s %s"):format(case.status, what)
-    lines[#lines + 1] = case.message and (("\n" .. case.message):gsub("\n", "\n         "):sub(2))
+  for i, group in ipairs(groups) do
+    lines[i] = describe(group)
   end
   for _, status in ipairs(STATUSES) do
     counts[#counts + 1] = totals[status] and totals[status] .. " " .. status

@@ -9,7 +9,8 @@ local SHORT_SECONDS = 300e-6
 ---@param outcome TrialOutcome
 ---@param per number
 ---@param clock string
----@return table
+---@return table? time
+---@return string? problem
 function findings.time(outcome, per, clock)
   -- A single reading can fall below the offset, but no work takes no time.
   local function each(seconds) return math.max(seconds, outcome.estimate / 1000) / per end
@@ -18,6 +19,12 @@ function findings.time(outcome, per, clock)
     quantiles[i] = each(seconds)
   end
   local estimate, half = outcome.estimate, outcome.half_width
+  local largest = math.max(estimate + half, outcome.stdev, outcome.offset, outcome.quantiles[21])
+  local is_in_range = estimate / per > 0 and largest / per < math.huge
+  if not is_in_range then
+    local problem = "per = %g turns the %g s of a call into a time beyond the range of a number"
+    return nil, problem:format(per, estimate)
+  end
   return {
     estimate_s = estimate / per,
     ci95_s = { each(estimate - half), each(estimate + half) },
@@ -39,9 +46,10 @@ end
 ---@return boolean
 local function is_noisy(outcome, precision)
   local spread = outcome.quantiles[19] - outcome.quantiles[3]
-  local wide = not outcome.precise
+  local is_wide = not outcome.precise
     and outcome.half_width > math.max(precision, 0.05) * outcome.estimate
-  return wide or spread > 0.5 * outcome.estimate and spread > 1e-6
+  local is_scattered = spread > 0.5 * outcome.estimate and spread > 1e-6
+  return is_wide or is_scattered
 end
 
 ---@param outcome TrialOutcome

@@ -1,13 +1,17 @@
 -- Runs one case in this process: setup, first call, check, measurement, and the release of all that
 -- it acquired.
 local bindings = require "gpubench.bindings"
+local check = require "worker.check"
 local findings = require "worker.case.findings"
 local json = require "gpubench.json"
 local key_line = require "worker.key_line"
+local names = require "worker.names"
 local protect = require "worker.protect"
 local rates = require "results.rates"
 local setup_result = require "worker.case.setup_result"
+local skips = require "worker.skips"
 local trial = require "gpubench.trial"
+local trusted = require "worker.trusted"
 
 local case = {}
 
@@ -20,6 +24,17 @@ local case = {}
 ---@field once? boolean
 ---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
+
+---A case in progress.
+---@class Attempt
+---@field record table
+---@field options CaseOptions
+---@field place string of its setup
+---@field warnings string[] about the script, which hold even if the case fails
+---@field watch_names fun(on: boolean)
+
+---The statistics add up squares of the readings, which must not overflow.
+local LONGEST_MANUAL_SECONDS = 1e150
 
 local dry = false
 ---@type table<string, table> by back end
@@ -34,17 +49,13 @@ function case.configure(settings)
   end, settings.dry)
 end
 
----@param reason any
-local function skip(reason)
-  error(protect.SKIP .. tostring(reason or "no reason given"):gsub("^.-" .. protect.SKIP, ""), 0)
-end
-
 ---The bindings, as globals for one script.
 ---@param resolver table
 ---@return table
 function case.globals(resolver)
   local globals = bindings.globals(resolver)
-  globals.skip = skip
+  globals.skip = skips.raise
+  check.add_judge(globals.expect)
   globals.host.load = function(file, type)
     local buffer, shape = require "bindings.sources.load"(resolver, file, type)
     return buffer, shape
@@ -54,30 +65,82 @@ function case.globals(resolver)
   return globals
 end
 
----Someone who writes `return got == wanted` must not be told that the case was checked.
----@param check function?
----@return function?
-local function strict(check)
-  return not dry and check and function()
-    if check() == false then error(protect.place(check) .. ": check returned false", 0) end
-  end or nil
+---@param list string[]
+---@param more string[]
+local function append(list, more)
+  table.move(more, 1, #more, #list + 1, list)
 end
 
----@param record table
+---What to call in place of the script's check: nothing on a dry device.
+---@param attempt Attempt
+---@param fn function?
+---@return function?
+local function checker(attempt, fn)
+  if not fn then return nil end
+  local warnings = attempt.warnings
+  if dry then
+    append(warnings, { check.inspect(fn) })
+    return nil
+  end
+  return function()
+    attempt.watch_names(true)
+    append(warnings, { check.call(fn) })
+    attempt.watch_names(false)
+  end
+end
+
+---@param run function which returns its seconds
+---@return function
+local function within_range(run)
+  return function()
+    local seconds = run()
+    if math.type(seconds) and seconds > LONGEST_MANUAL_SECONDS then
+      local problem = "%s: under the manual clock run must return its seconds, not %g"
+      error(problem:format(protect.place(run), seconds), 0)
+    end
+    return seconds
+  end
+end
+
+---@param attempt Attempt
+---@param outcome TrialOutcome
+local function record_time(attempt, outcome)
+  local record, options = attempt.record, attempt.options
+  local time, problem = findings.time(outcome, record.work.per, record.clock)
+  if not time then error(("%s: %s"):format(attempt.place, problem), 0) end
+  record.time = time
+  local sensors = outcome.telemetry or {}
+  -- Those wait for their turn, and leave the card alone meanwhile.
+  if options.companions and (sensors.other_processes or 0) > 0 then
+    sensors.other_processes = sensors.other_processes - options.companions()
+  end
+  append(record.warnings, findings.warnings(outcome, record.clock, options.precision))
+  local stays_on_device = outcome.uses_device and not record.crosses_bus
+  rates.derive(record, facts_of[outcome.backend], stays_on_device)
+  if next(sensors) then
+    sensors.other_processes = nil
+    record.telemetry = sensors
+  end
+end
+
+---@param attempt Attempt
 ---@param result SetupResult
----@param options CaseOptions
----@param place string
-local function try(record, result, options, place)
-  local clock, per = result.clock or "gpu", result.per or 1
+local function try(attempt, result)
+  local record, options = attempt.record, attempt.options
   local timed = not dry and not options.once
-  record.clock, record.noise = clock, result.noise
-  record.cache = clock == "gpu" and (result.cache or "cold") or nil
-  record.work = { bytes = result.bytes, flops = result.flops, items = result.items, per = per }
+  record.clock = result.clock or "gpu"
+  record.cache = record.clock == "gpu" and (result.cache or "cold") or nil
+  record.noise = result.noise
+  record.work =
+    { bytes = result.bytes, flops = result.flops, items = result.items, per = result.per or 1 }
+  local run = assert(result.run)
+  if record.clock == "manual" then run = within_range(run --[[@as function]]) end
+  attempt.watch_names(false)
   local outcome = trial.run({
-    run = result.run,
+    run = run,
     reset = result.reset,
     check = result.check,
-    clock = clock,
+    clock = record.clock,
     cold = record.cache == "cold",
     timed = timed,
     range = options.once and options.id or nil,
@@ -85,52 +148,52 @@ local function try(record, result, options, place)
     min_time = options.min_time,
     max_time = options.max_time,
     seed = math.random(0),
-  }, protect.handler(place))
+  }, protect.handler(attempt.place))
   local crosses_bus = result.crosses_bus
   if crosses_bus == nil then crosses_bus = outcome.uses_device and outcome.uses_host_memory end
-  record.backend, record.crosses_bus = outcome.backend, crosses_bus or nil
-  if not timed then return end
-  record.time = findings.time(outcome, per, clock)
-  local sensors = outcome.telemetry or {}
-  -- Those wait for their turn, and leave the card alone meanwhile.
-  if options.companions and (sensors.other_processes or 0) > 0 then
-    sensors.other_processes = sensors.other_processes - options.companions()
-  end
-  record.warnings = findings.warnings(outcome, clock, options.precision)
-  rates.derive(record, facts_of[outcome.backend], outcome.uses_device and not crosses_bus)
-  if outcome.telemetry and next(outcome.telemetry) then
-    record.telemetry = outcome.telemetry
-    record.telemetry.other_processes = nil
-  end
+  record.crosses_bus = crosses_bus or nil
+  record.backend = outcome.backend
+  if timed then record_time(attempt, outcome) end
 end
 
----@param record table
+---@param attempt Attempt
 ---@param setup function
 ---@param params table
----@param options CaseOptions
-local function perform(record, setup, params, options)
+local function perform(attempt, setup, params)
+  local record = attempt.record
   local result, key, problem = setup_result.read(setup(params))
   if not result then
     local info = debug.getinfo(setup, "S")
-    local line = key_line(options.source, key, info.linedefined, info.lastlinedefined)
+    local line = key_line(attempt.options.source, key, info.linedefined, info.lastlinedefined)
     error(("%s:%d: %s"):format(info.source:sub(2), line, problem), 0)
   end
-  result.check = strict(result.check)
+  result.check = checker(attempt, result.check)
   local metrics = result.metrics
   -- Read now to find a mistake early, and again at the end, as run or check may add to it.
   if type(metrics) == "table" then setup_result.metrics(metrics) end
   if result.run then
-    try(record, result, options, protect.place(setup))
+    try(attempt, result)
   elseif result.check then
     result.check()
   end
   record.checked = result.check ~= nil
   if dry then return end
+  attempt.watch_names(true)
   if type(metrics) == "table" then
     record.metrics = setup_result.metrics(metrics)
   elseif metrics and (record.time or not result.run) then
     record.metrics = setup_result.metrics(metrics(record.time and record.time.estimate_s))
   end
+end
+
+---Whether an error of the wait at the case's end is the one to report. A lost device explains any
+---other failure, unless that is the report of the loss itself, which knows the script's line.
+---@param failure Failure?
+---@param fatal boolean
+---@return boolean
+local function last_wait_counts(failure, fatal)
+  if not failure then return true end
+  return fatal and not failure.lost_device
 end
 
 ---Never raises.
@@ -141,30 +204,39 @@ end
 ---@return boolean fatal whether the device is lost to this process
 function case.run(setup, params, options)
   local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
-  local place, seed = protect.place(setup), options.seed
-  math.randomseed(seed)
-  bindings.begin_case(seed)
-  local _, failure = protect.call(place, perform, record, setup, params, options)
+  local place = protect.place(setup)
+  local warnings = json.array()
+  local attempt = {
+    record = record,
+    options = options,
+    place = place,
+    warnings = warnings,
+    watch_names = names.watch_case(setup, params, warnings),
+  }
+  math.randomseed(options.seed)
+  bindings.begin_case(options.seed)
+  local _, failure = protect.call(place, perform, attempt, setup, params)
+  trusted.finish()
   local used, problem, fatal = bindings.end_case()
-  record.backend = record.backend or used or not failure and "host" or nil
-  if
-    problem
-    and not (failure and failure.message:find(problem, 1, true))
-    and (fatal or not failure)
-  then
+  record.backend = record.backend or used
+  if not failure and not record.backend then record.backend = "host" end
+  if problem and last_wait_counts(failure, fatal) then
     failure = { status = "failed", message = ("%s: %s"):format(place, problem) }
   end
-  if not failure then return record, false end
-  return {
+  if not failure then
+    append(record.warnings, warnings)
+    return record, false
+  end
+  local fields = {
     status = fatal and "crashed" or failure.status,
     message = failure.message,
     backend = record.backend,
     clock = record.clock,
     cache = record.cache,
     checked = false,
-    warnings = json.array(),
-  },
-    fatal
+    warnings = warnings,
+  }
+  return fields, fatal
 end
 
 case.devices = bindings.survey

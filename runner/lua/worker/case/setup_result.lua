@@ -62,6 +62,8 @@ local RULES = {
 local ABOUT_RUN =
   { "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus", "noise" }
 
+local INFINITIES = { [math.huge] = "inf", [-math.huge] = "-inf" }
+
 local KNOWN = {}
 for key in pairs(RULES) do
   KNOWN[#KNOWN + 1] = key
@@ -117,8 +119,8 @@ function setup_result.metrics(metrics)
     if type(value) ~= "number" and type(value) ~= "string" then
       error(("the metric %s must be a number or a string, not %s"):format(name, show(value)), 0)
     end
-    local infinite = value == math.huge and "inf" or value == -math.huge and "-inf"
-    copy[name] = value ~= value and "nan" or infinite or value
+    local is_nan = value ~= value
+    copy[name] = is_nan and "nan" or INFINITIES[value] or value
   end
   return copy
 end

@@ -63,7 +63,8 @@ function axes.parameters(product)
       if (owners[name] or axis) ~= axis then
         refuse(name, "'%s' is set by two axes, '%s' and '%s'", name, owners[name].name, axis.name)
       end
-      owners[name], all[name] = axis, all[name] or {}
+      owners[name] = axis
+      all[name] = all[name] or {}
       all[name][value] = true
     end
     for _, value in ipairs(axis.values) do
@@ -175,6 +176,14 @@ function axes.each(product, visit)
   walk(product, 1, {}, visit)
 end
 
+---@param text string such as "4Ki" or "1.1M"
+---@return number?
+local function read_with_suffix(text)
+  local digits, suffix = text:match "^(.-)%s*(%a+)$"
+  local number = SUFFIXES[suffix] and tonumber(digits)
+  return number and tonumber(("%.15g"):format(number * 1.0 * SUFFIXES[suffix]))
+end
+
 ---Reads a value from the command line as the kind of value that the script has there.
 ---@param name string
 ---@param text string
@@ -185,9 +194,7 @@ function axes.read_value(name, text, present)
   for value in pairs(present) do
     kinds[type(value)] = true
   end
-  local digits, suffix = text:match "^(.-)%s*(%a+)$"
-  local scaled = SUFFIXES[suffix] and tonumber(digits) and tonumber(digits) * 1.0 * SUFFIXES[suffix]
-  local number = tonumber(text) or scaled and tonumber(("%.15g"):format(scaled))
+  local number = tonumber(text) or read_with_suffix(text)
   if present[text] then return text end
   if number and kinds.number then return axes.scalar(name, number) end
   if (text == "true" or text == "false") and kinds.boolean then return text == "true" end

@@ -1,11 +1,15 @@
 -- Loads a script or a pack in a worker: builds its environment, runs its top level and collects the
 -- benchmarks that it declares.
 local axes = require "worker.script.axes"
+local case = require "worker.case"
 local declare = require "worker.script.declare"
+local names = require "worker.names"
 local pack = require "common.pack"
 local protect = require "worker.protect"
 local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
+local text = require "common.text"
+local trusted = require "worker.trusted"
 
 local script = {}
 
@@ -29,6 +33,7 @@ local script = {}
 ---@class Loading
 ---@field loaded LoadedScript
 ---@field finder Resolver
+---@field watch NameWatch
 ---@field trust? boolean
 ---@field top_level boolean
 ---@field requiring integer how many modules are being loaded
@@ -41,9 +46,9 @@ local script = {}
 local function compile(state, bytes, path)
   local binary = bytes:find "^\27Lua"
   if binary and not state.trust then error(path .. " is Lua bytecode, which needs --trust", 0) end
-  local text = binary and bytes or resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
-  state.loaded.texts[path] = text
-  local chunk, problem = load(text, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
+  local source = binary and bytes or resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
+  state.loaded.texts[path] = source
+  local chunk, problem = load(source, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
   if chunk then return chunk end
   problem = assert(problem):gsub("'<\\[12]%d%d>'$", "a character outside ASCII, such as a "
     .. "no-break space or a curly quote")
@@ -56,30 +61,51 @@ local function compile(state, bytes, path)
   )
 end
 
+---Where the script's innermost frame is.
+---@param loaded LoadedScript
+---@return { file: string, line: integer, source: string? }
+local function script_position(loaded)
+  for level = 2, math.maxinteger do
+    local caller = debug.getinfo(level, "Sl")
+    if not caller then break end
+    local file = caller.source:match "^@(.*)"
+    if file then return { file = file, line = caller.currentline, source = loaded.texts[file] } end
+  end
+  return { file = loaded.name, line = 1 }
+end
+
+---A mistake stands in the results under its benchmark's name, and no id may be there twice.
+---@param loaded LoadedScript
+local function name_mistakes_apart(loaded)
+  local taken = {}
+  for _, mistake in ipairs(loaded.mistakes) do
+    local name = text.utf8(assert(mistake.benchmark))
+    local unique, count = name, 1
+    while taken[unique] or loaded.named[unique] do
+      count = count + 1
+      unique = ("%s (%d)"):format(name, count)
+    end
+    taken[unique] = true
+    mistake.benchmark = unique
+  end
+end
+
 ---@param state Loading
 ---@return function
 local function make_benchmark(state)
+  local loaded = state.loaded
   return function(name, at_once)
     if not state.top_level then error("benchmarks are declared at the top level only", 0) end
-    local level, caller = 2, debug.getinfo(2, "Sl")
-    while caller and caller.source:sub(1, 1) ~= "@" do
-      level = level + 1
-      caller = debug.getinfo(level, "Sl")
-    end
-    local file = caller and caller.source:sub(2) or state.loaded.name
-    local at =
-      { file = file, line = caller and caller.currentline or 1, source = state.loaded.texts[file] }
+    local at = script_position(loaded)
     local function finish(given)
       state.unfinished[finish] = nil
       local benchmark, problem = declare.benchmark(name, given, at)
       if benchmark then
-        table.insert(state.loaded.benchmarks, benchmark)
-        state.loaded.named[name] = benchmark
+        table.insert(loaded.benchmarks, benchmark)
+        loaded.named[name] = benchmark
+        state.watch:add(benchmark)
       elseif type(name) == "string" and name:find "^%C+$" then
-        table.insert(
-          state.loaded.mistakes,
-          { benchmark = name, status = "failed", message = problem }
-        )
+        table.insert(loaded.mistakes, { benchmark = name, status = "failed", message = problem })
       else
         error(problem, 0)
       end
@@ -98,7 +124,7 @@ local function run_module(state, name)
   if found then return compile(state, found.bytes, found.path)(name, found.path) end
   if state.trust then
     for _, path in ipairs { package.path, package.cpath } do
-      if package.searchpath(name, path) then return (require(name)) end
+      if package.searchpath(name, path) then return (trusted.require(name)) end
     end
   end
   error(("module '%s': %s"):format(name, problem), 0)
@@ -112,10 +138,15 @@ local function make_require(state)
     if type(name) ~= "string" then error("require takes a module's name", 0) end
     if modules[name] ~= nil then return modules[name] end
     if begun[name] then error(("module '%s' requires itself"):format(name), 0) end
-    begun[name], state.requiring = true, state.requiring + 1
+    begun[name] = true
+    state.requiring = state.requiring + 1
+    -- What a module reads lasts, even if this case has read it before.
+    trusted.enter(state.loaded.env)
     local _ <close> = setmetatable({}, {
       __close = function()
-        begun[name], state.requiring = nil, state.requiring - 1
+        trusted.finish()
+        begun[name] = nil
+        state.requiring = state.requiring - 1
       end,
     })
     local value = run_module(state, name)
@@ -127,10 +158,11 @@ end
 ---@param state Loading
 local function fill_environment(state)
   local env = state.loaded.env
-  for name, value in pairs(require("worker.case").globals(state.finder)) do
+  for name, value in pairs(case.globals(state.finder)) do
     env[name] = value
   end
-  env.benchmark, env.require = make_benchmark(state), make_require(state)
+  env.benchmark = make_benchmark(state)
+  env.require = make_require(state)
   env.range, env.pow2 = axes.range, axes.pow2
   env.KiB, env.MiB, env.GiB = 1 << 10, 1 << 20, 1 << 30
   -- The planner and every worker must see the same top level. Later, speed matters more.
@@ -143,7 +175,8 @@ local function run_top_level(state, file)
   local returned = compile(state, file.source, file.path)()
   local packed = pack.open(returned, state.loaded.texts[file.path])
   if packed then
-    state.loaded.name, state.loaded.packed = packed.name, true
+    state.loaded.name = packed.name
+    state.loaded.packed = true
     state.finder:add_pack(packed.files)
     compile(state, packed.script, file.path)()
   end
@@ -154,42 +187,52 @@ end
 
 ---@param file ScriptFile
 ---@param options LoadOptions
----@return LoadedScript?
----@return Failure?
-function script.load(file, options)
-  local loaded = {
-    name = file.name,
-    env = sandbox.new(options.trust),
-    benchmarks = {},
-    named = {},
-    mistakes = {},
-    warnings = {},
-    texts = {},
-    lasting = {},
-  }
-  local state = {
-    loaded = loaded,
-    trust = options.trust,
-    top_level = true,
-    requiring = 0,
-    unfinished = {},
-  }
+---@return Loading
+local function begin_loading(file, options)
+  local state = { trust = options.trust, top_level = true, requiring = 0, unfinished = {} }
+  local lasting = {}
   state.finder = resolver.new {
     path = file.path,
     bundled = file.bundled,
     kernels = options.kernels,
     trust = options.trust,
     on_lookup = function(lookup)
-      if state.top_level or state.requiring > 0 then table.insert(loaded.lasting, lookup) end
+      if state.top_level or state.requiring > 0 then table.insert(lasting, lookup) end
       options.on_lookup(lookup)
     end,
   }
+  state.loaded = {
+    -- As the result file will spell it, so that ids which would be alike there are seen to be.
+    name = text.utf8(file.name),
+    env = sandbox.new(options.trust, function(path)
+      state.finder:note(path)
+    end),
+    benchmarks = {},
+    named = {},
+    mistakes = {},
+    warnings = {},
+    texts = {},
+    lasting = lasting,
+  }
+  state.watch = names.watch(state.loaded)
+  return state
+end
+
+---@param file ScriptFile
+---@param options LoadOptions
+---@return LoadedScript?
+---@return Failure?
+function script.load(file, options)
+  local state = begin_loading(file, options)
+  local loaded = state.loaded
   fill_environment(state)
   sandbox.enter(loaded.env)
   math.randomseed(options.seed)
   local _, failure = protect.call(file.path, run_top_level, state, file)
+  trusted.finish()
   state.top_level = false
   if rawget(loaded.env, "pairs") == sandbox.sorted_pairs then loaded.env.pairs = pairs end
+  name_mistakes_apart(loaded)
   if not failure then return loaded end
   -- A message about the file as a whole already begins with its name.
   local doubled = file.path .. ": " .. file.path

@@ -2,6 +2,7 @@
 -- more: no files, programs, native code or bytecode, and no way to change the runner's own state
 -- or another script's.
 local console = require "common.console"
+local trusted = require "worker.trusted"
 
 local sandbox = {}
 
@@ -31,27 +32,14 @@ local CLOCKS = { "clock", "date", "difftime", "time" }
 ---Settings of the collector that would outlast the script.
 local TUNING = { generational = true, incremental = true, setpause = true, setstepmul = true }
 
----What only --trust gives.
-local TRUSTED = {
-  "debug",
-  "dofile",
-  "getmetatable",
-  "io",
-  "loadfile",
-  "os",
-  "package",
-  "setmetatable",
-}
+---What --trust gives as it is. The functions that read files come from trusted.lua.
+local TRUSTED = { "debug", "getmetatable", "os", "package", "setmetatable" }
+
+local passed_on = trusted.passed_on
 
 ---@param name string
 local function needs_trust(name)
   error(("%s is not available to a script unless it is run with --trust"):format(name), 0)
-end
-
----Passes on what `pcall` gave. A wrapper's error then names the script's line, not the wrapper's.
-local function passed_on(ok, ...)
-  if not ok then error((...), 0) end
-  return ...
 end
 
 ---@param library table
@@ -104,9 +92,29 @@ local function print_to_stderr(...)
   io.stderr:write(console.erase_line .. table.concat(words, "\t") .. "\n")
 end
 
+---@param env table
+local function restrict(env)
+  env.os = withheld("os", CLOCKS)
+  for _, name in ipairs { "io", "debug", "package" } do
+    env[name] = withheld(name, {})
+  end
+  function env.loadfile()
+    needs_trust "loadfile"
+  end
+  function env.dofile()
+    needs_trust "dofile"
+  end
+  function env.collectgarbage(what, ...)
+    if TUNING[what] then needs_trust(("collectgarbage '%s'"):format(what)) end
+    return passed_on(pcall(collectgarbage, what, ...))
+  end
+  restrict_metatables(env)
+end
+
 ---@param trust? boolean
+---@param on_read fun(path: string) told of each file that a trusted script reads by itself
 ---@return table env
-function sandbox.new(trust)
+function sandbox.new(trust, on_read)
   local env = { print = print_to_stderr } ---@type table<string, any>
   env._G = env
   for _, name in ipairs(FUNCTIONS) do
@@ -119,31 +127,14 @@ function sandbox.new(trust)
     local scope = select("#", ...) == 0 and env or ...
     return passed_on(pcall(load, chunk, name, trust and (mode or "bt") or "t", scope))
   end
-  if trust then
-    for _, name in ipairs(TRUSTED) do
-      env[name] = _G[name]
-    end
-    function env.loadfile(path, mode, scope)
-      return loadfile(path, mode or "bt", scope or env)
-    end
-    function env.dofile(path)
-      return assert(env.loadfile(path))()
-    end
-  else
-    env.os, env.io = withheld("os", CLOCKS), withheld("io", {})
-    env.debug, env.package = withheld("debug", {}), withheld("package", {})
-    function env.loadfile()
-      needs_trust "loadfile"
-    end
-    function env.dofile()
-      needs_trust "dofile"
-    end
-    function env.collectgarbage(what, ...)
-      if TUNING[what] then needs_trust(("collectgarbage '%s'"):format(what)) end
-      return passed_on(pcall(collectgarbage, what, ...))
-    end
-    restrict_metatables(env)
+  if not trust then
+    restrict(env)
+    return env
   end
+  for _, name in ipairs(TRUSTED) do
+    env[name] = _G[name]
+  end
+  trusted.install(env, on_read)
   return env
 end
 
@@ -153,6 +144,7 @@ end
 function sandbox.enter(env)
   setmetatable(string, { __index = rawget(env, "string") })
   if not collectgarbage "isrunning" then collectgarbage "restart" end
+  trusted.enter(env)
 end
 
 local KEY_ORDER = { number = 1, string = 2, boolean = 3 }
