@@ -4,6 +4,8 @@
 #include "bindings/base/status.h"
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/keys.h"
+#include "bindings/sources/bundled.h"
+#include "bindings/sources/digest.h"
 #include "bindings/sources/files.h"
 #include "runner/modules/json.h"
 #include "runner/modules/process.h"
@@ -22,11 +24,17 @@
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
-    {"gpubench.embedded", embedded_open}, {"gpubench.files", files_open},
-    {"gpubench.json", json_open},         {"gpubench.keys", keys_open},
-    {"gpubench.process", process_open},   {"gpubench.stats", stats_open},
-    {"gpubench.width", width_open},       {"gpubench.bindings", bindings_open},
-    {"gpubench.trial", trial_open},       {NULL, NULL},
+    {"gpubench.embedded", bundled_open},
+    {"gpubench.digest", digest_open},
+    {"gpubench.files", files_open},
+    {"gpubench.json", json_open},
+    {"gpubench.keys", keys_open},
+    {"gpubench.process", process_open},
+    {"gpubench.stats", stats_open},
+    {"gpubench.width", width_open},
+    {"gpubench.bindings", bindings_open},
+    {"gpubench.trial", trial_open},
+    {NULL, NULL},
 };
 
 typedef struct {

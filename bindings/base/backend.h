@@ -4,6 +4,7 @@
 #ifndef GPUBENCH_BACKEND_H
 #define GPUBENCH_BACKEND_H
 
+#include "bindings/base/compiled.h"
 #include "bindings/base/element_math.h"
 #include "bindings/base/status.h"
 #include "bindings/base/timer.h"
@@ -34,53 +35,6 @@ static inline char *memory_address(Memory memory) {
 static inline bool memory_overlaps(Memory a, Memory b) {
     return a.handle == b.handle && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
 }
-
-/* ---- Code ---- */
-
-typedef struct {
-    const char *name; /* for messages; a header is included by this name */
-    const char *text; /* NUL-terminated, and binary for some languages */
-    size_t size;
-} SourceFile;
-
-typedef struct {
-    const char *const *items;
-    size_t count;
-} Strings;
-
-typedef struct {
-    const char *language; /* "cuda", "ptx", "cubin", "glsl", "spirv" */
-    SourceFile file;
-    const SourceFile *headers;
-    size_t header_count;
-    Strings kernels; /* the entry points wanted */
-    Strings defines; /* "NAME=VALUE" */
-    Strings include; /* folders */
-    Strings options;
-    const char *arch; /* or NULL for the device's own */
-} Source;
-
-typedef enum {
-    PARAMETER_BUFFER,  /* takes a buffer of `element`, or any for ELEMENT_ANY */
-    PARAMETER_NUMBER,  /* takes a number that fits `element` */
-    PARAMETER_BOOLEAN, /* `size` bytes holding 0 or 1 */
-    PARAMETER_BYTES,   /* a struct or vector: takes a string of exactly `size` bytes */
-    PARAMETER_UNTYPED, /* only `size` is known, so the Lua value's own type decides */
-} ParameterKind;
-
-typedef struct {
-    ParameterKind kind;
-    Element element;
-    uint32_t size;      /* of the value passed */
-    uint32_t alignment; /* that a buffer's offset needs; 0 for none */
-} Parameter;
-
-typedef struct {
-    const Parameter *parameters;
-    size_t count;
-    bool buffers_first; /* the buffer parameters lead, wherever a script's args put the buffers */
-    uint32_t block[3];  /* fixed by the code, or zeros where a launch chooses it */
-} Signature;
 
 /* ---- Work ---- */
 
@@ -129,8 +83,13 @@ typedef struct Backend {
     Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
     Status (*compare)(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
 
+    /* Compiling needs no open device. `architecture`, which is optional, names the index-th
+     * device's. The caller releases what `compile` gives, whatever the status. */
+    Status (*architecture)(int index, char arch[ARCH_LONGEST]);
+    Status (*compile)(const Source *source, Compiled **compiled);
+
     /* Code. A module owns its kernels, and a kernel its signature. `index` is in Source.kernels. */
-    Status (*compile)(const Source *source, Module **module);
+    Status (*load)(const Source *source, Compiled *compiled, Module **module);
     void (*unload)(Module *module);
     Kernel *(*kernel)(Module *module, size_t index);
     const Signature *(*signature)(const Kernel *kernel);

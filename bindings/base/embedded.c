@@ -1,6 +1,5 @@
 #include "bindings/base/embedded.h"
 
-#include <lauxlib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,33 +9,4 @@ static int compare_name(const void *name, const void *file) {
 
 const EmbeddedFile *embedded_find(const char *name) {
     return bsearch(name, embedded_files, embedded_count, sizeof *embedded_files, compare_name);
-}
-
-static int read_file(lua_State *L) {
-    const EmbeddedFile *file = embedded_find(luaL_checkstring(L, 1));
-    if (file)
-        lua_pushlstring(L, file->text, (size_t)(file->end - file->text));
-    else
-        lua_pushnil(L);
-    return 1;
-}
-
-static int list_files(lua_State *L) {
-    size_t length = 0;
-    const char *prefix = luaL_checklstring(L, 1, &length);
-    lua_Integer found = 0;
-    lua_newtable(L);
-    for (size_t i = 0; i < embedded_count; i++) {
-        if (strncmp(embedded_files[i].name, prefix, length) == 0) {
-            lua_pushstring(L, embedded_files[i].name);
-            lua_rawseti(L, -2, ++found);
-        }
-    }
-    return 1;
-}
-
-int embedded_open(lua_State *L) {
-    static const luaL_Reg functions[] = {{"read", read_file}, {"list", list_files}, {NULL, NULL}};
-    luaL_newlib(L, functions);
-    return 1;
 }

@@ -2,7 +2,6 @@
 #ifndef GPUBENCH_EMBEDDED_H
 #define GPUBENCH_EMBEDDED_H
 
-#include <lua.h>
 #include <stddef.h>
 
 typedef struct {
@@ -14,8 +13,5 @@ extern const EmbeddedFile embedded_files[]; /* sorted by name */
 extern const size_t embedded_count;
 
 const EmbeddedFile *embedded_find(const char *name);
-
-/* The Lua module gpubench.embedded. */
-int embedded_open(lua_State *L);
 
 #endif

@@ -1,5 +1,6 @@
 /* The CUDA back end's table. */
 #include "bindings/base/telemetry.h"
+#include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/compile/nvrtc.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/gemm.h"
@@ -11,8 +12,6 @@
 #include "bindings/cuda/dry/dry.h"
 
 static void survey(json_t *notes) {
-    /* Which toolkit is taken depends on the driver, if there is one. */
-    cuda_driver_start();
     nvrtc_survey(notes);
     gemm_survey(notes);
     telemetry_survey(notes);
@@ -37,7 +36,10 @@ const Backend cuda_backend = {
     .fill = memory_fill,
     .compare = memory_compare,
 
-    .compile = module_compile,
+    .architecture = module_architecture,
+    .compile = compile_source,
+
+    .load = module_load,
     .unload = module_unload,
     .kernel = module_kernel,
     .signature = kernel_signature,

@@ -1,9 +1,10 @@
 #include "bindings/lua/bindings.h"
 
 #include "bindings/base/activity.h"
+#include "bindings/lua/buffer/array.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect.h"
-#include "bindings/lua/element.h"
+#include "bindings/lua/devices.h"
 #include "bindings/lua/json_value.h"
 #include "bindings/lua/kernel/code.h"
 #include "bindings/lua/keys.h"
@@ -69,20 +70,6 @@ static int globals(lua_State *L) {
             (*api)->extend(L);
         lua_setfield(L, -2, (*api)->backend->name);
     }
-    return 1;
-}
-
-/* from_bytes(type, bytes, first): a host buffer of the string's bytes from position `first`. */
-static int from_bytes(lua_State *L) {
-    size_t length = 0;
-    Element element = element_check(L, 1);
-    const char *bytes = luaL_checklstring(L, 2, &length);
-    size_t skipped = (size_t)luaL_checkinteger(L, 3) - 1, size = element_size(element);
-    if (skipped >= length || (length - skipped) % size != 0)
-        raise_error(L, "%zu bytes do not make one or more whole elements of %s", length - skipped,
-                    element_name(element));
-    const Buffer *buffer = buffer_push(L, NULL, PLACE_HOST, element, (length - skipped) / size);
-    memcpy(memory_address(buffer->memory), bytes + skipped, length - skipped);
     return 1;
 }
 
@@ -175,7 +162,7 @@ static int close_devices(lua_State *L) {
 
 int bindings_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"globals", globals},     {"from_bytes", from_bytes}, {"survey", survey},
+        {"globals", globals},     {"read_array", array_read}, {"survey", survey},
         {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
         {"altered", altered},     {"close", close_devices},   {NULL, NULL},
     };

@@ -3,6 +3,9 @@ local bindings = require "gpubench.bindings"
 
 local MAGIC = "\x93NUMPY"
 
+---Far more than the header of any array that a buffer can hold.
+local HEAD_BYTES = 1 << 20
+
 local TYPES = {
   b1 = "u8", i1 = "i8", u1 = "u8", i2 = "i16", u2 = "u16", i4 = "i32", u4 = "u32",
   i8 = "i64", u8 = "u64", f2 = "f16", f4 = "f32", f8 = "f64",
@@ -37,7 +40,7 @@ local function refuse(format, ...)
 end
 
 ---@param file string
----@param bytes string
+---@param bytes string its first ones
 ---@return NpyHeader
 local function read_header(file, bytes)
   local version = bytes:byte(#MAGIC + 1)
@@ -87,73 +90,69 @@ local function element_type(file, header, asked)
   return own
 end
 
----The elements with the last index moving fastest, and each one's bytes from the least up.
----@param bytes string
----@param header NpyHeader
----@param count integer
----@return string
-local function rearrange(bytes, header, count)
-  local shape, size = header.shape, header.size
-  local strides, index, stride = {}, {}, size
-  for step = 1, #shape do
-    local axis = header.fortran and step or #shape + 1 - step
-    strides[axis], index[axis], stride = stride, 0, stride * shape[axis]
-  end
-  local blocks, block, at = {}, {}, header.first
-  for done = 1, count do
-    local element = bytes:sub(at, at + size - 1)
-    block[#block + 1] = header.big_endian and element:reverse() or element
-    if #block == 4096 or done == count then blocks[#blocks + 1], block = table.concat(block), {} end
-    for axis = #shape, 1, -1 do
-      index[axis], at = index[axis] + 1, at + strides[axis]
-      if index[axis] < shape[axis] then break end
-      index[axis], at = 0, at - strides[axis] * shape[axis]
-    end
-  end
-  return table.concat(blocks)
-end
-
 ---@param file string
----@param bytes string
+---@param head string
+---@param size integer of the file
 ---@param asked string?
----@return userdata, integer[]
-local function load_npy(file, bytes, asked)
-  local header = read_header(file, bytes)
+---@return string element
+---@return ArrayLayout
+---@return integer[] shape
+local function describe_npy(file, head, size, asked)
+  local header = read_header(file, head)
   local element, count = element_type(file, header, asked), 1.0
   for _, extent in ipairs(header.shape) do
     count = count * extent
   end
-  local present = #bytes - header.first + 1
+  local present = size - header.first + 1
   if count == 0 then refuse("%s holds an empty array", file) end
   local wanted = count * header.size
   if present ~= wanted then
     local fault = present < wanted and "is cut short" or "has bytes after its array"
     refuse("%s %s: its shape takes %.0f bytes, and it has %d", file, fault, wanted, present)
   end
-  if header.big_endian or header.fortran and #header.shape > 1 then
-    local data = rearrange(bytes, header, present // header.size)
-    return bindings.from_bytes(element, data, 1), header.shape
-  end
-  return bindings.from_bytes(element, bytes, header.first), header.shape
+  local layout = {
+    offset = header.first - 1,
+    bytes = present,
+    big_endian = header.big_endian,
+    fortran_shape = header.fortran and header.shape or nil,
+  }
+  return element, layout, header.shape
 end
 
----@param resolver table
+---@param file string
+---@param head string
+---@param size integer
+---@param asked string?
+---@return string element
+---@return ArrayLayout
+local function describe_raw(file, head, size, asked)
+  local extension = file:lower():match "%.(%w+)$"
+  local other = OTHER_FORMATS[extension == "npy" and head:find "^PK" and "npz" or extension]
+  if other and asked ~= "u8" and asked ~= "i8" then
+    refuse("%s is %s; save one array with numpy.save", file, other)
+  end
+  if extension == "npy" then refuse("%s is not a .npy file", file) end
+  if not asked then refuse("%s is not a .npy file, so host.load needs its type", file) end
+  return asked --[[@as string]], { offset = 0, bytes = size }
+end
+
+---The file is hashed before it is read, so an edit between the two cannot pass for no change.
+---@param resolver Resolver
 ---@param file any
 ---@param asked any
 ---@return userdata buffer
 ---@return integer[] shape
 return function(resolver, file, asked)
   if type(file) ~= "string" then refuse("host.load takes a file's name, not %s", type(file)) end
-  local bytes = resolver:read(file)
-  if bytes:sub(1, #MAGIC) == MAGIC then return load_npy(file, bytes, asked) end
-  local extension = file:lower():match "%.(%w+)$"
-  local other = OTHER_FORMATS[extension == "npy" and bytes:find "^PK" and "npz" or extension]
-  if other and asked ~= "u8" and asked ~= "i8" then
-    refuse("%s is %s; save one array with numpy.save", file, other)
-  end
-  if extension == "npy" then refuse("%s is not a .npy file", file) end
-  if not asked then refuse("%s is not a .npy file, so host.load needs its type", file) end
-  local loaded, buffer = pcall(bindings.from_bytes, asked, bytes, 1)
+  local located, problem = resolver:look_up(file)
+  if not located then error(problem or resolver:not_found(file), 0) end
+  local stream <close> = located.real and assert(io.open(located.real, "rb"))
+  local head = located.bytes or stream and stream:read(HEAD_BYTES) or ""
+  -- A file of the system's own, as under /proc, does not know its size.
+  local is_whole = located.bytes or #head < HEAD_BYTES
+  local describe = head:sub(1, #MAGIC) == MAGIC and describe_npy or describe_raw
+  local element, layout, shape = describe(file, head, is_whole and #head or located.size, asked)
+  local loaded, buffer = pcall(bindings.read_array, element, is_whole and head or stream, layout)
   if not loaded then refuse("%s: %s", file, buffer) end
-  return buffer, { #buffer }
+  return buffer, shape or { #buffer }
 end

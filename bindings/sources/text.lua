@@ -1,8 +1,10 @@
--- Turns a script's `source =` or `file =` into what a compiler takes. The #include lines are
--- followed here, through the resolver, so that headers come from packs and bundled files too, and
--- so that the runner knows which ones a case depends on.
-local files = require "gpubench.files"
-local resolver = require "bindings.sources.resolver"
+-- Turns a script's `source =` or `file =` into what a compiler takes, and reports the files behind
+-- it each time that it is asked for, as they were when they were read.
+local Includes = require "bindings.sources.includes"
+local options = require "bindings.sources.options"
+local paths = require "bindings.sources.paths"
+local plain = require "bindings.sources.plain"
+local reads = require "bindings.sources.reads"
 
 local sources = {}
 
@@ -11,14 +13,23 @@ local sources = {}
 ---@field file? string
 ---@field language? string
 ---@field include? string[]
+---@field options? string[]
 ---@field origin? string "script.lua:12"
 
 ---@class Source
 ---@field name string for messages
 ---@field language? "cuda"|"ptx"|"cubin"|"glsl"|"wgsl"|"spirv"
 ---@field text string
----@field headers { name: string, text: string }[]
+---@field headers Header[]
+---@field fallbacks Header[]
 ---@field include string[] real folders, for whatever the compiler must find by itself
+---@field options string[]
+---@field reader integer no other source has the same
+---@field places Place[] where the compiler searches
+---@field found table<string, Found> the file of each header
+---@field open_ended? boolean it leaves some header to the compiler
+---@field compiles table<integer, Lookup[]> what each of its compiles read, by serial
+---@field lookups table<string, Lookup> one copy of each of those, as a sweep repeats them
 
 local LANGUAGES = {
   cu = "cuda",
@@ -51,109 +62,121 @@ function sources.is_text(name)
   return language ~= nil and not BINARY[language]
 end
 
----A compiler would take a zero byte for the end, and say nothing.
----@param bytes string
+---@param finder Resolver
 ---@param name string
----@return string
-local function code_text(bytes, name)
-  local text = resolver.text(bytes, name)
-  if text:find("\0", 1, true) then error(name .. " is not text: it has a zero byte", 0) end
-  return text
+---@param near string
+---@return Place
+local function place_of(finder, name, near)
+  return { name = name, near = near, paths = finder:real_folders(name, near) }
 end
 
+---A kernel's own folder is the one that it was found in, and its counterpart under --kernels.
 ---@param finder Resolver
----@param including Found? nil for source that stands in the script
----@param name string
----@param quoted boolean
----@param folders string[]
----@return Found?
-local function find_header(finder, including, name, quoted, folders)
-  local found
-  if quoted and including then
-    found =
-      finder:find(resolver.join(resolver.folder_of(including.name), name), including.root.role)
-  end
-  for _, folder in ipairs(folders) do
-    found = found or finder:find(resolver.join(folder, name))
-  end
-  return found or quoted and finder:find(name) or nil
+---@param main Found
+---@return Place
+local function own_place(finder, main)
+  local name, near = paths.folder_of(main.name), main.root.role
+  return { name = name, near = near, paths = finder:real_folders(name, near, true) }
 end
 
----One name for a file, however it was reached, that can stand between an #include's quotes.
----@param found Found
----@return string
-local function header_name(found)
-  return (found.path:gsub('[%c"\\]', "_"))
+---@param list string[]
+---@param more string[]
+local function append_new(list, more)
+  for _, item in ipairs(more) do
+    local is_new = true
+    for _, present in ipairs(list) do
+      is_new = is_new and present ~= item
+    end
+    list[#list + 1] = is_new and item or nil
+  end
 end
 
----Rewrites each #include that the resolver can satisfy, on its own line, and collects the headers.
----@param finder Resolver
----@param text string
+---The folders of -I come after the toolkit's, and the working folder is the last root for each.
+---@param source Source
+---@param includes Includes
 ---@param main Found?
----@param folders string[]
----@return string text
----@return { name: string, text: string }[] headers
-local function follow_includes(finder, text, main, folders)
-  local headers, seen = {}, {}
-  local function rewrite(code, including)
-    local directive = '(\n[ \t]*#[ \t]*include[ \t]*)(["<])([^">\n]+)[">]'
-    return ("\n" .. code)
-      :gsub(directive, function(start, opening, name)
-        local found = find_header(finder, including, name:gsub("\\", "/"), opening == '"', folders)
-        if not found then return nil end
-        local canonical = header_name(found)
-        if not seen[canonical] then
-          seen[canonical] = true
-          local header = { name = canonical }
-          headers[#headers + 1] = header
-          header.text = rewrite(code_text(found.bytes, found.path), found)
-        end
-        return ('%s"%s"'):format(start, canonical)
-      end)
-      :sub(2)
-  end
-  return rewrite(text, main), headers
-end
-
----@param finder Resolver
----@param main Found?
----@param folders string[]
----@return string[]
-local function real_folders(finder, main, folders)
-  local list, seen = {}, {}
-  local function add(path)
-    local real = files.real_path(path)
-    if real and not seen[real] and files.kind(real) == "folder" then
-      list[#list + 1], seen[real] = real, true
+local function resolve_options(source, includes, main)
+  local finder, split = includes.finder, options.split(source.options)
+  source.options = {}
+  for _, folder in ipairs(split.folders) do
+    local place = place_of(finder, folder, Includes.NEAR)
+    append_new(place.paths, { folder })
+    table.insert(source.places, place)
+    for _, path in ipairs(place.paths) do
+      table.insert(source.options, "--include-path=" .. path)
     end
   end
-  if main and main.root.folder then
-    add(resolver.join(main.root.folder, resolver.folder_of(main.name)))
+  for _, name in ipairs(split.preludes) do
+    local found = includes:find(main, name, true)
+    table.insert(source.options, "--pre-include=" .. (found and includes:add(found) or name))
   end
-  for _, folder in ipairs(folders) do
-    for _, root in ipairs(finder.roots) do
-      add(root.folder and resolver.join(root.folder, folder) or folder:match "^/.*" or "")
+  for _, file in ipairs(split.files) do
+    finder:note(file)
+  end
+  table.move(split.others, 1, #split.others, #source.options + 1, source.options)
+end
+
+---What a CUDA compiler needs beside the headers that the text names outright.
+---@param source Source
+---@param includes Includes
+---@param main Found?
+local function prepare_search(source, includes, main)
+  resolve_options(source, includes, main)
+  local finder, search = includes.finder, {}
+  for i, place in ipairs(source.places) do
+    search[i] = place.name
+    for _, name in ipairs(includes.tested) do
+      finder:look_up(paths.join(place.name, name), place.near)
     end
   end
-  return list
+  local packed = finder.roots[1].files
+  if packed then source.fallbacks = includes:fallbacks(packed, search) end
+  source.open_ended = (next(includes.left) or next(includes.computing)) ~= nil
 end
+
+---@param finder Resolver
+---@param source Source
+---@param main Found?
+---@param folders string[]
+local function add_headers(finder, source, main, folders)
+  local includes = Includes.new(finder, folders)
+  source.text = includes:rewrite(source.text, main)
+  source.headers, source.found = includes.headers, includes.found
+  source.places[1] = main and own_place(finder, main)
+  for _, folder in ipairs(folders) do
+    table.insert(source.places, place_of(finder, folder, Includes.NEAR))
+  end
+  for _, place in ipairs(source.places) do
+    append_new(source.include, place.paths)
+  end
+  if source.language ~= "glsl" then prepare_search(source, includes, main) end
+end
+
+local built = 0
 
 ---@param finder Resolver
 ---@param request SourceRequest
 ---@return Source
 local function build(finder, request)
   local main = request.file and finder:need(request.file) or nil
+  built = built + 1
   local source = {
     name = main and main.path or request.origin or "source",
     language = request.language or main and sources.language_of(main.name) or nil,
     text = main and main.bytes or request.source,
     headers = {},
+    fallbacks = {},
     include = {},
+    options = request.options or {},
+    reader = built,
+    places = {},
+    found = {},
+    compiles = {},
+    lookups = {},
   }
-  if not BINARY[source.language] then source.text = code_text(source.text, source.name) end
+  if not BINARY[source.language] then source.text = plain.code(source.text, source.name) end
   if (source.language or "cuda") == "cuda" or source.language == "glsl" then
-    source.text, source.headers = follow_includes(finder, source.text, main, request.include or {})
-    source.include = real_folders(finder, main, request.include or {})
+    add_headers(finder, source, main, request.include or {})
   end
   return source
 end
@@ -172,7 +195,29 @@ local function check(request)
   local listed, folders = pcall(table.concat, request.include or {}, "\n")
   if not listed then error("'include' must be a list of folders", 0) end
   local what = request.file or (request.origin or "") .. "\0" .. request.source
-  return table.concat({ request.language or "", folders, what }, "\0")
+  local words = ("%q"):format(table.concat(request.options or {}, "\0"))
+  return table.concat({ request.language or "", folders, words, what }, "\0")
+end
+
+---A resolver that also passes its look-ups to `keep`.
+---@param finder Resolver
+---@param keep fun(lookup: Lookup)
+---@return Resolver
+local function recording(finder, keep)
+  return setmetatable({
+    on_lookup = function(lookup, found)
+      keep(lookup)
+      finder.on_lookup(lookup, found)
+    end,
+  }, { __index = finder })
+end
+
+---@param finder Resolver
+---@param lookups Lookup[]
+local function replay(finder, lookups)
+  for _, lookup in ipairs(lookups) do
+    finder.on_lookup(lookup)
+  end
 end
 
 ---@param finder Resolver
@@ -182,25 +227,38 @@ function sources.get(finder, request)
   local key = check(request)
   local known = finder.sources[key]
   if known then
-    for _, lookup in ipairs(known.lookups) do
-      finder.on_lookup(lookup)
-    end
+    replay(finder, known.lookups)
     return known.source
   end
   local lookups = {}
-  local recording = setmetatable({
-    on_lookup = function(lookup, found)
-      lookups[#lookups + 1] = lookup
-      finder.on_lookup(lookup, found)
-    end,
-  }, { __index = finder })
-  local source = build(recording, request)
+  local recorder = recording(finder, function(lookup)
+    lookups[#lookups + 1] = lookup
+  end)
+  local source = build(recorder, request)
   if finder.remembered == MOST_REMEMBERED then
-    finder.sources, finder.remembered = {}, 0
+    finder.sources = {}
+    finder.remembered = 0
   end
-  finder.sources[key], finder.remembered =
-    { source = source, lookups = lookups }, finder.remembered + 1
+  finder.sources[key] = { source = source, lookups = lookups }
+  finder.remembered = finder.remembered + 1
   return source
+end
+
+---Code that is remembered is made of the files as they were, so their look-ups are not made anew.
+---@param finder Resolver
+---@param source Source
+---@param list CompilerReads
+function sources.report_compile(finder, source, list)
+  if source.compiles[list.serial] then return replay(finder, source.compiles[list.serial]) end
+  local lookups, seen = {}, {}
+  local recorder = recording(finder, function(lookup)
+    local key = table.concat({ lookup.near, lookup.hash or "", lookup.name }, ":")
+    source.lookups[key] = source.lookups[key] or lookup
+    lookups[#lookups + 1] = not seen[key] and source.lookups[key] or nil
+    seen[key] = true
+  end)
+  reads.report(recorder, source, list)
+  if #lookups > 0 and not list.failed then source.compiles[list.serial] = lookups end
 end
 
 return sources

@@ -5,6 +5,7 @@
 #include "bindings/vulkan/dry.h"
 #include "bindings/vulkan/kernel.h"
 #include "bindings/vulkan/memory.h"
+#include "bindings/vulkan/spirv.h"
 #include "bindings/vulkan/timer.h"
 
 static void close_device(void) {
@@ -43,7 +44,9 @@ static Backend backend = {
     .copy = vulkan_copy,
     .memset = vulkan_memset,
 
-    .compile = vulkan_compile,
+    .compile = spirv_compile,
+
+    .load = vulkan_load,
     .unload = vulkan_unload,
     .kernel = vulkan_kernel,
     .signature = vulkan_signature,

@@ -68,13 +68,11 @@ static Status fill(Memory to, const Pattern *pattern, Queue *queue) {
     return STATUS_OK;
 }
 
-static Status compile(const Source *source, Module **module) {
+static Status load(const Source *source, Compiled *compiled, Module **module) {
     Interface *interface = calloc(1, sizeof *interface);
     if (!interface)
         return status_no_memory();
-    Spirv spirv;
-    Status status = interface_compile(source, &spirv, interface);
-    free(spirv.words);
+    Status status = interface_read(source, spirv_of(compiled), interface);
     if (status == STATUS_OK)
         *module = (Module *)interface;
     else
@@ -120,7 +118,7 @@ void vulkan_dry_install(Backend *backend) {
     backend->copy = copy;
     backend->memset = set_bytes;
     backend->fill = fill;
-    backend->compile = compile;
+    backend->load = load;
     backend->unload = unload;
     backend->prepare = prepare;
     backend->discard = discard;

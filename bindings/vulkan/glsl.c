@@ -42,16 +42,17 @@ static Status compile_error(const char *file, const char *log) {
     return STATUS_FAILED;
 }
 
-static Status link_shader(const char *file, glslang_shader_t *shader, int messages, Spirv *spirv) {
+static Status link_shader(const char *file, glslang_shader_t *shader, int messages,
+                          Compiled *compiled) {
     glslang_program_t *program = glslang_program_create();
     glslang_program_add_shader(program, shader);
     Status status = STATUS_OK;
     if (glslang_program_link(program, messages)) {
         glslang_program_SPIRV_generate(program, GLSLANG_STAGE_COMPUTE);
-        spirv->count = glslang_program_SPIRV_get_size(program);
-        spirv->words = calloc(spirv->count, sizeof *spirv->words);
-        if (spirv->words)
-            glslang_program_SPIRV_get(program, spirv->words);
+        compiled->size = glslang_program_SPIRV_get_size(program) * sizeof(uint32_t);
+        compiled->image = calloc(compiled->size + 1, 1);
+        if (compiled->image)
+            glslang_program_SPIRV_get(program, (uint32_t *)compiled->image);
         else
             status = status_no_memory();
     } else {
@@ -61,7 +62,7 @@ static Status link_shader(const char *file, glslang_shader_t *shader, int messag
     return status;
 }
 
-Status spirv_from_glsl(const Source *source, Spirv *spirv) {
+Status spirv_from_glsl(const Source *source, Compiled *compiled) {
     static bool started; /* glslang keeps its tables of built-ins, which are slow to make */
     started = started || glslang_initialize_process();
     /* The device's own limits are checked later, with a message that states them. */
@@ -89,8 +90,9 @@ Status spirv_from_glsl(const Source *source, Spirv *spirv) {
     bool preprocessed = glslang_shader_preprocess(shader, &input);
     glslang_shader_set_preamble(shader, ""); /* or parsing would expand the macros again */
     Status status = preprocessed && glslang_shader_parse(shader, &input)
-                        ? link_shader(source->file.name, shader, (int)input.messages, spirv)
+                        ? link_shader(source->file.name, shader, (int)input.messages, compiled)
                         : compile_error(source->file.name, glslang_shader_get_info_log(shader));
+    compiled->log = strdup(glslang_shader_get_info_log(shader));
     glslang_shader_delete(shader);
     free(preamble);
     return status;

@@ -50,13 +50,13 @@ static void complete_signature(Interface *interface) {
     interface->signature.buffers_first = true;
 }
 
-Status interface_compile(const Source *source, Spirv *spirv, Interface *interface) {
+Status interface_read(const Source *source, Spirv spirv, Interface *interface) {
     const char *file = source->file.name;
     const char *entry = source->options.count ? source->options.items[0] : NULL;
-    TRY(spirv_from_source(source, spirv));
-    TRY(interface_reflect(file, *spirv, entry, interface));
-    TRY(spirv_check_capabilities(file, *spirv));
-    TRY(check_shader(file, *spirv, interface));
+    TRY(spirv_validate(file, spirv));
+    TRY(interface_reflect(file, spirv, entry, interface));
+    TRY(spirv_check_capabilities(file, spirv));
+    TRY(check_shader(file, spirv, interface));
     complete_signature(interface);
     return STATUS_OK;
 }

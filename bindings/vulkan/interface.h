@@ -27,9 +27,9 @@ typedef struct {
 /* `entry` may be NULL where there is one entry point. */
 Status interface_reflect(const char *file, Spirv spirv, const char *entry, Interface *interface);
 
-/* Compiles, reflects, and checks the result against the device's limits. The source's one option,
+/* Validates, reflects, and checks the result against the device's limits. The source's one option,
  * if any, names the entry point. */
-Status interface_compile(const Source *source, Spirv *spirv, Interface *interface);
+Status interface_read(const Source *source, Spirv spirv, Interface *interface);
 
 Status interface_check_launch(const Interface *interface, const LaunchShape *shape);
 

@@ -69,19 +69,27 @@ static Status create_pipeline(Pipeline *pipeline, Spirv spirv) {
     return vulkan_check(result, doing);
 }
 
-Status vulkan_compile(const Source *source, Module **module) {
+Status vulkan_load(const Source *source, Compiled *compiled, Module **module) {
     Pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return status_no_memory();
-    Spirv spirv;
-    Status status = interface_compile(source, &spirv, &pipeline->interface);
+    Spirv spirv = spirv_of(compiled);
+    Status status = interface_read(source, spirv, &pipeline->interface);
     if (status == STATUS_OK)
         status = create_pipeline(pipeline, spirv);
-    free(spirv.words);
     if (status == STATUS_OK)
         *module = (Module *)pipeline;
     else
         vulkan_unload((Module *)pipeline);
+    return status;
+}
+
+Status vulkan_compile(const Source *source, Module **module) {
+    Compiled *compiled = NULL;
+    Status status = spirv_compile(source, &compiled);
+    if (status == STATUS_OK)
+        status = vulkan_load(source, compiled, module);
+    compiled_release(compiled);
     return status;
 }
 

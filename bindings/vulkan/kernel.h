@@ -4,10 +4,13 @@
 
 #include "bindings/vulkan/commands.h"
 
-Status vulkan_compile(const Source *source, Module **module);
+Status vulkan_load(const Source *source, Compiled *compiled, Module **module);
 void vulkan_unload(Module *module);
 Kernel *vulkan_kernel(Module *module, size_t index);
 const Signature *vulkan_signature(const Kernel *kernel);
+
+/* Compiles and loads one of the back end's own shaders. */
+Status vulkan_compile(const Source *source, Module **module);
 
 Status vulkan_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch);
 void vulkan_discard(Launch *launch);

@@ -19,7 +19,7 @@ static const uint32_t *next_instruction(const uint32_t *instruction) {
     return instruction + (*instruction >> SpvWordCountShift);
 }
 
-static Status copy_binary(const SourceFile *file, Spirv *spirv) {
+static Status copy_binary(const SourceFile *file, Compiled *compiled) {
     uint32_t magic = SpvMagicNumber;
     if (file->size < sizeof magic || memcmp(file->text, &magic, sizeof magic) != 0)
         return status_failed("%s is not SPIR-V: it does not begin with the magic number",
@@ -27,15 +27,10 @@ static Status copy_binary(const SourceFile *file, Spirv *spirv) {
     if (file->size % sizeof magic)
         return status_failed("%s is not valid SPIR-V: its %zu bytes are not whole words",
                              file->name, file->size);
-    spirv->words = malloc(file->size);
-    if (!spirv->words)
-        return status_no_memory();
-    memcpy(spirv->words, file->text, file->size);
-    spirv->count = file->size / sizeof magic;
-    return STATUS_OK;
+    return compiled_copy_image(compiled, file);
 }
 
-static Status validate(const char *name, Spirv spirv) {
+Status spirv_validate(const char *name, Spirv spirv) {
     bool is_13 = vulkan.properties.properties.apiVersion >= VK_API_VERSION_1_3;
     spv_context context = spvContextCreate(is_13 ? SPV_ENV_VULKAN_1_3 : SPV_ENV_VULKAN_1_2);
     spv_validator_options options = spvValidatorOptionsCreate();
@@ -110,11 +105,10 @@ static Status check_capability(const char *file, uint32_t capability) {
                          capability);
 }
 
-Status spirv_from_source(const Source *source, Spirv *spirv) {
-    *spirv = (Spirv){0};
+Status spirv_compile(const Source *source, Compiled **compiled) {
+    TRY(compiled_new(source->kernels.count, compiled));
     bool is_binary = strcmp(source->language, "spirv") == 0;
-    TRY(is_binary ? copy_binary(&source->file, spirv) : spirv_from_glsl(source, spirv));
-    return validate(source->file.name, *spirv);
+    return is_binary ? copy_binary(&source->file, *compiled) : spirv_from_glsl(source, *compiled);
 }
 
 Status spirv_check_capabilities(const char *file, Spirv spirv) {

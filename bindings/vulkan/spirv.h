@@ -5,14 +5,21 @@
 #include "bindings/base/backend.h"
 
 typedef struct {
-    uint32_t *words; /* the caller frees them, whatever the status */
+    const uint32_t *words;
     size_t count;
 } Spirv;
 
-/* Compiles GLSL, or takes SPIR-V as it is. */
-Status spirv_from_source(const Source *source, Spirv *spirv);
+/* The back end's `compile`: compiles GLSL, or takes SPIR-V as it is. A shader's headers are in its
+ * text by now, so it reads no file. Its signature depends on the device, and waits for loading. */
+Status spirv_compile(const Source *source, Compiled **compiled);
 
-Status spirv_from_glsl(const Source *source, Spirv *spirv);
+static inline Spirv spirv_of(const Compiled *compiled) {
+    return (Spirv){(const uint32_t *)compiled->image, compiled->size / sizeof(uint32_t)};
+}
+
+Status spirv_from_glsl(const Source *source, Compiled *compiled);
+
+Status spirv_validate(const char *name, Spirv spirv);
 
 /* Unavailable if the device lacks something that the shader declares. */
 Status spirv_check_capabilities(const char *file, Spirv spirv);

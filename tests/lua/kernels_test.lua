@@ -87,6 +87,36 @@ t.test("compiled code refuses what its source would", function()
   refused(nvcc "sm_90", rows)
 end)
 
+t.test("comments, strings and other spellings leave a PTX signature as it is", function()
+  local ptx = [[
+.version 8.0
+.target sm_90
+.address_size 64
+.file 1 "/a//b/*.entry k(.param .u8 x)"
+// .entry k(.param .u8 old)
+/* .entry gone() */
+.visible .entry /* the kernel */ k ( // takes (a, b) { and c }
+  .param .u64 a, // was .param .f32 a[4],
+  /* .param .u32 unused, */ .param /* .b8 */ .f32 b,
+  .param .align 4 .b8 c[0xC] // the last)
+) { ret; }
+.entry bare { .param .b32 inner; ret; }
+]]
+  local call = 'cuda.kernel { file = "k.ptx", name = %q }:bind { grid = 1, args = { %s } }'
+  local good = 'cuda.alloc("f32", 1), 0.5, ("x"):rep(12)'
+  local script = 'benchmark "b" { setup = function() %s %s return {} end }'
+  local folder = t.folder {
+    ["k.ptx"] = ptx,
+    ["s.lua"] = script:format(call:format("k", good), call:format("bare", "")),
+  }
+  passes("s.lua", 1, folder)
+  refused(folder, {
+    { call:format("k", "1"), "takes 3 arguments" },
+    { call:format("k", (good:gsub("0.5", "1e39"))), "a number that fits f32" },
+    { call:format("gone", ""), "has no kernel named gone" },
+  })
+end)
+
 t.test("damaged compiled code is refused", function()
   local cubin = t.read(nvcc "sm_90" .. "/signatures.cubin")
   local files, rows = { ["a.ptx"] = "text", ["a.cubin"] = "text" }, {}

@@ -19,6 +19,9 @@ for kind in "V2", "i2", "u2":
     np.save("bf16_" + kind, np.array([0x3F80, 0xC000], "u2").view(kind))
 np.save("transposed", a[0].astype("f4").T)
 np.save("large", np.asfortranarray(np.arange(5000, dtype="i4").reshape(50, 100)))
+big = np.arange(3 * 500 * 211, dtype="i4").reshape(3, 500, 211)
+np.save("streamed", big)
+np.save("streamed_both", np.asfortranarray(big.astype(">i4")))
 np.save("booleans", np.array([True, False]))
 np.save("scalar", np.float32(7))
 np.save("empty", np.zeros((0, 3)))
@@ -100,6 +103,30 @@ t.test("later versions, odd shapes, bf16 and raw files load", function()
     ["bf16_u2.npy bf16"] = "bf16 2: 1 -2",
     ["raw.bin f32"] = "f32 24: " .. counting(24),
   }, t.equal)
+end)
+
+t.test("a file that is read in pieces loads alike", function()
+  local wanted = "i32 3x500x211: " .. counting(3 * 500 * 211)
+  load_all({ ["streamed.npy"] = wanted, ["streamed_both.npy"] = wanted }, function(got, want, call)
+    assert(got == want, call)
+  end)
+end)
+
+t.test("a 1 GiB file loads, and not into the Lua heap", function()
+  local header = "{'descr': '|u1', 'fortran_order': False, 'shape': (1073741824,), }\n"
+  local path = t.folder() .. "/huge.npy"
+  do
+    local file <close> = assert(io.open(path, "wb"))
+    file:write("\x93NUMPY\1\0", string.pack("<s2", header))
+    file:seek("cur", (1 << 30) - 1)
+    file:write "\7"
+  end
+  local script = [[benchmark "b" { setup = function()
+    local data = host.load %q
+    return { metrics = { last = data[GiB - 1], small = collectgarbage "count" < 100000 and 1 } }
+  end }]]
+  local cases = t.all_ok(t.run(t.real, script:format(path), { "--trust" }))
+  t.equal(cases[1].metrics, { last = 7, small = 1 })
 end)
 
 t.test("the rest is refused by name", function()

@@ -76,12 +76,33 @@ t.test("a pack that would lack a file is not written", function()
   local ran, text = try_pack('cuda.kernel { file = "gone.cu", name = "k" }', {})
   t.equal({ ran.status, text }, { 2 })
   t.contains(ran.stderr, "cannot find 'gone.cu'")
+  -- No one text can stand for both of these in a pack.
   ran, text = try_pack('cuda.kernel { file = "k.cu", name = "k" }', {
-    ["k.cu"] = '#define HEADER "a.h"\n#include HEADER\n',
-    ["a.h"] = "__global__ void k() {}",
+    ["k.cu"] = '#define HEADER "own.h"\n#include "a/a.h"\n#include "b/b.h"\n',
+    ["a/a.h"] = "#include HEADER",
+    ["b/b.h"] = "#include HEADER",
+    ["a/own.h"] = "typedef int Size;",
+    ["b/own.h"] = "__global__ void k(Size) {}",
   })
   t.equal({ ran.status, text }, { 2 })
   t.contains(ran.stderr, "s/b would not work in the pack")
+end)
+
+t.test("a missing file is told by the look-ups, whatever an error says", function()
+  local ran, text = try_pack([[error "cannot find 'x'; looked in my pockets"]], {})
+  t.equal({ ran.status, text ~= nil }, { 0, true }, ran.stderr)
+  ran, text = try_pack('assert(pcall(host.load, "gone.bin", "u8"), "no data")', {})
+  t.equal({ ran.status, text }, { 2 })
+  t.contains(ran.stderr, "cannot find 'gone.bin'")
+  t.contains(try_pack('require "gone"', {}).stderr, "cannot find 'gone.lua'")
+end)
+
+t.test("a script that begins with #! is packed, and keeps its lines", function()
+  local script = '#!/usr/bin/env gpubench\r\nbenchmark "b" { setup = function() error "here" end }'
+  local folder = t.folder { ["s.lua"] = script }
+  local made = t.command { t.real, "pack", "s.lua", "--out", "p.lua", cwd = folder }
+  t.equal(made.status, 0, made.stderr)
+  t.equal(cases_of("p.lua", folder)[1].message, "p.lua:6: here")
 end)
 
 t.test("--add takes a file that no dry run reads", function()
@@ -95,6 +116,8 @@ end)
 t.test("a pack that could not be loaded for its size is refused", function()
   local ran = try_pack('host.load("big.bin", "u8")', { ["big.bin"] = ("x"):rep(16 << 20) })
   t.contains(ran.stderr, "a script is limited to 16 MiB")
+  ran = try_pack('host.load("big.bin", "u8")', { ["big.bin"] = ("\0"):rep(33 << 20) })
+  t.contains(ran.stderr, "big.bin takes 33.0 MiB, and a script is limited to 16 MiB")
 end)
 
 t.test("a pack of version 1 opens, and a newer or damaged one says why not", function()

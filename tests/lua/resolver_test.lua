@@ -55,6 +55,65 @@ t.test("compiler options that write files need --trust", function()
   t.equal(finder:check_options(harmless), harmless)
 end)
 
+t.test("options for the compiler's stages need --trust, unless they touch no file", function()
+  local finder, trusting = finder_in {}, finder_in({}, { trust = true })
+  for _, words in ipairs {
+    { "-Xptxas=--options-file=a" },
+    { "-Xptxas", "-optf=a" },
+    { " --ptxas-options=-v,-optf,a" },
+    { "--ptxas-options", "-O3 -o a" },
+    { "-D", "-Xptxas", "-Xptxas", "--output-file=a" },
+    { "-Xcudafe=--list=a" },
+    { "-Xnvvm=-anything" },
+  } do
+    t.fails("needs --trust", finder.check_options, finder, words)
+    t.equal(trusting:check_options(words), words)
+  end
+  local harmless = { "-Xptxas=-O3,-dlcm=cg", "-Xptxas", "--maxrregcount,32", "-I", "X" }
+  t.equal(finder:check_options(harmless), harmless)
+end)
+
+t.test("a ../kernels that is a link opens nothing that it points to", function()
+  local _, folder = finder_in { ["private/a.h"] = "x", ["scripts/own/b.h"] = "y" }
+  local function linked(target, options)
+    t.command { "ln", "-sfn", target, "kernels", cwd = folder }
+    options.path = folder .. "/scripts/s.lua"
+    return resolver.new(options)
+  end
+  local finder = linked("private", {})
+  t.fails("../kernels is a link", finder.read, finder, "a.h")
+  t.fails("outside the script's folders", finder.read, finder, "../private/a.h")
+  t.equal(finder:source({ source = "", include = { "." } }).include, { finder.roots[1].real })
+  t.equal(linked("private", { trust = true }):read "a.h", "x")
+  t.equal(linked("private", { kernels = folder .. "/kernels" }):read "a.h", "x")
+  t.equal(linked("scripts/own", {}):read "b.h", "y")
+end)
+
+t.test("a noted path is unchanged only while it would give the same bytes", function()
+  local last
+  local finder, folder = finder_in({ a = "1", b = "2", large = ("x"):rep(200000) }, {
+    on_lookup = function(lookup)
+      last = lookup
+    end,
+  })
+  local function survives(name, change)
+    finder:note(name:find "^/" and name or folder .. "/" .. name)
+    t.equal(t.command { "sh", "-c", change, cwd = folder }.status, 0)
+    return finder:hash_now(last) == last.hash
+  end
+  t.equal(survives("absent", "ln -s a link; mkfifo pipe"), true)
+  t.equal(survives("absent", "touch absent"), false)
+  t.equal(survives("link", "touch a"), true)
+  t.equal(survives("link", "ln -sf b link"), false)
+  t.equal(survives("large", "echo >> large"), false)
+  t.equal(finder:hash_now(last), require("gpubench.files").hash(t.read(folder .. "/large")))
+  t.equal(survives("pipe", "true"), false)
+  t.equal(survives("/dev/zero", "true"), false)
+  t.equal(survives("/dev/null", "true"), true)
+  finder:note "default.txt"
+  t.equal({ last.name, last.hash }, { "default.txt" }, "a relative path is not the resolver's")
+end)
+
 t.test("includes are followed and renamed, and every line keeps its number", function()
   local finder, folder = finder_in {
     ["kernels/k.cu"] = '\xef\xbb\xbf#include "a.h"\r\n  #  include <lib/c.h> // c\r\n'

@@ -1,191 +1,68 @@
 #include "bindings/cuda/compile/compile.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <xxhash.h>
+#include "bindings/cuda/compile/image.h"
+#include "bindings/cuda/compile/probed.h"
+#include "bindings/cuda/compile/ptx.h"
+#include "bindings/cuda/compile/remembered.h"
+#include "bindings/cuda/compile/signature.h"
 
-#define MOST_REMEMBERED_BYTES ((size_t)128 << 20)
+#include <string.h>
 
-/* Does not compile where the source has left something open. */
-#define END_OF_SOURCE "the end of the source"
-#define TRAILER "#line 1 \"" END_OF_SOURCE "\"\nstruct __closed; typedef ::__closed __all_closed;"
-
-_Static_assert(ELEMENT_F8E4M3 == 8 && ELEMENT_ANY == 14 && PARAMETER_BYTES == 3,
-               "gpubench_probe.h repeats these numbers");
-
-typedef struct Entry {
-    XXH128_hash_t key;
-    Program program;
-    struct Entry *next;
-} Entry;
-
-static Entry *remembered;
-static size_t remembered_bytes;
-
-static void mix(XXH128_hash_t *key, const char *text, size_t size) {
-    XXH128_hash_t pair[2] = {*key, XXH3_128bits(text, size)};
-    *key = XXH3_128bits(pair, sizeof pair);
-}
-
-static void mix_strings(XXH128_hash_t *key, Strings strings) {
-    mix(key, (const char *)&strings.count, sizeof strings.count);
-    for (size_t i = 0; i < strings.count; i++)
-        mix(key, strings.items[i], strlen(strings.items[i]));
-}
-
-static XXH128_hash_t key_of(const Source *source) {
-    XXH128_hash_t key = {0, 0};
-    mix(&key, source->arch, strlen(source->arch));
-    for (size_t i = 0; i <= source->header_count; i++) {
-        const SourceFile *file = i < source->header_count ? &source->headers[i] : &source->file;
-        mix(&key, file->name, strlen(file->name));
-        mix(&key, file->text, file->size);
-    }
-    mix_strings(&key, source->kernels);
-    mix_strings(&key, source->defines);
-    mix_strings(&key, source->include);
-    mix_strings(&key, source->options);
-    return key;
-}
-
-static const char *hint_for(const char *log) {
-    static const char *const host_code[] = {
-        "<<<",        "main(",    "cudaMalloc", "cudaMemcpy", "__host__ function",
-        "<iostream>", "<vector>", "<torch/"};
-    for (size_t i = 0; i < sizeof host_code / sizeof *host_code; i++) {
-        if (strstr(log, host_code[i]))
-            return "\n(only device code compiles here: put host code under #ifndef __CUDACC_RTC__)";
-    }
-    if (strstr(log, "'wgmma") || strstr(log, "'setmaxnreg"))
-        return "\n(this instruction needs arch = \"sm_90a\", and such a card)";
-    if (strstr(log, "cannot open source file \"cu") || strstr(log, "source file \"crt/"))
-        return "\n('gpubench devices' shows where the toolkit's headers were found)";
-    return "";
-}
-
-/* The start of the first line that has `mark`, or `end` where none before it does. */
-static const char *line_with(const char *log, const char *end, const char *mark) {
-    const char *at = memmem(log, (size_t)(end - log), mark, strlen(mark));
-    while (at && at > log && at[-1] != '\n')
-        at--;
-    return at ? at : end;
-}
-
-/* NVRTC blames a file of its own for a name that is no kernel, and again after any other error. */
-static Status explain(const Source *source) {
-    const char *log = status_message(), *end = log + strlen(log), *name = source->file.name;
-    const char *first = line_with(log, end, "error: ");
-    const char *in_names = line_with(log, end, "__nv_name_map("),
-               *in_trailer = line_with(log, end, END_OF_SOURCE);
-    if (strstr(log, "util_type.cuh(") && strstr(log, "source file \"iostream\""))
-        return status_unavailable(
-            "%s uses CUB, which NVRTC can compile only in a toolkit newer than this one", name);
-    if (first != end && first == in_trailer)
-        return status_failed(
-            "%s does not compile: it ends with a brace left open, or without a semicolon", name);
-    if (first != end && first == in_names) {
-        const char *cause = strstr(first, "error: ") + strlen("error: ");
-        const char *line_end = cause + strcspn(cause, "\n");
-        if (line_with(cause, line_end, "__describe") != line_end)
-            return status_failed("%s has no such kernel: the name is of a variable, of several "
-                                 "overloads, or of a template without its arguments",
-                                 name);
-        return status_failed("%s has no such kernel: %.*s", name, (int)(line_end - cause), cause);
-    }
-    end = line_with(log, in_trailer < in_names ? in_trailer : in_names,
-                    " detected in the compilation of ");
-    while (end > log && strchr("\n ", end[-1]))
-        end--;
-    return status_failed("%.*s%s", (int)(end - log), log, hint_for(log));
-}
-
-/* nvcc gives every kernel names such as INFINITY and int64_t, while kernels written for NVRTC often
- * define those themselves. So they are offered only to a source that turns out to lack a name. */
-static Status compile_as_nvcc(const Source *source, Strings expressions, Program *program) {
-    size_t own = source->options.count;
-    const char **options = calloc(own + 2, sizeof *options);
-    if (!options)
-        return status_no_memory();
-    options[0] = "--pre-include=gpubench_implicit.h";
-    options[1] = "--pre-include=gpubench_probe.h";
-    for (size_t i = 0; i < own; i++)
-        options[i + 2] = source->options.items[i];
-    Source probed = *source;
-    probed.options = (Strings){options + 1, own + 1};
-    Status status = nvrtc_compile(&probed, TRAILER, expressions, program);
-    if (status == STATUS_FAILED &&
-        (strstr(status_message(), "is undefined") || strstr(status_message(), "namespace"))) {
-        probed.options = (Strings){options, own + 2};
-        status = nvrtc_compile(&probed, TRAILER, expressions, program);
-    }
-    free(options);
-    return status;
-}
-
-static Status compile(const Source *source, Program *program) {
-    size_t count = source->kernels.count;
-    char **expressions = calloc(2 * count + 1, sizeof *expressions);
-    Status status = expressions ? STATUS_OK : status_no_memory();
-    for (size_t i = 0; i < 2 * count && status == STATUS_OK; i++) {
-        const char *form =
-            i % 2 ? "&__gpubench::__probe<decltype(__gpubench::__describe(%s))>" : "%s";
-        if (asprintf(&expressions[i], form, source->kernels.items[i / 2]) < 0) {
-            expressions[i] = NULL;
-            status = status_no_memory();
-        }
-    }
-    if (status == STATUS_OK) {
-        Strings list = {(const char *const *)expressions, 2 * count};
-        status = compile_as_nvcc(source, list, program);
-    }
-    for (size_t i = 0; expressions && i < 2 * count; i++)
-        free(expressions[i]);
-    free(expressions);
-    return status == STATUS_FAILED ? explain(source) : status;
-}
-
-Status compile_cached(const Source *source, const Program **program) {
-    XXH128_hash_t key = key_of(source);
-    Entry *entry = remembered;
-    while (entry && !XXH128_isEqual(entry->key, key))
-        entry = entry->next;
-    if (!entry) {
-        Program fresh = {0};
-        TRY(compile(source, &fresh));
-        if (remembered_bytes > MOST_REMEMBERED_BYTES)
-            compile_forget();
-        if (!(entry = malloc(sizeof *entry))) {
-            program_free(&fresh);
-            return status_no_memory();
-        }
-        *entry = (Entry){key, fresh, remembered};
-        remembered = entry;
-        remembered_bytes += fresh.size;
-    }
-    *program = &entry->program;
+static Status compile_cuda(const Source *source, Compiled **compiled) {
+    Source targeted = *source;
+    targeted.arch = source->arch ? source->arch : source->device_arch;
+    *compiled = remembered_find(&targeted);
+    if (*compiled)
+        return STATUS_OK;
+    TRY(compiled_new(source->kernels.count, compiled));
+    TRY(probed_compile(&targeted, *compiled));
+    remembered_add(&targeted, *compiled);
     return STATUS_OK;
 }
 
-void compile_forget(void) {
-    while (remembered) {
-        Entry *entry = remembered;
-        remembered = entry->next;
-        program_free(&entry->program);
-        free(entry);
+/* `file` is the source's, and for PTX without its comments. */
+static Status find_kernels(const Source *source, const SourceFile *file, bool cubin,
+                           Compiled *compiled) {
+    TRY(image_validate(file, cubin));
+    for (size_t i = 0; i < compiled->kernel_count; i++) {
+        CompiledKernel *kernel = &compiled->kernels[i];
+        char symbol[IMAGE_LONGEST_SYMBOL];
+        TRY(image_find_kernel(file, source->kernels.items[i], symbol));
+        if (!(kernel->symbol = strdup(symbol)))
+            return status_no_memory();
+        if (!cubin)
+            TRY(signature_from_ptx(kernel, file->text));
     }
-    remembered_bytes = 0;
+    return STATUS_OK;
 }
 
-size_t compile_read_parameters(const char *spelling, Parameter *parameters) {
-    size_t count = 0;
-    /* The Itanium ABI writes an unsigned long long template argument as Ly<digits>E. */
-    for (const char *at = spelling; (at = strstr(at, "Ly")); at++, count++) {
-        Bits code = strtoull(at + 2, NULL, 10);
-        if (parameters)
-            parameters[count] = (Parameter){.kind = code & 0xF,
-                                            .element = code >> 4 & 0xF,
-                                            .alignment = code >> 8 & 0xFFFF,
-                                            .size = (uint32_t)(code >> 24)};
-    }
-    return count;
+static Status take_compiled(const Source *source, bool cubin, Compiled **compiled) {
+    const SourceFile *file = &source->file;
+    if (source->defines.count || source->options.count || source->arch)
+        return status_failed("%s is compiled already, and takes no defines, options or arch",
+                             file->name);
+    TRY(compiled_new(source->kernels.count, compiled));
+    TRY(compiled_copy_image(*compiled, file));
+    char *image = (*compiled)->image;
+    if (!cubin)
+        ptx_blank_remarks(image);
+    TRY(find_kernels(source, &(SourceFile){file->name, image, file->size}, cubin, *compiled));
+    memcpy(image, file->text, file->size); /* the driver gets the file as it is */
+    return STATUS_OK;
+}
+
+Status compile_source(const Source *source, Compiled **compiled) {
+    const char *language = source->language;
+    bool cubin = strcmp(language, "cubin") == 0;
+    *compiled = NULL;
+    if (cubin || strcmp(language, "ptx") == 0)
+        return take_compiled(source, cubin, compiled);
+    if (language[0] && strcmp(language, "cuda") != 0)
+        return status_failed("%s is %s; CUDA takes cuda, ptx or cubin", source->file.name,
+                             language);
+    return compile_cuda(source, compiled);
+}
+
+void compile_forget(void) {
+    remembered_clear();
 }

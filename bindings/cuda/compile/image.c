@@ -1,14 +1,11 @@
 #include "bindings/cuda/compile/image.h"
 
+#include "bindings/cuda/compile/ptx.h"
 #include "bindings/cuda/compile/symbol.h"
 
-#include <ctype.h>
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
-#define SPACES " \t\r\n"
 
 bool image_is_cubin(const char *image) {
     return strncmp(image, ELFMAG, SELFMAG) == 0;
@@ -86,8 +83,8 @@ static bool next_kernel(const SourceFile *file, const char **at,
     if (!*at)
         return false;
     *at += strlen(mark);
-    *at += strspn(*at, SPACES);
-    snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%.*s", (int)strspn(*at, SYMBOL_CHARACTERS), *at);
+    *at += strspn(*at, PTX_SPACES);
+    snprintf(symbol, IMAGE_LONGEST_SYMBOL, "%.*s", (int)strspn(*at, PTX_NAME_CHARACTERS), *at);
     return true;
 }
 
@@ -157,44 +154,4 @@ size_t cubin_symbol(const char *image, const char *name, size_t *size) {
     }
     *size = 0;
     return 0;
-}
-
-/* One declaration, such as ".param .f32 x" or ".param .align 8 .b8 x[16]". PTX writes every
- * integer and pointer as unsigned, so that type says only that it is no float. */
-static Parameter read_declaration(const char *at, const char *end) {
-    Parameter parameter = {.kind = PARAMETER_UNTYPED};
-    for (; at < end; at++) {
-        if (!parameter.size && at[0] == '.' && at[1] && strchr("busf", at[1]) &&
-            isdigit((unsigned char)at[2])) {
-            parameter.size = (uint32_t)strtoul(at + 2, NULL, 10) / 8;
-            parameter.element = strchr("us", at[1]) ? ELEMENT_U64 : ELEMENT_ANY;
-            if (at[1] == 'f' && parameter.size >= 4)
-                parameter =
-                    (Parameter){PARAMETER_NUMBER, parameter.size == 4 ? ELEMENT_F32 : ELEMENT_F64,
-                                parameter.size, 0};
-        } else if (at[0] == '[') {
-            parameter.kind = PARAMETER_BYTES;
-            parameter.size *= (uint32_t)strtoul(at + 1, NULL, 10);
-        }
-    }
-    return parameter;
-}
-
-size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *parameters) {
-    size_t count = 0, length = strlen(symbol);
-    const char *at = text;
-    while ((at = strstr(at, ".entry"))) {
-        at += strlen(".entry");
-        at += strspn(at, SPACES);
-        if (strspn(at, SYMBOL_CHARACTERS) == length && memcmp(at, symbol, length) == 0)
-            break;
-    }
-    const char *list_end = at ? at + strcspn(at, "){") : NULL;
-    for (; at && (at = strstr(at, ".param")) && at < list_end; at++, count++) {
-        if (parameters)
-            parameters[count] = read_declaration(at, at + strcspn(at, ",)"));
-    }
-    if (parameters)
-        symbol_type_parameters(symbol, parameters, count);
-    return count;
 }

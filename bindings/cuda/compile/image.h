@@ -24,7 +24,4 @@ const char *cubin_section(const char *image, const char *prefix, const char *nam
 /* The index and size of a symbol; both 0 where there is none. */
 size_t cubin_symbol(const char *image, const char *name, size_t *size);
 
-/* Reads a kernel's parameters from its declaration. `parameters` may be NULL, to count them. */
-size_t ptx_read_parameters(const char *text, const char *symbol, Parameter *parameters);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include "bindings/base/embedded.h"
 #include "bindings/cuda/compile/toolkit.h"
+#include "bindings/cuda/compile/trace.h"
 
 #include <nvrtc.h>
 #include <pthread.h>
@@ -80,8 +81,37 @@ static Status check(nvrtcResult result) {
                : status_failed("NVRTC failed: %s", nvrtc.GetErrorString(result));
 }
 
+static bool is_shim(const char *name) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, SHIM_FOLDER "%s", name);
+    return embedded_find(path) != NULL;
+}
+
+static bool is_among(const char *name, const SourceFile *files, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(files[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_under(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
+/* The toolkit's version stands for its headers, and the rest were given to NVRTC or made by it. */
+static bool is_users_file(const char *name, const Source *source) {
+    bool of_toolkit =
+        is_under(name, nvrtc.headers) || is_under(name, nvrtc.cccl) || is_under(name, nvrtc.crt);
+    bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0;
+    return !of_toolkit && !of_nvrtc && !is_shim(name) &&
+           !is_among(name, source->headers, source->header_count) &&
+           !is_among(name, source->fallbacks, source->fallback_count);
+}
+
 static Status create(const Source *source, const char *trailer, nvrtcProgram *handle) {
-    size_t most = source->header_count + embedded_count, count = 0;
+    size_t most = source->header_count + source->fallback_count + embedded_count, count = 0;
     const char **names = calloc(2 * most, sizeof *names), **texts = names + most;
     char *text = NULL;
     char shown[PATH_MAX];
@@ -97,6 +127,12 @@ static Status create(const Source *source, const char *trailer, nvrtcProgram *ha
     for (; count < source->header_count; count++) {
         names[count] = source->headers[count].name;
         texts[count] = source->headers[count].text;
+    }
+    for (size_t i = 0; i < source->fallback_count; i++) {
+        if (!is_shim(source->fallbacks[i].name)) {
+            names[count] = source->fallbacks[i].name;
+            texts[count++] = source->fallbacks[i].text;
+        }
     }
     for (const EmbeddedFile *file = embedded_files; file < embedded_files + embedded_count;
          file++) {
@@ -156,32 +192,50 @@ static void list_options(const Source *source, bool minimal, Options *options) {
         add(options, source->options.items[i], NULL);
 }
 
-static Status fail_with_log(nvrtcProgram handle, const Source *source, nvrtcResult result) {
+static char *read_log(nvrtcProgram handle) {
     size_t size = 0;
     char *log =
         nvrtc.GetProgramLogSize(handle, &size) == NVRTC_SUCCESS && size > 1 ? malloc(size) : NULL;
     if (!log || nvrtc.GetProgramLog(handle, log) != NVRTC_SUCCESS) {
         free(log);
-        return check(result);
+        return NULL;
     }
     for (size--; size > 0 && strchr("\n ", log[size - 1]); size--)
         log[size - 1] = '\0';
-    status_set("%s does not compile:\n%s", source->file.name, log);
-    free(log);
-    return STATUS_FAILED;
+    return log;
 }
 
-static Status build(nvrtcProgram handle, const Source *source, Strings expressions, bool minimal) {
-    for (size_t i = 0; i < expressions.count; i++)
-        TRY(check(nvrtc.AddNameExpression(handle, expressions.items[i])));
+/* One run of the compiler. */
+typedef struct {
+    const Source *source;
+    const char *trailer;
+    Strings expressions;
+    bool minimal, traced;
+    nvrtcResult result;
+} Attempt;
+
+static Status build(nvrtcProgram handle, Attempt *attempt, Program *program) {
+    const Source *source = attempt->source;
+    for (size_t i = 0; i < attempt->expressions.count; i++)
+        TRY(check(nvrtc.AddNameExpression(handle, attempt->expressions.items[i])));
     size_t most = 24 + 2 * (source->defines.count + source->include.count) + source->options.count;
     Options options = {calloc(most, sizeof(char *)), 0};
     if (!options.items)
         return status_no_memory();
-    list_options(source, minimal, &options);
-    nvrtcResult result = nvrtc.CompileProgram(handle, options.count, options.items);
+    Trace trace = {0};
+    if (attempt->traced)
+        trace_open(&trace);
+    options.count = trace_options(&trace, options.items);
+    list_options(source, attempt->minimal, &options);
+    attempt->result = nvrtc.CompileProgram(handle, options.count, options.items);
     free(options.items);
-    return result == NVRTC_SUCCESS ? STATUS_OK : fail_with_log(handle, source, result);
+    program->log = read_log(handle);
+    Status status = trace_read(&trace, is_users_file, source, &program->files);
+    trace_close(&trace);
+    TRY(status);
+    if (attempt->result != NVRTC_SUCCESS && program->log)
+        return status_failed("%s does not compile:\n%s", source->file.name, program->log);
+    return check(attempt->result);
 }
 
 /* A cubin loads on a driver older than NVRTC, which PTX does not; a virtual arch has only PTX. */
@@ -204,16 +258,18 @@ static Status collect(nvrtcProgram handle, Strings expressions, Program *program
     return STATUS_OK;
 }
 
-static Status attempt(const Source *source, const char *trailer, Strings expressions, bool minimal,
-                      Program *program) {
+static Status run(Attempt *attempt, Program *program) {
     nvrtcProgram handle = NULL;
-    TRY(create(source, trailer, &handle));
-    Status status = build(handle, source, expressions, minimal);
+    program_free(program);
+    TRY(create(attempt->source, attempt->trailer, &handle));
+    Status status = build(handle, attempt, program);
     if (status == STATUS_OK)
-        status = collect(handle, expressions, program);
+        status = collect(handle, attempt->expressions, program);
     nvrtc.DestroyProgram(&handle);
-    if (status != STATUS_OK)
-        program_free(program);
+    if (status != STATUS_OK) {
+        free(program->image);
+        program->image = NULL;
+    }
     return status;
 }
 
@@ -221,19 +277,26 @@ static Status attempt(const Source *source, const char *trailer, Strings express
  * that turns out to need them is compiled again, which would cost too much with large headers. */
 Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
                      Program *program) {
-    *program = (Program){0};
     TRY(load());
-    bool minimal = nvrtc.major * 10 + nvrtc.minor >= 124 &&
-                   !strstr(source->file.text, "include <") && source->header_count <= 1;
-    if (minimal && attempt(source, trailer, expressions, true, program) == STATUS_OK)
+    Attempt attempt = {source, trailer, expressions, .traced = true};
+    attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 &&
+                      !strstr(source->file.text, "include <") && source->header_count <= 1;
+    if (attempt.minimal && run(&attempt, program) == STATUS_OK)
         return STATUS_OK;
-    return attempt(source, trailer, expressions, false, program);
+    attempt.minimal = false;
+    Status status = run(&attempt, program);
+    if (attempt.result != NVRTC_ERROR_INVALID_OPTION)
+        return status;
+    attempt.traced = false;
+    return run(&attempt, program);
 }
 
 void program_free(Program *program) {
     for (size_t i = 0; i < program->symbol_count; i++)
         free(program->symbols[i]);
     free(program->symbols);
+    free(program->log);
+    files_read_free(&program->files);
     free(program->image);
     *program = (Program){0};
 }

@@ -10,9 +10,12 @@ typedef struct {
     size_t size;
     char **symbols;
     size_t symbol_count;
+    char *log; /* or NULL */
+    FilesRead files;
 } Program;
 
-/* Compiles the source with `trailer` after it. The source's `arch` must be set. */
+/* Compiles the source with `trailer` after it. The source's `arch` must be set. `program` starts
+ * as zeros or as an earlier one, and the caller frees it whatever the status. */
 Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
                      Program *program);
 void program_free(Program *program);

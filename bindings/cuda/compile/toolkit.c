@@ -1,11 +1,10 @@
 #include "bindings/cuda/compile/toolkit.h"
 
-#include "bindings/cuda/device/driver.h"
-
 #include <dlfcn.h>
 #include <glob.h>
 #include <libgen.h>
 #include <link.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,12 +89,28 @@ static void load_companion(const ToolkitLibrary *library, const char *stem) {
     open_first(dirname(folder), pattern, refusal);
 }
 
+static int assumed_driver;
+
+void toolkit_assume_driver(int version) {
+    assumed_driver = version;
+}
+
+/* The driver tells its version without being started, and without a card. 0 where there is none. */
+static int driver_version(void) {
+    if (assumed_driver)
+        return assumed_driver;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*get_version)(int *) = NULL;
+    if (driver)
+        *(void **)&get_version = dlsym(driver, "cuDriverGetVersion");
+    int version = 0;
+    return get_version && get_version(&version) == 0 ? version : 0;
+}
+
 Status toolkit_load(const char *stem, const char *package, const ToolkitSymbol *symbols,
                     size_t count, ToolkitLibrary *library) {
-    int driver = 0, newest = NEWEST_MAJOR;
-    if (cu.DriverGetVersion && cu.DriverGetVersion(&driver) == CUDA_SUCCESS &&
-        driver / 1000 < newest)
-        newest = driver / 1000;
+    int driver = driver_version() / 1000;
+    int newest = driver >= OLDEST_MAJOR && driver < NEWEST_MAJOR ? driver : NEWEST_MAJOR;
     char refusal[PATH_MAX] = "";
     void *handle = open_newest(stem, package, newest, refusal);
     if (!handle && refusal[0])

@@ -17,6 +17,9 @@ typedef struct {
     char found_as[PATH_MAX], path[PATH_MAX]; /* before and after following links */
 } ToolkitLibrary;
 
+/* Chooses toolkits as for a driver of that version, such as 13000, whatever this machine has. */
+void toolkit_assume_driver(int version);
+
 /* Loads lib`stem`.so of the newest toolkit that the driver can run, and its symbols. `package` is
  * the folder of the library's CUDA 12 wheel. */
 Status toolkit_load(const char *stem, const char *package, const ToolkitSymbol *symbols,

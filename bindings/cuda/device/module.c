@@ -1,21 +1,33 @@
 #include "bindings/cuda/device/module.h"
 
-#include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/compile/image.h"
-#include "bindings/cuda/compile/symbol.h"
+#include "bindings/cuda/compile/signature.h"
 #include "bindings/cuda/device/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_PARAMETERS = 4096 };
-
 /* Each case loads its modules afresh, so that no global keeps a value from an earlier case. */
 struct Module {
     CUmodule handle;
-    size_t count;
+    Compiled *compiled; /* it has the signatures */
     Kernel kernels[];
 };
+
+Status module_architecture(int index, char arch[ARCH_LONGEST]) {
+    if (cuda_device.context) {
+        snprintf(arch, ARCH_LONGEST, "%s", cuda_device.arch);
+        return STATUS_OK;
+    }
+    CUdevice device = 0;
+    int major = 0, minor = 0;
+    TRY(cuda_driver_start());
+    TRY(CU(DeviceGet, &device, index));
+    TRY(CU(DeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    TRY(CU(DeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+    snprintf(arch, ARCH_LONGEST, "sm_%d", major * 10 + minor);
+    return STATUS_OK;
+}
 
 static Status load_image(Module *module, const char *image, const char *name) {
     char log[4096] = "";
@@ -42,86 +54,42 @@ static Status open_kernel(Module *module, Kernel *kernel, const char *symbol) {
               kernel->function);
 }
 
-static Status make_signature(Kernel *kernel, size_t count, Parameter **parameters) {
-    if (!(*parameters = calloc(count + 1, sizeof **parameters)))
-        return status_no_memory();
-    kernel->signature = (Signature){.parameters = *parameters, .count = count};
-    return STATUS_OK;
-}
+typedef struct {
+    CUfunction function;
+    size_t index;
+} ParameterQuery;
 
-static Status load_source(Module *module, const Source *source) {
-    Source targeted = *source;
-    const Program *program = NULL;
-    targeted.arch = source->arch ? source->arch : cuda_device.arch;
-    TRY(compile_cached(&targeted, &program));
-    TRY(load_image(module, program->image, source->file.name));
-    for (size_t i = 0; i < module->count; i++) {
-        const char *spelling = program->symbols[2 * i + 1];
-        Parameter *parameters = NULL;
-        TRY(open_kernel(module, &module->kernels[i], program->symbols[2 * i]));
-        TRY(make_signature(&module->kernels[i], compile_read_parameters(spelling, NULL),
-                           &parameters));
-        compile_read_parameters(spelling, parameters);
-    }
-    return STATUS_OK;
-}
-
-/* The driver tells the end of the parameters by refusing the next index. */
-static Status read_sizes(Kernel *kernel, const char *symbol) {
+/* A cubin's own record of the parameters is not documented, so the driver is asked for their sizes.
+ * It tells their end by refusing the next index. */
+static Status next_of_driver(void *account, Parameter *parameter, bool *ended) {
+    ParameterQuery *query = account;
     if (!cu.FuncGetParamInfo)
         return status_unavailable("a cubin needs a driver of CUDA 12.4 or later");
-    Parameter *parameters = NULL;
-    TRY(make_signature(kernel, MOST_PARAMETERS, &parameters));
-    for (size_t i = 0; i < MOST_PARAMETERS; i++) {
-        size_t offset = 0, size = 0;
-        CUresult result = cu.FuncGetParamInfo(kernel->function, i, &offset, &size);
-        kernel->signature.count = i;
-        if (result == CUDA_ERROR_INVALID_VALUE)
-            break;
-        TRY(cuda_check(result, "cuFuncGetParamInfo"));
-        parameters[i] = (Parameter){.kind = PARAMETER_UNTYPED, .size = (uint32_t)size};
-    }
-    symbol_type_parameters(symbol, parameters, kernel->signature.count);
-    return STATUS_OK;
+    size_t offset = 0, size = 0;
+    CUresult result = cu.FuncGetParamInfo(query->function, query->index++, &offset, &size);
+    *ended = result == CUDA_ERROR_INVALID_VALUE;
+    *parameter = (Parameter){.kind = PARAMETER_UNTYPED, .size = (uint32_t)size};
+    return *ended ? STATUS_OK : cuda_check(result, "cuFuncGetParamInfo");
 }
 
-static Status load_compiled(Module *module, const Source *source, bool cubin) {
-    const SourceFile *file = &source->file;
-    if (source->defines.count || source->options.count || source->arch)
-        return status_failed("%s is compiled already, and takes no defines, options or arch",
-                             file->name);
-    TRY(image_validate(file, cubin));
-    TRY(load_image(module, file->text, file->name));
-    for (size_t i = 0; i < module->count; i++) {
+static Status load(Module *module, const char *name) {
+    TRY(load_image(module, module->compiled->image, name));
+    for (size_t i = 0; i < module->compiled->kernel_count; i++) {
+        CompiledKernel *code = &module->compiled->kernels[i];
         Kernel *kernel = &module->kernels[i];
-        Parameter *parameters = NULL;
-        char symbol[IMAGE_LONGEST_SYMBOL];
-        TRY(image_find_kernel(file, source->kernels.items[i], symbol));
-        TRY(open_kernel(module, kernel, symbol));
-        TRY(cubin ? read_sizes(kernel, symbol)
-                  : make_signature(kernel, ptx_read_parameters(file->text, symbol, NULL),
-                                   &parameters));
-        if (!cubin)
-            ptx_read_parameters(file->text, symbol, parameters);
+        TRY(open_kernel(module, kernel, code->symbol));
+        if (!code->signature.parameters)
+            TRY(signature_read(code, next_of_driver, &(ParameterQuery){kernel->function, 0}));
+        kernel->signature = code->signature;
     }
     return STATUS_OK;
 }
 
-static Status load(Module *module, const Source *source) {
-    const char *language = source->language;
-    if (strcmp(language, "ptx") == 0 || strcmp(language, "cubin") == 0)
-        return load_compiled(module, source, language[0] == 'c');
-    if (language[0] && strcmp(language, "cuda") != 0)
-        return status_failed("%s is %s; CUDA takes cuda, ptx or cubin", source->file.name,
-                             language);
-    return load_source(module, source);
-}
-
-Status module_compile(const Source *source, Module **module) {
-    if (!(*module = calloc(1, sizeof **module + source->kernels.count * sizeof(Kernel))))
+Status module_load(const Source *source, Compiled *compiled, Module **module) {
+    if (!(*module = calloc(1, sizeof **module + compiled->kernel_count * sizeof(Kernel))))
         return status_no_memory();
-    (*module)->count = source->kernels.count;
-    Status status = load(*module, source);
+    (*module)->compiled = compiled_hold(compiled);
+    Status status = load(*module, source->file.name);
     if (status != STATUS_OK)
         module_unload(*module);
     return status;
@@ -132,8 +100,7 @@ void module_unload(Module *module) {
         cu.CtxSynchronize();
         cu.ModuleUnload(module->handle);
     }
-    for (size_t i = 0; i < module->count; i++)
-        free((void *)module->kernels[i].signature.parameters);
+    compiled_release(module->compiled);
     free(module);
 }
 

@@ -11,7 +11,8 @@ struct Kernel {
     int most_threads, static_shared, dynamic_shared;
 };
 
-Status module_compile(const Source *source, Module **module);
+Status module_architecture(int index, char arch[ARCH_LONGEST]);
+Status module_load(const Source *source, Compiled *compiled, Module **module);
 void module_unload(Module *module);
 Kernel *module_kernel(Module *module, size_t index);
 Status module_global(Module *module, const char *name, Memory *memory);

@@ -1,6 +1,7 @@
 #include "bindings/cuda/dry/dry.h"
 
 #include "bindings/base/telemetry.h"
+#include "bindings/cuda/compile/toolkit.h"
 #include "bindings/cuda/device/gemm.h"
 
 #include <stdio.h>
@@ -11,6 +12,8 @@
 /* NOLINTBEGIN(misc-unused-parameters) */
 
 #define MEMORY_BYTES ((size_t)80 << 30)
+
+enum { DRIVER_VERSION = 13000 };
 
 static int cc;
 static size_t allocated;
@@ -65,7 +68,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 static CUresult get_version(int *version) {
-    *version = 13000;
+    *version = DRIVER_VERSION;
     return CUDA_SUCCESS;
 }
 
@@ -218,6 +221,7 @@ Status dry_install(const char *arch) {
     cc = strncmp(arch, "sm_", 3) == 0 ? (int)strtol(arch + 3, &end, 10) : 0;
     if (cc < 50 || cc > 999 || strspn(end, "af") != strlen(end))
         return status_failed("an architecture is written like sm_90, not '%s'", arch);
+    toolkit_assume_driver(DRIVER_VERSION);
     install_driver();
     install_libraries();
     return STATUS_OK;

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_ARGUMENTS_H
 #define GPUBENCH_ARGUMENTS_H
 
-#include "bindings/lua/kernel/code.h"
+#include "bindings/lua/kernel/handle.h"
 
 /* Reads the list at `args`, or raises. The answer lives in values that are left on the stack. The
  * resource at `launch` comes to need the arguments; `uses_host` tells if any is pinned memory. */

@@ -2,8 +2,10 @@
 
 #include "bindings/base/activity.h"
 #include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/devices.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/json_value.h"
+#include "bindings/lua/kernel/compilation.h"
 #include "bindings/lua/kernel/launch.h"
 
 #include <stdio.h>
@@ -13,48 +15,7 @@ typedef struct {
     Module *module;
 } ModuleHandle;
 
-static const ResourceClass module_class;
-
-/* The readers leave their arrays on the stack; the table that they read keeps the strings. */
-static Strings read_strings(lua_State *L, int table, const char *key) {
-    size_t count = option_push(L, table, key) ? lua_rawlen(L, -1) : 0;
-    const char **items = lua_newuserdatauv(L, count * sizeof *items, 0);
-    for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, -2, (lua_Integer)i + 1);
-        items[i] = luaL_checkstring(L, -1);
-        lua_pop(L, 1);
-    }
-    return (Strings){items, count};
-}
-
-static SourceFile read_file(lua_State *L, int table) {
-    SourceFile file = {.name = option_string(L, table, "name")};
-    option_push(L, table, "text");
-    file.text = luaL_checklstring(L, -1, &file.size);
-    lua_pop(L, 1);
-    return file;
-}
-
-static Source read_source(lua_State *L, int table) {
-    luaL_checkstack(L, 20, NULL);
-    Source source = {.file = read_file(L, table)};
-    source.language = option_string(L, table, "language");
-    source.language = source.language ? source.language : "";
-    source.arch = option_string(L, table, "arch");
-    source.kernels = read_strings(L, table, "kernels");
-    source.defines = read_strings(L, table, "defines");
-    source.include = read_strings(L, table, "include");
-    source.options = read_strings(L, table, "options");
-    source.header_count = option_push(L, table, "headers") ? lua_rawlen(L, -1) : 0;
-    SourceFile *headers = lua_newuserdatauv(L, source.header_count * sizeof *headers, 0);
-    for (size_t i = 0; i < source.header_count; i++) {
-        lua_rawgeti(L, -2, (lua_Integer)i + 1);
-        headers[i] = read_file(L, -1);
-        lua_pop(L, 1);
-    }
-    source.headers = headers;
-    return source;
-}
+static const ResourceClass module_class, kernel_class;
 
 /* Replaces the script's table at 1 with a Compilation, by way of bindings/lua/kernel/code.lua. */
 static void describe_source(lua_State *L, const Api *api, const char *what) {
@@ -73,15 +34,42 @@ static void describe_source(lua_State *L, const Api *api, const char *what) {
     lua_replace(L, 1);
 }
 
+/* Compiles before it takes the device, so that other runs on that card need not wait. The device is
+ * taken after a failure too: its absence makes the case a skip, and its model is part of the cause.
+ */
+static Compiled *compile_then_use(lua_State *L, const Backend *backend, const Source *source) {
+    if (!scope_active())
+        devices_use(L, backend); /* which says why it cannot be */
+    char arch[ARCH_LONGEST];
+    Source targeted = *source;
+    Compiled **compiled = compilation_push_slot(L);
+    Status status = STATUS_OK;
+    if (backend->architecture) {
+        status = backend->architecture(devices_index(), arch);
+        targeted.device_arch = arch;
+    }
+    if (status == STATUS_OK)
+        status = backend->compile(&targeted, compiled);
+    const char *message = lua_pushstring(L, status == STATUS_OK ? "" : status_message());
+    if (*compiled)
+        compilation_report(L, 1, *compiled, status);
+    devices_use(L, backend);
+    if (status != STATUS_OK) {
+        status_set("%s", message);
+        raise_status(L, status);
+    }
+    return *compiled;
+}
+
 /* Leaves the module at 1. Its user value lists the kernels' names. */
-static void compile(lua_State *L, const char *what) {
+static void make_module(lua_State *L, const char *what) {
     const Api *api = lua_touserdata(L, lua_upvalueindex(1));
     describe_source(L, api, what);
-    devices_use(L, api->backend);
+    Source source = compilation_source(L, 1);
+    Compiled *compiled = compile_then_use(L, api->backend, &source);
     activity_block(L, api->backend, "loading a kernel");
-    Source source = read_source(L, 1);
     ModuleHandle *handle = resource_new(L, &module_class, api->backend);
-    raise_unless_ok(L, api->backend->compile(&source, &handle->module));
+    raise_unless_ok(L, api->backend->load(&source, compiled, &handle->module));
     handle->resource.release_waits = true;
     resource_open(&handle->resource);
     option_push(L, 1, "kernels");
@@ -104,12 +92,12 @@ static int push_kernel(lua_State *L, size_t index) {
 }
 
 int code_kernel(lua_State *L) {
-    compile(L, "kernel");
+    make_module(L, "kernel");
     return push_kernel(L, 0);
 }
 
 int code_module(lua_State *L) {
-    compile(L, "module");
+    make_module(L, "module");
     return 1;
 }
 
@@ -147,6 +135,14 @@ static int module_global(lua_State *L) {
 
 static void release_module(Resource *resource) {
     resource->backend->unload(((ModuleHandle *)resource)->module);
+}
+
+static int bind(lua_State *L) {
+    return launch_bind(L, resource_check(L, 1, &kernel_class, "bind's self"));
+}
+
+static int launch(lua_State *L) {
+    return launch_now(L, resource_check(L, 1, &kernel_class, "bind's self"));
 }
 
 static int attributes(lua_State *L) {
@@ -201,9 +197,9 @@ static const ResourceClass module_class = {.name = "module",
                                            .release = release_module};
 
 static const luaL_Reg kernel_methods[] = {
-    {"bind", launch_bind},    {"launch", launch_now},     {"attributes", attributes},
+    {"bind", bind},           {"launch", launch},         {"attributes", attributes},
     {"occupancy", occupancy}, {"best_block", best_block}, {NULL, NULL},
 };
 
-const ResourceClass kernel_class = {
+static const ResourceClass kernel_class = {
     .name = "kernel", .size = sizeof(KernelHandle), .methods = kernel_methods};

@@ -2,16 +2,7 @@
 #ifndef GPUBENCH_CODE_H
 #define GPUBENCH_CODE_H
 
-#include "bindings/lua/devices.h"
-#include "bindings/lua/scope.h"
-
-typedef struct {
-    Resource resource;
-    Kernel *kernel;
-    char name[128];
-} KernelHandle;
-
-extern const ResourceClass kernel_class;
+#include <lua.h>
 
 /* API.kernel { ... } and API.module { ... }. Their upvalues are the Api and the resolver. */
 int code_kernel(lua_State *L);

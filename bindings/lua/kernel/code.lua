@@ -5,12 +5,15 @@ local keys = require "gpubench.keys"
 ---@field name string
 ---@field language string
 ---@field text string
----@field headers { name: string, text: string }[]
+---@field headers Header[]
+---@field fallbacks Header[]
 ---@field include string[]
 ---@field kernels string[]
 ---@field defines string[] each as NAME=VALUE
 ---@field options string[]
 ---@field arch string?
+---@field reader integer
+---@field on_compiled fun(reads: CompilerReads)
 
 local COMMON = { "source", "file", "language", "defines", "include", "arch", "options" }
 local KNOWN =
@@ -96,6 +99,7 @@ return function(what, spec, api, translate, resolver, origin)
     file = spec.file,
     language = spec.language or spec.source and api == "cuda" and "cuda" or nil,
     include = strings(spec.include, "include"),
+    options = resolver:check_options(strings(spec.options, "options")),
     origin = origin:match "^(.*): $" or "script",
   }
   local compilation = {
@@ -103,11 +107,16 @@ return function(what, spec, api, translate, resolver, origin)
     language = found.language,
     text = found.text,
     headers = found.headers,
+    fallbacks = found.fallbacks,
     include = found.include,
     kernels = strings(spec.kernels or spec.name, "kernels"),
     defines = define_list(spec.defines or {}),
-    options = resolver:check_options(strings(spec.options, "options")),
+    options = found.options,
     arch = spec.arch,
+    reader = found.reader,
+    on_compiled = function(reads)
+      resolver:report_compile(found, reads)
+    end,
   }
   if translate then compilation = require(translate)(compilation) end
   if what == "kernel" and #compilation.kernels == 0 then

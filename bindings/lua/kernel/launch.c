@@ -97,10 +97,9 @@ static LaunchShape read_shape(lua_State *L, const Signature *signature) {
     return shape;
 }
 
-int launch_bind(lua_State *L) {
+int launch_bind(lua_State *L, const KernelHandle *kernel) {
     static const char *const known[] = {"threads",     "grid",   "block", "shared", "cluster",
                                         "cooperative", "stream", "args",  NULL};
-    const KernelHandle *kernel = resource_check(L, KERNEL, &kernel_class, "bind's self");
     const Backend *backend = kernel->resource.backend;
     lua_settop(L, OPTIONS);
     keys_check(L, OPTIONS, known, "a launch");
@@ -123,8 +122,8 @@ int launch_bind(lua_State *L) {
     return 1;
 }
 
-int launch_now(lua_State *L) {
-    launch_bind(L);
+int launch_now(lua_State *L, const KernelHandle *kernel) {
+    launch_bind(L, kernel);
     lua_replace(L, 1);
     lua_settop(L, 1);
     launch_call(L);

@@ -2,13 +2,13 @@
 #ifndef GPUBENCH_LAUNCH_H
 #define GPUBENCH_LAUNCH_H
 
-#include <lua.h>
+#include "bindings/lua/kernel/handle.h"
 
 enum { LAUNCH_DEFAULT_BLOCK = 256 };
 
-/* kernel:bind { ... } and kernel:launch { ... }. */
-int launch_bind(lua_State *L);
-int launch_now(lua_State *L);
+/* kernel:bind { ... } and kernel:launch { ... }, for the kernel at 1. */
+int launch_bind(lua_State *L, const KernelHandle *kernel);
+int launch_now(lua_State *L, const KernelHandle *kernel);
 
 /* The __call of any class that has a `call`: work(stream). */
 int launch_call(lua_State *L);

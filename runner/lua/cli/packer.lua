@@ -24,6 +24,14 @@ local function tidy(name, bytes)
   return is_text and text or bytes
 end
 
+---Before the file is read, as it may not fit in memory. Plain line ends can at most halve it.
+---@param found Located
+local function refuse_if_huge(found)
+  if found.size <= 2 * limits.SCRIPT_BYTES then return end
+  local message = "%s takes %.1f MiB, and %s; share the script's folder, or fill the data in setup"
+  console.refuse(message, found.path, found.size / (1 << 20), limits.SCRIPT_TEXT)
+end
+
 ---A resolver that keeps a copy of all that it finds.
 ---@param file ScriptFile
 ---@param options Options
@@ -38,7 +46,9 @@ local function collector(file, options, packed)
     trust = options.trust,
     on_lookup = function(_, found)
       if not found then return end
-      local bytes = tidy(found.name, found.bytes)
+      refuse_if_huge(found)
+      local contents, problem = resolver.contents(found)
+      local bytes = tidy(found.name, contents or console.refuse("%s", problem))
       if (packed[found.name] or bytes) ~= bytes then
         local clash = "cannot pack both %s and %s as '%s'"
         console.refuse(clash, paths[found.name], found.path, found.name)
@@ -51,9 +61,9 @@ end
 ---Looks up a name and, where it is device code, its headers.
 ---@param finder Resolver
 ---@param name string
----@return Found?
+---@return Located?
 local function find_with_headers(finder, name)
-  local found = finder:find(name)
+  local found = finder:look_up(name)
   if found and sources.language_of(name) then pcall(finder.source, finder, { file = name }) end
   return found
 end
@@ -73,12 +83,55 @@ local function add_named_files(finder, code, seen)
   end
 end
 
+---What the cases of a dry run looked up.
+---@class Readings
+---@field all table<string, Lookup> by key
+---@field last_missed table<string, true> keys of files whose absence was a failed case's last news
+---@field survived table<string, true> keys that a case looked up and went on
+
+---@param scripts ScriptFile[]
+---@param options Options
+---@return table[] records
+---@return Batch
+---@return Readings
+local function dry_run(scripts, options)
+  local readings = { all = {}, last_missed = {}, survived = {} }
+  local records, work = dry(scripts, options, function(outcome)
+    local failed = outcome.status ~= "ok" and outcome.status ~= "skipped"
+    for i, lookup in ipairs(outcome.reads) do
+      local key = resolver.key(lookup)
+      local is_missed = not lookup.near and not lookup.hash
+      readings.all[key] = lookup
+      if failed and is_missed and i == #outcome.reads then
+        readings.last_missed[key] = true
+      else
+        readings.survived[key] = true
+      end
+    end
+  end)
+  return records, work, readings
+end
+
+---A script may try a file and do without, so a miss counts only if no case went on after it.
+---@param finder Resolver
+---@param readings Readings
+local function refuse_if_missing(finder, readings)
+  local messages = {}
+  for key in pairs(readings.last_missed) do
+    if not readings.survived[key] then
+      local name = readings.all[key].name:gsub("/init%.lua$", ".lua")
+      messages[#messages + 1] = select(2, finder:locate(name)) or finder:not_found(name)
+    end
+  end
+  table.sort(messages)
+  if messages[1] then console.refuse("%s", table.concat(messages, "\n")) end
+end
+
 ---@param records table[]
 local function report_failures(records)
   local first, count = nil, 0
   for _, record in ipairs(records) do
     if record.status ~= "ok" and record.status ~= "skipped" then
-      if resolver.is_missing_file(record.message) then console.refuse("%s", record.message) end
       first, count = first or record, count + 1
     end
   end
@@ -100,26 +153,39 @@ end
 local function gather(file, options, extra)
   local packed, seen = {}, {}
   local finder = collector(file, options, packed)
-  local wanted = {}
-  local records, work = dry({ file }, options, function(outcome)
-    for _, lookup in ipairs(outcome.reads) do
-      wanted[resolver.key(lookup)] = lookup
-    end
-  end)
+  local records, work, readings = dry_run({ file }, options)
   local script = work.plan.scripts[1]
   if work.plan.broken then console.refuse() end
   if script.packed then console.refuse("%s is a pack already", file.path) end
+  refuse_if_missing(finder, readings)
   report_failures(records)
-  for _, lookup in pairs(wanted) do
-    finder:find(lookup.name, lookup.near)
+  for _, lookup in pairs(readings.all) do
+    -- A script that opens a path itself would not find it in the pack.
+    if lookup.role and lookup.role ~= "path" then finder:look_up(lookup.name, lookup.near) end
   end
   add_named_files(finder, "\n" .. file.source, seen)
   for _, name in ipairs(extra) do
     if not find_with_headers(finder, name) then
-      console.refuse("--add: %s", select(2, finder:find(name)) or finder:not_found(name))
+      console.refuse("--add: %s", select(2, finder:locate(name)) or finder:not_found(name))
     end
   end
   return { name = script.name, script = tidy(".lua", file.source), files = packed }, records
+end
+
+---@param readings Readings of the pack alone
+local function report_left_out(readings)
+  local names = {}
+  for _, lookup in pairs(readings.all) do
+    names[#names + 1] = resolver.is_direct(lookup) and lookup.path or nil
+  end
+  table.sort(names)
+  if #names == 0 then return end
+  console.note(
+    "the pack does not work alone: it reads %s from this machine, first %s. --trust packs headers "
+      .. "from outside the script's folders; what a script opens itself is never packed",
+    units.count(#names, "file"),
+    names[1]
+  )
 end
 
 ---@param text string
@@ -129,7 +195,8 @@ end
 local function try_alone(text, out, options, original)
   local name = out:match "[^/]*$"
   options.kernels = {}
-  local records = dry({ { name = name, path = NOWHERE .. name, source = text } }, options)
+  local alone = { name = name, path = NOWHERE .. name, source = text }
+  local records, _, readings = dry_run({ alone }, options)
   for i, before in ipairs(original) do
     local after = records[i] or {}
     if after.id ~= before.id or before.status == "ok" and after.status ~= "ok" then
@@ -137,6 +204,7 @@ local function try_alone(text, out, options, original)
       console.refuse("%s would not work in the pack: %s", before.id, why)
     end
   end
+  report_left_out(readings)
 end
 
 ---@param args table as the parser gave them

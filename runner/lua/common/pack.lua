@@ -92,7 +92,8 @@ function pack.open(value, text)
   end
   -- Blank lines before the script make its line numbers those of the pack.
   local _, lines_above = (text:match "^.-\nscript = %[=*%[\r?\n" or ""):gsub("\n", "")
-  return { name = value.name, script = ("\n"):rep(lines_above) .. value.script, files = packed }
+  local script = value.script:gsub("^#[^\r\n]*", "") -- Lua takes a #! on the first line only
+  return { name = value.name, script = ("\n"):rep(lines_above) .. script, files = packed }
 end
 
 return pack

@@ -11,12 +11,18 @@ function bindings.configure(device, on_device, dry_arch) end
 ---@return table
 function bindings.globals(resolver) end
 
----A host buffer of the string's bytes from position `first` on.
+---@class ArrayLayout
+---@field offset integer of the first element, in bytes
+---@field bytes integer
+---@field big_endian? boolean
+---@field fortran_shape? integer[] where the first index moves fastest
+
+---A host buffer of the stored elements, in C order and the host's byte order.
 ---@param type string
----@param bytes string
----@param first integer
+---@param from string|file*
+---@param layout ArrayLayout
 ---@return userdata
-function bindings.from_bytes(type, bytes, first) end
+function bindings.read_array(type, from, layout) end
 
 ---@return { backend: string, devices: table[], notes: string[], problem: string? }[]
 function bindings.survey() end

@@ -1,6 +1,6 @@
 // Comes before a user's source, and so before its macros; those of `defines` are why every name is
 // reserved. For a kernel k, the symbol of __gpubench::__probe<decltype(__gpubench::__describe(k))>
-// spells one number for each parameter, which compile.c reads:
+// spells one number for each parameter, which signature.c reads:
 // kind | element << 4 | alignment << 8 | size << 24.
 // clang-format off
 struct __half;

@@ -1,0 +1,106 @@
+/* What goes into a compiler and what comes out of it. Neither has anything to do with a device. */
+#ifndef GPUBENCH_COMPILED_H
+#define GPUBENCH_COMPILED_H
+
+#include "bindings/base/element_math.h"
+#include "bindings/base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { ARCH_LONGEST = 16 };
+
+typedef struct {
+    const char *name; /* for messages; a header is included by this name */
+    const char *text; /* NUL-terminated, and binary for some languages */
+    size_t size;
+} SourceFile;
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} Strings;
+
+typedef struct {
+    const char *language; /* "cuda", "ptx", "cubin", "glsl", "spirv" */
+    SourceFile file;
+    const SourceFile *headers;
+    size_t header_count;
+    const SourceFile *fallbacks; /* headers too, unless the compiler has its own of that name */
+    size_t fallback_count;
+    Strings kernels; /* the entry points wanted */
+    Strings defines; /* "NAME=VALUE" */
+    Strings include; /* folders */
+    Strings options;
+    const char *arch;        /* or NULL for the device's own */
+    const char *device_arch; /* or NULL where the back end has no `architecture` */
+    uint64_t reader; /* what was compiled from files on disk is reused for this reader only */
+} Source;
+
+typedef enum {
+    PARAMETER_BUFFER,  /* takes a buffer of `element`, or any for ELEMENT_ANY */
+    PARAMETER_NUMBER,  /* takes a number that fits `element` */
+    PARAMETER_BOOLEAN, /* `size` bytes holding 0 or 1 */
+    PARAMETER_BYTES,   /* a struct or vector: takes a string of exactly `size` bytes */
+    PARAMETER_UNTYPED, /* only `size` is known, so the Lua value's own type decides */
+} ParameterKind;
+
+typedef struct {
+    ParameterKind kind;
+    Element element;
+    uint32_t size;      /* of the value passed */
+    uint32_t alignment; /* that a buffer's offset needs; 0 for none */
+} Parameter;
+
+typedef struct {
+    const Parameter *parameters;
+    size_t count;
+    bool buffers_first; /* the buffer parameters lead, wherever a script's args put the buffers */
+    uint32_t block[3];  /* fixed by the code, or zeros where a launch chooses it */
+} Signature;
+
+typedef struct {
+    char *path;     /* as the compiler opened it */
+    char *includer; /* a path, a header's name, or NULL for the source itself */
+    bool changed;   /* while the compiler ran, so that what it saw is not known */
+} FileRead;
+
+/* What a compiler read from disk, beside its own headers. */
+typedef struct {
+    FileRead *items;
+    size_t count;
+    bool unknown; /* the compiler would not tell */
+} FilesRead;
+
+typedef struct {
+    char *symbol;
+    Signature signature; /* its `parameters` are NULL where only loading can tell them */
+} CompiledKernel;
+
+/* It owns all that it points to. A compile that failed has its `log` and `files` too. */
+typedef struct {
+    char *image; /* a cubin, PTX or SPIR-V, and then a NUL */
+    size_t size;
+    char *log; /* or NULL */
+    FilesRead files;
+    uint64_t serial; /* no other in this process has the same */
+    size_t holders;
+    size_t kernel_count;
+    CompiledKernel kernels[]; /* as in Source.kernels */
+} Compiled;
+
+/* An empty one, which the caller holds. */
+Status compiled_new(size_t kernel_count, Compiled **compiled);
+
+/* Takes a copy of code that needs no compiling as the image. */
+Status compiled_copy_image(Compiled *compiled, const SourceFile *file);
+
+Compiled *compiled_hold(Compiled *compiled);
+
+/* The last holder's release frees it. NULL is ignored. */
+void compiled_release(Compiled *compiled);
+
+void files_read_free(FilesRead *files);
+
+#endif

@@ -1,0 +1,18 @@
+/* Carries a Compilation, the table that code.lua makes, to a compiler, and the answer back. */
+#ifndef GPUBENCH_COMPILATION_H
+#define GPUBENCH_COMPILATION_H
+
+#include "bindings/base/compiled.h"
+
+#include <lua.h>
+
+/* The answer lives in the table, and in values that are left on the stack. */
+Source compilation_source(lua_State *L, int table);
+
+/* Pushes a place for compiled code, which is released when it leaves the stack. */
+Compiled **compilation_push_slot(lua_State *L);
+
+/* Tells the table's `on_compiled` which files the compiler read. */
+void compilation_report(lua_State *L, int table, const Compiled *compiled, Status status);
+
+#endif

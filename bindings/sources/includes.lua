@@ -1,0 +1,174 @@
+-- Gathers the headers that a compiler is handed in memory: only so can they come from a pack or the
+-- bundled files, and in any encoding that a script may have. The #include lines are followed
+-- through the resolver, whether or not the preprocessor will reach them. What that leaves, the
+-- compiler finds on disk by itself, and reads.lua accounts for.
+local paths = require "bindings.sources.paths"
+local plain = require "bindings.sources.plain"
+
+---@class Header
+---@field name string
+---@field text string
+
+---@class Includes
+---@field finder Resolver
+---@field folders string[] of `include`
+---@field headers Header[]
+---@field found table<string, Found> by the header's name
+---@field left table<string, true> names that it leaves to the compiler, as they are spelled
+---@field tested string[] names in __has_include
+---@field computing table<string, true> the folders of files in which a macro names a header
+local Includes = {}
+Includes.__index = Includes
+
+---The `near` of a look-up that tries one of several places, so that a miss is no fault.
+Includes.NEAR = "header"
+
+local DIRECTIVE = "\n[ \t]*#[ \t]*include"
+
+---@param finder Resolver
+---@param folders string[]
+---@return Includes
+function Includes.new(finder, folders)
+  return setmetatable({
+    finder = finder,
+    folders = folders,
+    headers = {},
+    found = {},
+    left = {},
+    tested = {},
+    computing = {},
+  }, Includes)
+end
+
+---@param including Found? nil for source that stands in the script
+---@param name string
+---@param quoted boolean
+---@return Found?
+function Includes:find(including, name, quoted)
+  local finder, found = self.finder, nil
+  if quoted and including then
+    found = finder:find(paths.join(paths.folder_of(including.name), name), including.root.role)
+  end
+  for _, folder in ipairs(self.folders) do
+    found = found or finder:find(paths.join(folder, name), Includes.NEAR)
+  end
+  found = found or quoted and finder:find(name, Includes.NEAR) or nil
+  if not found then self.left[name] = true end
+  return found
+end
+
+---@param found Found
+---@return string name one for the file, however it was reached, that can stand between quotes
+function Includes:add(found)
+  -- A packed file's bare name is kept free for `fallbacks`.
+  local name = (found.root.files and "./" or "") .. found.path:gsub('[%c"\\]', "_")
+  if not self.found[name] then
+    self.found[name] = found
+    local header = { name = name }
+    table.insert(self.headers, header)
+    header.text = self:rewrite(plain.code(found.bytes, found.path), found)
+  end
+  return name
+end
+
+---Renames each #include that the resolver can satisfy, on its own line, and adds its header.
+---@param text string
+---@param including Found?
+---@return string
+function Includes:rewrite(text, including)
+  text = "\n" .. text
+  if text:find(DIRECTIVE .. '[ \t]*[^ \t"<]') then
+    self.computing[including and paths.folder_of(including.name) or "."] = true
+  end
+  for name in text:gmatch '__has_include%s*%(%s*["<]([^">\n]+)' do
+    table.insert(self.tested, name)
+    self.left[name] = true
+  end
+  local literal = "(" .. DIRECTIVE .. '[ \t]*)(["<])([^">\n]+)[">]'
+  local rewritten = text:gsub(literal, function(start, opening, name)
+    local found = self:find(including, name:gsub("\\", "/"), opening == '"')
+    return found and ('%s"%s"'):format(start, self:add(found))
+  end)
+  return rewritten:sub(2)
+end
+
+---@param set table<string, any>
+---@return string[]
+local function sorted_keys(set)
+  local keys = {}
+  for key in pairs(set) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+---@param packed table<string, string>
+---@param folders string[]
+---@param spelling string
+---@return string? name in the pack
+local function first_packed(packed, folders, spelling)
+  for _, folder in ipairs(folders) do
+    local name = paths.normalise(paths.join(folder, spelling))
+    if packed[name] then return name end
+  end
+end
+
+---Every way in which a macro might name a packed file.
+---@param packed table<string, string>
+---@param folders string[]
+---@param spellings table<string, true>
+local function add_spellings(packed, folders, spellings)
+  for name, bytes in pairs(packed) do
+    if not name:find "%.lua$" and not bytes:find "[\0\xfe\xff]" then
+      for _, folder in ipairs(folders) do
+        spellings[paths.relative(name, paths.normalise(folder))] = true
+      end
+    end
+  end
+end
+
+---@param packed table<string, string>
+---@param search string[]
+---@param spelling string
+---@return string? text that leads to the packed file of that spelling
+function Includes:fallback(packed, search, spelling)
+  local meant
+  for _, folder in ipairs(sorted_keys(self.computing)) do
+    local name = first_packed(packed, { folder, table.unpack(search) }, spelling)
+    if meant and name and name ~= meant then
+      local message = "#error a pack cannot tell whether a macro names %s or %s\n"
+      return message:format(meant, name)
+    end
+    meant = meant or name
+  end
+  meant = meant or first_packed(packed, search, spelling)
+  return meant and ('#include "%s"\n'):format(self:add(self.finder:need(meant)))
+end
+
+---A compiler cannot search a pack's folders. So it is given what it would find there, under each
+---name that it may ask for.
+---@param packed table<string, string>
+---@param search string[] the folders, in the compiler's order
+---@return Header[]
+function Includes:fallbacks(packed, search)
+  local fallbacks, known
+  repeat -- a header that is added may leave more names
+    fallbacks, known = {}, #self.headers
+    local spellings = {}
+    for name in pairs(self.left) do
+      spellings[name] = true
+    end
+    if next(self.computing) then
+      add_spellings(packed, search, spellings)
+      add_spellings(packed, sorted_keys(self.computing), spellings)
+    end
+    for _, spelling in ipairs(sorted_keys(spellings)) do
+      local text = self:fallback(packed, search, spelling)
+      fallbacks[#fallbacks + 1] = text and { name = spelling, text = text }
+    end
+  until #self.headers == known
+  return fallbacks
+end
+
+return Includes

@@ -1,0 +1,82 @@
+-- Turns the files that a compiler read from disk into look-ups, by the names under which a pack
+-- would hold them, and adds the places where a new file would hide one.
+local files = require "gpubench.files"
+local paths = require "bindings.sources.paths"
+
+local reads = {}
+
+---@class FileRead
+---@field path string as the compiler opened it
+---@field includer? string a path, or a header's name
+---@field changed boolean while the compiler ran
+
+---@class CompilerReads
+---@field [integer] FileRead
+---@field serial integer the same for a compile that is remembered
+---@field unknown boolean the compiler would not tell
+---@field failed boolean
+
+---A folder as a script names it, and the folders on disk that the compiler searches for it.
+---@class Place
+---@field name string
+---@field near string
+---@field paths string[]
+
+---Reports the look-up if it leads to the file, or to nothing. Any other was a wrong guess at how
+---the #include was spelled.
+---@param finder Resolver
+---@param place Place
+---@param spelling string
+---@param real string?
+---@return Located? located where it leads to the file
+local function try(finder, place, spelling, real)
+  local name = paths.join(place.name, spelling)
+  local located = finder:locate(name, place.near)
+  if located and located.real ~= real then return nil end
+  return finder:look_up(name, place.near) and located
+end
+
+---@param finder Resolver
+---@param places Place[] in the order of the search
+---@param path string
+---@return Located? located the file under a name that the resolver knows
+local function account_for(finder, places, path)
+  local real, own = files.real_path(path), nil
+  for last, place in ipairs(places) do
+    for _, folder in ipairs(place.paths) do
+      local spelling = paths.after(path, folder)
+      for i = 1, spelling and last or 0 do
+        local located = try(finder, places[i], spelling --[[@as string]], real)
+        own = own or located
+      end
+    end
+  end
+  return own
+end
+
+---@param finder Resolver
+---@param source Source
+---@param list CompilerReads
+function reads.report(finder, source, list)
+  local named = setmetatable({}, { __index = source.found }) ---@type table<string, Located>
+  local certain = not list.unknown
+  for _, file in ipairs(list) do
+    local places = { table.unpack(source.places) }
+    local includer = file.includer and named[file.includer]
+    if includer then
+      table.insert(places, 1, {
+        name = paths.folder_of(includer.name),
+        near = includer.root.role,
+        paths = { paths.folder_of(file.includer) },
+      })
+    end
+    named[file.path] = account_for(finder, places, file.path)
+    if not named[file.path] then finder:note(file.path, "working") end
+    certain = certain and not file.changed
+  end
+  -- A compiler does not list the header that it could not find, which may be there next time.
+  local may_lack_header = list.failed and (source.open_ended or #list > 0)
+  if may_lack_header or not certain then finder:note_unknown(source.name) end
+end
+
+return reads
