@@ -1,5 +1,7 @@
 -- The files that a compiler really read: --resume sees an edit to them, and a pack holds them.
+local files = require "gpubench.files"
 local json = require "gpubench.json"
+local start = require "background"
 local t = require "testing"
 
 -- The value is the size of a variable, which the simulated card reads from the real cubin.
@@ -26,17 +28,17 @@ local WAYS = {
 }
 
 local function project(ways)
-  local files, script = {
+  local tree, script = {
     ["scripts/inc/outer.h"] = '#include "deep/c.h"',
     ["kernels/sub/by_macro.h"] = '#define UP "../g.h"\n#include UP',
   }, {}
   for name, way in pairs(ways) do
     script[#script + 1] = BENCHMARK:format(name, name .. ".cu", way[2])
-    files["kernels/" .. name .. ".cu"] = way[1] .. KERNEL
-    files[way[3]] = "#define VALUE 3\n"
+    tree["kernels/" .. name .. ".cu"] = way[1] .. KERNEL
+    tree[way[3]] = "#define VALUE 3\n"
   end
-  files["scripts/s.lua"] = table.concat(script)
-  return t.folder(files)
+  tree["scripts/s.lua"] = table.concat(script)
+  return t.folder(tree)
 end
 
 -- Resumes, requires `value` of every case, and gives the number that were measured.
@@ -112,4 +114,21 @@ t.test("the toolkit's headers are not in the journal", function()
   local journal = t.read(folder .. "/r.json.journal")
   t.contains(journal, "kernels/d.h")
   assert(not journal:find "cuda_fp16%.hpp", journal)
+end)
+
+t.test("a case compiles while another run has the card, and is kept as of that moment", function()
+  local folder = project { b = WAYS.angle }
+  resume(folder, 3)
+  local uuid = json.decode(t.read(folder .. "/r.json")).devices[1].uuid
+  local lock <close> = assert(files.open_shared(("%s/gpubench-%s.lock"):format(folder, uuid)))
+  assert(files.lock(lock, "wait"))
+  local words = { t.sim, "run", "scripts/s.lua", "--out", "r.json", cwd = folder }
+  words.env = { GPUBENCH_LOCKS = folder }
+  local job <close> = start(words)
+  assert(job:wait_for "device 0 is in use")
+  t.write(folder .. "/kernels/d.h", "#define VALUE 5\n")
+  files.lock(lock, "release")
+  t.equal(job:finish(), 0)
+  t.equal(json.decode(t.read(folder .. "/r.json")).cases[1].metrics.value, 3)
+  resume(folder, 5)
 end)

@@ -114,7 +114,7 @@ static Status compile(const Source *source, Program *program) {
 Status probed_compile(const Source *source, Compiled *compiled) {
     Program program = {0};
     Status status = compile(source, &program);
-    for (size_t i = 0; status == STATUS_OK && i < compiled->kernel_count; i++) {
+    for (size_t i = 0; status == STATUS_OK && i < program.symbol_count / 2; i++) {
         CompiledKernel *kernel = &compiled->kernels[i];
         kernel->symbol = program.symbols[2 * i];
         program.symbols[2 * i] = NULL;

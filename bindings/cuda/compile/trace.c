@@ -1,5 +1,6 @@
 #include "bindings/cuda/compile/trace.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -57,7 +58,10 @@ static Status add(FilesRead *files, const char *path, const char *includer, stru
 
 /* A line is a name, after one space for each header that it lies within. */
 Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source, FilesRead *files) {
-    char *within[DEEPEST] = {0}, *line = NULL;
+    char(*within)[PATH_MAX] = calloc(DEEPEST, sizeof *within);
+    if (!within)
+        return status_no_memory();
+    char *line = NULL;
     size_t room = 0;
     Status status = STATUS_OK;
     files->unknown = true;
@@ -69,13 +73,10 @@ Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source,
         const char *includer = depth > 0 && depth <= DEEPEST ? within[depth - 1] : NULL;
         if (wanted(name, source))
             status = add(files, name, includer, trace->start);
-        if (depth < DEEPEST) {
-            free(within[depth]);
-            within[depth] = strdup(name);
-        }
+        if (depth < DEEPEST)
+            snprintf(within[depth], sizeof *within, "%s", name);
     }
-    for (size_t depth = 0; depth < DEEPEST; depth++)
-        free(within[depth]);
+    free(within);
     free(line);
     return status;
 }

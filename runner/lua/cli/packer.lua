@@ -48,7 +48,8 @@ local function collector(file, options, packed)
       if not found then return end
       refuse_if_huge(found)
       local contents, problem = resolver.contents(found)
-      local bytes = tidy(found.name, contents or console.refuse("%s", problem))
+      if not contents then return console.refuse("%s", problem) end
+      local bytes = tidy(found.name, contents)
       if (packed[found.name] or bytes) ~= bytes then
         local clash = "cannot pack both %s and %s as '%s'"
         console.refuse(clash, paths[found.name], found.path, found.name)
