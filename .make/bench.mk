@@ -11,3 +11,7 @@ $(TESTS)/plain: tests/bench/timer/plain.c $(BUILD)/flags
 
 bench: bench-programs
 	$(TESTS)/run bench timer
+
+.PHONY: bench-gate
+bench-gate: test-programs
+	$(TESTS)/run bench gate

@@ -6,9 +6,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define PERIOD_SECONDS 0.1
 
@@ -84,28 +81,11 @@ void telemetry_survey(json_t *notes) {
                            : "NVML: not found, so clocks, power and throttling go unrecorded"));
 }
 
-/* Another worker of this same run, which is idle or ending while this one measures. */
-static bool is_sibling(unsigned pid) {
-    char path[32], line[512] = "";
-    snprintf(path, sizeof path, "/proc/%u/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    const char *after_name = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    return after_name && pid != (unsigned)getpid() &&
-           strtol(after_name + strlen(") S "), NULL, 10) == getppid();
-}
-
 /* By count, because in a container NVML names this very process by a number that it cannot see. */
 static unsigned count_others(void *device) {
     NvmlProcess processes[MOST_PROCESSES];
-    unsigned count = MOST_PROCESSES, ours = 1;
-    if (nvml.processes(device, &count, processes) != 0)
-        return 0;
-    for (unsigned i = 0; i < count; i++)
-        ours += is_sibling(processes[i].pid);
-    return count > ours ? count - ours : 0;
+    unsigned count = MOST_PROCESSES;
+    return nvml.processes(device, &count, processes) == 0 && count > 0 ? count - 1 : 0;
 }
 
 static Reading take_reading(void *device) {

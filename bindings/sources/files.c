@@ -39,6 +39,19 @@ static int kind(lua_State *L) {
     return 2;
 }
 
+static int is_link(lua_State *L) {
+    struct stat facts;
+    lua_pushboolean(L, lstat(check_path(L, 1), &facts) == 0 && S_ISLNK(facts.st_mode));
+    return 1;
+}
+
+static int inode(lua_State *L) {
+    struct stat facts = {0};
+    fstat(check_descriptor(L, 1), &facts);
+    lua_pushinteger(L, (lua_Integer)facts.st_ino);
+    return 1;
+}
+
 static int real_path(lua_State *L) {
     char path[PATH_MAX];
     if (!realpath(check_path(L, 1), path))
@@ -123,6 +136,32 @@ static int lock(lua_State *L) {
     return 1;
 }
 
+/* A process enrols by a read lock on one byte, which Linux drops when it ends. The byte is random,
+ * as a process's number is not its own among containers. These locks and flock's never meet. */
+#define ROLL_BYTES ((off_t)1 << 40)
+
+static int enrol(lua_State *L) {
+    struct flock byte = {.l_type = F_RDLCK, .l_len = 1};
+    bool done = getentropy(&byte.l_start, sizeof byte.l_start) == 0;
+    byte.l_start &= ROLL_BYTES - 1;
+    lua_pushboolean(L, done && fcntl(check_descriptor(L, 1), F_SETLK, &byte) == 0);
+    return 1;
+}
+
+static lua_Integer count_locks(int descriptor, off_t from, off_t to) {
+    struct flock found = {.l_type = F_WRLCK, .l_start = from, .l_len = to - from};
+    if (from >= to || fcntl(descriptor, F_GETLK, &found) != 0 || found.l_type == F_UNLCK ||
+        found.l_len != 1)
+        return 0;
+    return 1 + count_locks(descriptor, from, found.l_start) +
+           count_locks(descriptor, found.l_start + 1, to);
+}
+
+static int enrolled(lua_State *L) {
+    lua_pushinteger(L, count_locks(check_descriptor(L, 1), 0, ROLL_BYTES));
+    return 1;
+}
+
 static int sync_file(lua_State *L) {
     return luaL_fileresult(L, fdatasync(check_descriptor(L, 1)) == 0, NULL);
 }
@@ -168,6 +207,10 @@ int files_open(lua_State *L) {
                                          {"writable", writable},
                                          {"open_shared", open_shared},
                                          {"lock", lock},
+                                         {"enrol", enrol},
+                                         {"enrolled", enrolled},
+                                         {"is_link", is_link},
+                                         {"inode", inode},
                                          {"sync", sync_file},
                                          {"truncate", truncate_file},
                                          {"copy_mode", copy_mode},

@@ -14,15 +14,11 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define LINK_TYPE "gpubench.link"
 
 enum { PARENT_SOCKET = 3, MOST_LINKS = 256, CHUNK = 1 << 16, EXIT_NO_EXEC = 127 };
-
-/* A process stuck in a driver can outlast SIGKILL, and must not hold up the batch. */
-static const double LONGEST_DEATH_S = 3;
 
 /* One end of a socket; `pid` is the child at the other end, or 0 for a parent or a reaped child. */
 typedef struct {
@@ -30,7 +26,7 @@ typedef struct {
     pid_t pid;
 } Link;
 
-static volatile sig_atomic_t caught_signal;
+static volatile sig_atomic_t caught_signal, continued;
 
 static Link *push_link(lua_State *L) {
     Link *link = lua_newuserdatauv(L, sizeof *link, 0);
@@ -118,36 +114,34 @@ static int link_hang_up(lua_State *L) {
 }
 
 /* Leaves the child unreaped, so that its process group's number cannot yet be anyone else's. */
-static bool has_ended(pid_t pid, double patience_s, bool interruptible) {
-    double deadline = clock_now() + patience_s;
-    for (;;) {
-        siginfo_t info = {0};
-        if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == pid)
-            return true;
-        if (clock_now() >= deadline || (interruptible && caught_signal))
-            return false;
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-    }
+static int link_has_ended(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    siginfo_t info = {0};
+    bool running = link->pid > 0 &&
+                   waitid(P_PID, (id_t)link->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                   info.si_pid != link->pid;
+    lua_pushboolean(L, !running);
+    return 1;
 }
 
-/* Ends the child and whatever it started, and gives its wait status. */
-static int end_link(Link *link, double patience_s) {
-    int status = SIGKILL;
+static int link_kill(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
     if (link->pid > 0) {
-        has_ended(link->pid, patience_s, true);
         kill(link->pid, SIGKILL);
         kill(-link->pid, SIGKILL);
-        if (has_ended(link->pid, LONGEST_DEATH_S, false))
-            waitpid(link->pid, &status, 0);
     }
+    return 0;
+}
+
+static int link_close(lua_State *L) {
+    Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    int status = SIGKILL;
+    link_kill(L);
+    if (link->pid > 0)
+        waitpid(link->pid, &status, WNOHANG);
     if (link->socket >= 0)
         close(link->socket);
     *link = (Link){.socket = -1};
-    return status;
-}
-
-static int link_finish(lua_State *L) {
-    int status = end_link(luaL_checkudata(L, 1, LINK_TYPE), luaL_checknumber(L, 2));
     if (WIFEXITED(status)) {
         lua_pushinteger(L, WEXITSTATUS(status));
         return 1;
@@ -155,11 +149,6 @@ static int link_finish(lua_State *L) {
     lua_pushinteger(L, WTERMSIG(status));
     lua_pushstring(L, strsignal(WTERMSIG(status)));
     return 2;
-}
-
-static int link_collect(lua_State *L) {
-    end_link(luaL_checkudata(L, 1, LINK_TYPE), 0);
-    return 0;
 }
 
 static int wait_for_input(lua_State *L) {
@@ -199,6 +188,22 @@ static int interruption(lua_State *L) {
     if (!caught_signal)
         return 0;
     lua_pushinteger(L, caught_signal);
+    return 1;
+}
+
+static void note_continuation(int number) {
+    (void)number;
+    continued++;
+}
+
+static int continuations(lua_State *L) {
+    static bool counting;
+    if (!counting)
+        sigaction(SIGCONT,
+                  &(struct sigaction){.sa_handler = note_continuation, .sa_flags = SA_RESTART},
+                  NULL);
+    counting = true;
+    lua_pushinteger(L, continued);
     return 1;
 }
 
@@ -252,12 +257,14 @@ static int heap_was_full(lua_State *L) {
 
 int process_open(lua_State *L) {
     static const luaL_Reg methods[] = {{"write", link_write},     {"read", link_read},
-                                       {"hang_up", link_hang_up}, {"finish", link_finish},
-                                       {"__gc", link_collect},    {NULL, NULL}};
+                                       {"hang_up", link_hang_up}, {"has_ended", link_has_ended},
+                                       {"kill", link_kill},       {"close", link_close},
+                                       {"__gc", link_close},      {NULL, NULL}};
     static const luaL_Reg functions[] = {{"spawn", spawn},
                                          {"parent", parent},
                                          {"wait_for_input", wait_for_input},
                                          {"now", now},
+                                         {"continuations", continuations},
                                          {"limit_heap", limit_heap},
                                          {"catch_signals", catch_signals},
                                          {"interruption", interruption},

@@ -89,7 +89,7 @@ The shards of a real run merge into the table of the whole, speed-ups included.
   $ gate base.json new.json --filter '*n=1' --strict
   No regression
   $ gate base.json new.json --filter '*n=1' --threshold 0.05% --strict
-  Regression in 1 case
+  No regression shown, but unsure of 1 case, which --strict does not pass
   [1]
   $ gate base.json new.json --out c.md --out c.csv --out c.json --out c.html
   Regression in 2 cases

@@ -90,3 +90,69 @@ t.test("where no lock can be made, the case is measured with a warning", functio
   local ran = t.run(t.sim, source, { env = { GPUBENCH_LOCKS = t.folder() .. "/absent" } })
   t.contains(t.all_ok(ran)[1].warnings[1], "other runs on this card cannot be kept out")
 end)
+
+local HOLDS = [[benchmark "b" { axes = { holds = { false, true } }, setup = function(p)
+  if p.holds == (os.getenv "HOLD" ~= nil) then cuda.sync() end
+  if p.holds then print "resting" os.execute "sleep 30" end
+  return {}
+end }]]
+
+t.test("the wait for a card has a limit, and names who has it", function()
+  local folder = t.folder { ["holder.lua"] = HOLDS }
+  local env = { GPUBENCH_LOCKS = folder, HOLD = 1 }
+  local holder <close> = start { t.sim, "run", "holder.lua", "--trust", cwd = folder, env = env }
+  holder:wait_for "resting"
+  local source = 'benchmark "b" { setup = function() cuda.sync() return {} end }'
+  local ran = t.run(t.sim, source, { "--wait=0.2", env = env })
+  t.equal({ ran.status, ran.results.complete }, { 2, false })
+  t.contains(ran.stderr, "gave up on device 0 after waiting 0.2 s for ")
+  if t.read "/proc/locks" then
+    t.contains(ran.stderr, ("process %d (%s run holder.lua"):format(holder.pid, t.sim))
+  end
+  holder:signal "TERM"
+  holder:finish()
+end)
+
+t.test("a run that waits its turn is not taken for another process on the card", function()
+  local folder = t.folder { ["other.lua"] = HOLDS }
+  local env = { GPUBENCH_LOCKS = folder }
+  local other <close> = start { t.sim, "run", "other.lua", "--trust", cwd = folder, env = env }
+  other:wait_for "resting"
+  local cases = t.all_ok(t.run(t.sim, [[
+    benchmark "b" { axes = { others = { 1, 2 } }, setup = function(p)
+      cuda.sim { others = p.others }
+      cuda.sync()
+      os.execute "sleep 0.25"
+      return { clock = "host", run = function() cuda.sync() end }
+    end }]], { "--trust", "--max-time=0.05", env = env }))
+  t.equal(table.concat(cases[1].warnings):find "another process", nil)
+  t.contains(table.concat(cases[2].warnings), "another process")
+  other:signal "TERM"
+  other:finish()
+end)
+
+-- The worker of card 0 cannot end until card 1 has been through its second round.
+t.test("a worker that is slow to end holds up no other card", function()
+  local ran = t.run(t.sim, [[
+    benchmark "b" { setup = function()
+      local index = cuda.device().index
+      local marks = io.open("rounds" .. index, "a+"):write "x"
+      marks:close()
+      local function await(name, text)
+        for _ = 1, 500 do
+          local file <close> = io.open(name)
+          if file and file:read "a" == text then return end
+          os.execute "sleep 0.01"
+        end
+        io.stderr:write "held up\n"
+      end
+      if index == 1 then await("ending", "") end
+      _G.farewell = index == 0 and setmetatable({}, { __gc = function()
+        io.open("ending", "w"):close()
+        await("rounds1", "xx")
+      end })
+      package.loaded.farewell = _G.farewell
+      return { clock = "manual", run = function() return 1e-3 end }
+    end }]], { "--device=all", "--repeat=2", "--trust", env = { SIM_DEVICES = "2" } })
+  t.equal({ ran.status, ran.stderr }, { 0, "" })
+end)

@@ -61,7 +61,7 @@ t.test("a pinned copy may move between processes as no kernel does", function()
   end
   t.equal(verdict({}, 86.99e-6), "slower")
   t.equal(verdict({ crosses_bus = true }, 86.99e-6), "unsure")
-  t.equal(verdict({ crosses_bus = true }, 120e-6), "slower")
+  t.equal(verdict({ crosses_bus = true }, 140e-6), "slower")
 end)
 
 -- The times are from runs of the default suite on an H100.
@@ -72,18 +72,15 @@ t.test("scatter excuses much in a copy over the bus, and little in a kernel", fu
     return made
   end
   local function verdict(before, after) return verdict_among(47, before, after) end
-  local bus, manual = { crosses_bus = true }, { clock = "manual" }
+  local bus = { crosses_bus = true }
   local copy = read(1410e-6, 1408e-6, 1534e-6, bus)
   t.equal(verdict(copy, read(2193e-6, 2193e-6, 2514e-6, bus)), "unsure")
   t.equal(verdict(copy, read(12e-3, 12e-3, 13e-3, bus)), "slower")
   local pageable = { crosses_bus = true, clock = "host" }
   local quiet = read(4.89e-3, 4.89e-3, 5.21e-3, pageable)
   t.equal(verdict(quiet, read(14.35e-3, 14.35e-3, 15.9e-3, pageable)), "unsure")
-  local function kernel(factor, more)
-    return read(193e-6 * factor, 193e-6 * factor, 200.5e-6 * factor, more)
-  end
+  local function kernel(factor) return read(193e-6 * factor, 193e-6 * factor, 200.5e-6 * factor) end
   t.equal(verdict(kernel(1), kernel(1.05)), "slower")
-  t.equal(verdict(kernel(1, manual), kernel(1.05, manual)), "unsure")
 end)
 
 t.test("repeats, or the user's figure for the noise, catch a smaller change on the bus", function()
@@ -99,10 +96,10 @@ t.test("repeats, or the user's figure for the noise, catch a smaller change on t
 end)
 
 -- Eight runs of the default suite on an H100 read one case as either about 465 or 488 us.
-t.test("a script's own noise counts from either side, unless --noise is given", function()
+t.test("a script's own noise counts from the base alone, unless --noise is given", function()
   local moves = { noise = 0.025 }
   t.equal(verdict_among(47, case(464.4e-6), case(488.5e-6)), "slower")
-  t.equal(verdict_among(47, case(464.4e-6), case(488.5e-6, moves)), "unsure")
+  t.equal(verdict_among(47, case(464.4e-6), case(488.5e-6, moves)), "slower")
   t.equal(verdict_among(47, case(464.4e-6, moves), case(488.5e-6)), "unsure")
   t.equal(verdict_among(47, case(464.4e-6, moves), case(560e-6, moves)), "slower")
   t.equal(outcome(case(1, moves), case(1.05, moves), { noise = 0.005 }), "slower 1")
@@ -125,15 +122,10 @@ t.test("noise makes a case unsure: its interval, its repeats, the host clock", f
   t.equal(outcome(case(1, { clock = "host" }), case(2, { clock = "host" })), "slower 1")
 end)
 
-t.test("scattered samples or a throttled card widen the noise, until repeats show it", function()
-  local function scattered(made)
-    made.time.p95_s = 1.3 * made.time.median_s
-    return made
-  end
-  t.equal(outcome(scattered(case(1)), case(1.1)), "unsure 0")
-  t.equal(outcome(scattered(repeated(1, 1, 1, 1)), repeated(1.1, 1.1, 1.1, 1.1)), "slower 1")
-  t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = { "power cap" } } })), "unsure 0")
-  t.equal(outcome(case(1), case(1.1, { telemetry = { throttle = {} } })), "slower 1")
+t.test("a base that was throttled widens the noise", function()
+  local capped = { telemetry = { throttle = { "power cap" } } }
+  t.equal(outcome(case(1, capped), case(1.1)), "unsure 0")
+  t.equal(outcome(case(1, { telemetry = { throttle = {} } }), case(1.1)), "slower 1")
 end)
 
 t.test("throttled cases that stood still say nothing of another, but its repeats do", function()

@@ -173,6 +173,7 @@ local function a_b(old, new, threshold)
       "new",
       "--repeat",
       2,
+      "--settle=0",
       files = {
         ["old/version.lua"] = ("return { name = 'A', seconds = %s }"):format(old),
         ["new/version.lua"] = ("return { name = 'B', seconds = %s }"):format(new),

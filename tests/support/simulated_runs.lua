@@ -1,6 +1,7 @@
 -- Comparisons of simulated runs whose noise is known, to count false alarms and catches.
 local compare = require "compare"
 local records = require "records"
+local rounds = require "compare.rounds"
 
 local simulated = {}
 
@@ -40,6 +41,115 @@ function simulated.alarms(setting, slowdown)
     alarms = alarms + (alarm and 1 or 0)
   end
   return alarms
+end
+
+-- Kinds of noise between processes. Each gives, for one comparison, the function from a case's
+-- number and the moment (1 for each whole run) to the logarithm of its reading over the truth.
+simulated.NOISES = {}
+
+-- Student's t with two degrees of freedom has no finite variance.
+simulated.NOISES["heavy tails"] = function(size)
+  return function()
+    return size * normal() / math.sqrt(-math.log(1 - math.random()))
+  end
+end
+
+-- One case in four has two speeds, `5 * size` apart, and each its own odds.
+simulated.NOISES["two levels"] = function(size)
+  local odds = setmetatable({}, { __index = function(known, i)
+    known[i] = 0.1 + 0.8 * math.random()
+    return known[i]
+  end })
+  return function(i)
+    local is_slow = i % 4 == 0 and math.random() < odds[i]
+    return (is_slow and 5 * size or 0) + 0.2 * size * normal()
+  end
+end
+
+-- The whole card wanders, and each case follows it to its own degree.
+simulated.NOISES.drift = function(size)
+  local period, phase = 1 + 4 * math.random(), 2 * math.pi * math.random()
+  return function(i, moment)
+    local wave = math.sin(phase + 2 * math.pi * moment / period)
+    return 2 * size * wave * (0.5 + i % 3 / 4) + 0.3 * size * normal()
+  end
+end
+
+local function case_of(i, readings, variant)
+  local sum = 0
+  for _, seconds in ipairs(readings) do
+    sum = sum + seconds
+  end
+  local mean = sum / #readings
+  local time = { estimate_s = mean, ci95_s = { 0.999 * mean, 1.001 * mean }, repeats_s = readings }
+  local id = tostring(i)
+  return { id = id, device = 0, variant = variant, status = "ok", clock = "gpu", time = time }
+end
+
+-- One comparison of 40 cases that cost the same. `setting.mode` is "a/b", "against" or "files";
+-- `repeats` is of the stored files; `slower` has the factor of each case that is.
+local function comparison_of(setting)
+  local count, is_a_b = 40, setting.mode == "a/b"
+  local noise, moment = simulated.NOISES[setting.noise](setting.size), 0
+  local cost, base, new = 1 / count, {}, {}
+  local function measure(side, i)
+    local factor = side == new and (setting.slower or {})[i] or 1
+    side[i] = side[i] or {}
+    table.insert(side[i], 1e-4 * i * factor * math.exp(noise(i, moment)))
+    moment = moment + (is_a_b and cost / 2 or cost)
+  end
+  local function measure_new(i)
+    if is_a_b then measure(base, i) end
+    measure(new, i)
+  end
+  local function judge()
+    local before, after = {}, {}
+    for i = 1, count do
+      before[i] = case_of(i, base[i], is_a_b and 1 or nil)
+      after[i] = case_of(i, new[i], is_a_b and 2 or nil)
+    end
+    if not is_a_b then return compare.runs({ cases = before }, { cases = after }) end
+    return compare.variants { cases = table.move(after, 1, count, count + 1, before) }
+  end
+  for k = 0, (is_a_b and 0 or count * setting.repeats) - 1 do
+    measure(base, k % count + 1)
+  end
+  for k = 0, count * (setting.mode == "files" and setting.repeats or 1) - 1 do
+    measure_new(k % count + 1)
+  end
+  local began = moment
+  while true do
+    local comparison, suspects = judge()
+    for _, suspect in ipairs(suspects) do
+      suspect.processes, suspect.seconds = #new[tonumber(suspect.id)], cost
+    end
+    local chosen = setting.mode == "files" and {} or rounds.choose(suspects, began + 1 - moment)
+    if #chosen == 0 then return comparison, moment - began end
+    for _, suspect in ipairs(chosen) do
+      measure_new(tonumber(suspect.id))
+    end
+  end
+end
+
+-- Over `count` seeded comparisons: the share that exit 1, the share of the cases that were made
+-- slower and are called so, the mean number of unsure cases, and the mean cost of settling in runs.
+function simulated.settled(setting, count)
+  local sums = { alarms = 0, caught = 0, unsure = 0, cost = 0 }
+  for seed = 1, count do
+    math.randomseed(seed + (setting.seed or 0))
+    local comparison, cost = comparison_of(setting)
+    local planted, caught = 0, 0
+    for _, row in ipairs(comparison.cases) do
+      if (setting.slower or {})[tonumber(row.id)] then
+        planted, caught = planted + 1, caught + (row.verdict == "slower" and 1 or 0)
+      end
+    end
+    sums.alarms = sums.alarms + comparison.exit_status / count
+    sums.caught = sums.caught + caught / math.max(planted, 1) / count
+    sums.unsure = sums.unsure + (comparison.counts.unsure or 0) / count
+    sums.cost = sums.cost + cost / count
+  end
+  return sums
 end
 
 return simulated

@@ -4,27 +4,8 @@ local files = require "gpubench.files"
 
 local flags = {}
 
----@class Options
----@field paths string[]
----@field filter string[]
----@field axis table<string, string[]> a parameter's new values, as they were typed
----@field kernels string[]
----@field seed integer
----@field repeat integer
----@field device integer|"all"
----@field shard? { index: integer, count: integer }
----@field timeout? number
----@field precision number
----@field min_time number
----@field max_time number
----@field threshold? number
----@field once? boolean
----@field trust? boolean
----@field no_skip? boolean
----@field resume? boolean
----@field arch? string set for a dry run
-
-flags.DEFAULT_ARCH = "sm_90"
+---The flags that say what fails a comparison.
+flags.GATE = "threshold noise strict allow-missing allow-unchecked"
 
 local MOST_REPEATS = 1000
 
@@ -63,9 +44,20 @@ local function shard(text)
   return index and { index = index, count = count }
 end
 
+---Reads "2%" or "0.02". A bare "2" is refused: it is more likely a slip than 200%.
+---@param text string
+---@return number? fraction
+local function fraction(text)
+  local percent = text:match "^(.-)%s*%%$"
+  local number = tonumber(percent or text)
+  if number and number >= 0 and number < (percent and math.huge or 1) then
+    return percent and number / 100 or number + 0.0
+  end
+end
+
 local function precision(text)
-  local fraction = console.fraction(text)
-  return fraction ~= 0 and fraction or nil
+  local value = fraction(text)
+  return value ~= 0 and value or nil
 end
 
 ---name → argument, help, reader, what the reader wants, and whether it may be given several times
@@ -89,9 +81,31 @@ local FLAGS = {
   },
   threshold = {
     "P%",
-    "With two --kernels, the least change that counts (default 2%).",
-    console.fraction,
+    "The least change that counts in a comparison (default 2%).",
+    fraction,
     "a percentage such as 2%",
+  },
+  noise = {
+    "P%",
+    "The standard deviation between processes, if you know it.",
+    fraction,
+    "a percentage such as 1%",
+  },
+  against = { "BASE", "Compare with these results, and measure the suspects again." },
+  settle = {
+    "S",
+    "Seconds for measuring suspects again (default: as long as the run, at least 10).",
+    seconds(true),
+    "seconds",
+  },
+  strict = { nil, "Exit with 1 when a case is unsure." },
+  ["allow-missing"] = { nil, "Pass even if the new side lacks a case that was ok." },
+  ["allow-unchecked"] = { nil, "Pass even if a case has lost its check." },
+  wait = {
+    "S",
+    "Seconds to wait for a card that another run is using (default 3600).",
+    seconds(false),
+    "seconds above 0",
   },
   device = {
     "N|all",
@@ -197,6 +211,21 @@ function flags.options(args, most_kernels)
   options.max_time = options.max_time or math.max(options.min_time, 1)
   if options.min_time > options.max_time then console.refuse "--min-time is above --max-time" end
   return options
+end
+
+---@param given Options|table the parser's arguments will do
+---@return CompareOptions
+function flags.gate(given)
+  return {
+    threshold = given.threshold,
+    noise = given.noise,
+    strict = given.strict,
+    allow_missing = given.allow_missing,
+    allow_unchecked = given.allow_unchecked,
+    keep = given.filter[1] and function(id)
+      return console.matches(given.filter, id)
+    end,
+  }
 end
 
 return flags

@@ -5,7 +5,9 @@ local command = require "cli.reports"
 local console = require "common.console"
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
+local gate = require "cli.gate"
 local machine = require "results.machine"
+local outputs = require "common.outputs"
 local plan = require "supervisor.plan"
 local process = require "gpubench.process"
 local report = require "report"
@@ -15,7 +17,7 @@ local supervisor = require "supervisor"
 ---@param work Batch
 ---@param journal Journal?
 ---@param host table
----@return fun(slot: Slot, round: integer, outcome: Outcome) keep
+---@return Keep
 local function start_journal(work, journal, host)
   if not journal then
     return function() end
@@ -34,37 +36,71 @@ local function start_journal(work, journal, host)
   end
 end
 
----A run that a full disk cut short replaces no earlier file: its journal has what it measured.
+---A run that a full disk cut short replaces no earlier file: its journal has what it measured. One
+---that was interrupted sets an earlier file aside, unless it is carrying that file's run on.
 ---@param work Batch
----@param results table
+---@param journal Journal?
+---@param results Results
 ---@param paths string[]
 ---@return boolean written all of them, in full
-local function write_files(work, results, paths)
+local function write_files(work, journal, results, paths)
+  local carries_on = work.options.resume and journal and not journal.was_complete
   local chosen = {}
   for _, path in ipairs(paths) do
-    chosen[#chosen + 1] = not (work.halted and files.kind(path)) and path or nil
+    local kind = files.kind(path)
+    local is_free = not (kind and work.halted)
+    if is_free and kind == "file" and work.left > 0 and not carries_on then
+      local target = files.is_link(path) and files.real_path(path) or path
+      local aside, problem = outputs.set_aside(target)
+      console.note("%s", problem or ("the earlier %s is kept as %s"):format(path, aside))
+      is_free = aside ~= nil
+    end
+    if is_free then chosen[#chosen + 1] = path end
   end
-  return command.write_outputs(chosen, function(format, write)
+  local written = command.write_outputs(chosen, function(format, write)
     return report.render(results, format, { write = write })
-  end) and not work.halted
+  end)
+  return written and not work.halted
 end
 
----@param work Batch
----@param results table
----@param args table
+---@class Run
+---@field work Batch
+---@field base? Results of --against
+---@field compare? fun(results: Results): Comparison, Suspect[]
+---@field format? ReportFormat to print in place of the table
+
+---@param run Run
+---@param results Results
 ---@return integer status
-local function show(work, results, args)
-  local status, style = assemble.exit_status(work, results.cases), { colour = console.colour() }
-  console.print(report.render(results, args.format or "terminal", style))
-  if work.variants == 2 and not work.options.once and work.left == 0 then
-    if not work.compared then console.note "no case read a file from either --kernels folder" end
-    local comparison = require("compare").variants(results, { threshold = work.options.threshold })
-    if not args.format then
-      console.print("\n" .. report.render_comparison(comparison, "terminal", style))
-    end
-    if status == console.EXIT.ok then status = comparison.exit_status end
+local function show(run, results)
+  local work, style = run.work, { colour = console.colour() }
+  local status = assemble.exit_status(work, results.cases)
+  console.print(report.render(results, run.format or "terminal", style))
+  if not run.compare or work.left > 0 then return status end
+  local comparison = run.compare(results)
+  local shown = "\n" .. report.render_comparison(comparison, "terminal", style)
+  if run.format then
+    io.stderr:write(shown)
+  else
+    console.print(shown)
+  end
+  -- A skip fails a comparison whose base has the case, even where it is all that the run did.
+  local would_pass = status == console.EXIT.ok or status == console.EXIT.skipped
+  if would_pass and comparison.exit_status ~= 0 then return comparison.exit_status end
+  if status == console.EXIT.ok and work.done > 0 then
+    gate.refuse_empty(comparison, { results, run.base }, work.options.filter)
   end
   return status
+end
+
+---@param run Run
+---@return Judge?
+local function judge_of(run)
+  return run.compare
+    and function(records)
+      local so_far = { cases = records, devices = run.work.devices, options = {} }
+      return (select(2, run.compare(so_far --[[@as Results]])))
+    end
 end
 
 ---@param args table as the parser gave them
@@ -75,26 +111,31 @@ return function(args, options)
   -- Most of the heap is results that stay. The default collector would let as much again pile up.
   collectgarbage("incremental", 140, 400)
   command.test_outputs(args.out)
+  local base = gate.read_base(options, args.out)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))
+  ---@type Run
+  local run = { work = work, base = base, compare = gate.of_run(base, work), format = args.format }
   local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])
   local keep = start_journal(work, journal, host)
 
   process.catch_signals()
-  local finish = supervisor.run(work, keep)
+  local finish = supervisor.run(work, keep, judge_of(run))
   host.elapsed_s = process.now() - began
   local results = assemble.results(work, host)
   -- The files come first: they matter more than a table that nobody may be reading.
-  local written = write_files(work, results, args.out)
-  if journal and written and work.left == 0 then journal:mark_complete() end
-  local status = console.catch(show, work, results, args)
+  local written = write_files(work, journal, results, args.out)
+  local finished = written and work.left == 0
+  if journal and finished then journal:mark_complete() end
+  local status = console.catch(show, run, results)
   finish()
 
   if work.left > 0 then
     local hint = journal and "; add --resume to go on" or ""
     console.note("stopped after %d of %d%s", work.done, work.done + work.left, hint)
   end
+  if journal then journal:review_earlier(finished) end
   local signal = process.interruption()
   if signal then return console.EXIT.signal + signal end
-  return written and status or console.EXIT.usage
+  return finished and status or console.EXIT.usage
 end

@@ -8,15 +8,6 @@ local resolver = require "bindings.sources.resolver"
 
 local suite = {}
 
----@class ScriptFile
----@field name string the first part of its ids
----@field path string
----@field source? string
----@field problem? string why there is no source
----@field bundled? boolean
----@field in_folder? boolean it may be a module, and so declare nothing
----@field only? string[] globs on ids, from the default suite
-
 local BUNDLED = "scripts/"
 
 ---@param path string

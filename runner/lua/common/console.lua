@@ -86,17 +86,4 @@ function console.matches(globs, id)
   return #globs == 0
 end
 
----Reads "2%" or "0.02". A bare "2" is refused: it is more likely a slip than 200%.
----@param text string
----@return number? fraction
----@return string? problem
-function console.fraction(text)
-  local percent = text:match "^(.-)%s*%%$"
-  local number = tonumber(percent or text)
-  if number and number >= 0 and number < (percent and math.huge or 1) then
-    return percent and number / 100 or number + 0.0
-  end
-  return nil, ("'%s' is not a percentage such as 0.5%%"):format(text)
-end
-
 return console

@@ -1,4 +1,4 @@
--- The stated limits, and the default time allowed for a case or a script's top level.
+-- The stated limits, and the default times allowed for a case and for its turn on the card.
 local process = require "gpubench.process"
 
 local limits = {
@@ -9,6 +9,7 @@ local limits = {
   HEAP_BYTES = 2 << 30,
   HEAP_TEXT = "a script's Lua heap is limited to 2 GiB",
   TIMEOUT_S = 60,
+  WAIT_S = 3600,
 }
 
 ---Room for a compiler's log, but not for whatever a script may throw.

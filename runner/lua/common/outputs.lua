@@ -87,4 +87,19 @@ function outputs.write(path, contents)
   return done, not done and ("cannot write %s: %s"):format(path, cause(problem)) or nil
 end
 
+---Renames a file to PATH.old or, where that is taken, to PATH.old.2 and so on.
+---@param path string
+---@return string? aside
+---@return string? message
+function outputs.set_aside(path)
+  local aside, number = path .. ".old", 1
+  while files.kind(aside) or files.is_link(aside) do
+    number = number + 1
+    aside = ("%s.old.%d"):format(path, number)
+  end
+  local done, problem = os.rename(path, aside)
+  if done then return aside end
+  return nil, ("cannot rename %s to %s: %s"):format(path, aside, cause(problem))
+end
+
 return outputs

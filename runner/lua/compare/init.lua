@@ -1,16 +1,19 @@
--- Pairs the cases of two runs, gives each pair a verdict, and decides whether the gate passes.
+-- Gives each pair of cases a row with its verdict, and decides whether the gate passes.
+local cards = require "results.cards"
 local differences = require "compare.differences"
 local json = require "gpubench.json"
-local key_of = require("results").key
+local pairs_of = require "compare.pairs"
+local remedy = require "compare.remedy"
 local verdict = require "compare.verdict"
 
 local compare = {}
 
 ---@class CompareOptions
 ---@field threshold? number a fraction; 2% by default
----@field noise? number between processes, in place of what is usual
+---@field noise? number between processes, in place of the floor
 ---@field strict? boolean
 ---@field allow_missing? boolean
+---@field allow_unchecked? boolean
 ---@field keep? fun(id: string): boolean
 ---@field names? string[] what to call the two sides
 
@@ -39,6 +42,7 @@ local compare = {}
 ---@field cases ComparedCase[] worst first
 ---@field counts table<string, integer> by verdict
 ---@field geomean? number of the ratios
+---@field settle? string the command that would settle the unsure cases
 ---@field exit_status integer
 
 ---Worst first.
@@ -46,6 +50,7 @@ compare.VERDICTS = {
   "failed",
   "skipped",
   "missing",
+  "unchecked",
   "slower",
   "unsure",
   "faster",
@@ -57,44 +62,8 @@ compare.VERDICTS = {
 
 local NONE = {}
 
-local function select_cases(cases, wanted)
-  local chosen = {}
-  for _, case in ipairs(cases) do
-    if wanted(case) then chosen[#chosen + 1] = case end
-  end
-  return chosen
-end
-
-local function id_of(case)
-  return case.id
-end
-
-local function ids_are_unique(cases)
-  local seen = {}
-  for _, case in ipairs(cases) do
-    if seen[case.id] then return false end
-    seen[case.id] = true
-  end
-  return true
-end
-
----A pair lacks a side where only one run has the case.
-local function pair_up(base, new, key)
-  local paired, by_key = {}, {}
-  for i, case in ipairs(base) do
-    paired[i] = { base = case }
-    by_key[key(case)] = paired[i]
-  end
-  for _, case in ipairs(new) do
-    local pair = by_key[key(case)]
-    if pair then
-      pair.new = case
-    else
-      paired[#paired + 1] = { new = case }
-    end
-  end
-  return paired
-end
+local LOST_CHECK = "the base passed a check, and the new side has none"
+local NO_BASE_TIME = "the base has no time for this case"
 
 local function is_timed(pair)
   return pair.base and pair.new and pair.base.time and pair.new.time
@@ -112,7 +81,7 @@ local function outcome(base, new)
   if new.status == "skipped" then return "skipped", new.message end
   if new.status ~= "ok" then return "failed", new.message end
   if base.time then return "missing", "the new run has no time for this case" end
-  return "untimed"
+  return "untimed", new.time and NO_BASE_TIME
 end
 
 local function contains(list, wanted)
@@ -122,25 +91,25 @@ local function contains(list, wanted)
   return false
 end
 
-local function notes_on(pair, doubt)
-  local before, after = pair.base.warnings or NONE, pair.new.warnings or NONE
-  if not (doubt or pair.differences or before[1] or after[1]) then return nil end
-  local notes = { table.unpack(pair.differences or NONE) }
-  notes[#notes + 1] = doubt
+---@param notes string[] receives the warnings of both sides, each with its side unless both have it
+local function add_warnings(notes, base, new)
+  local before, after = base.warnings or NONE, new.warnings or NONE
   for _, warning in ipairs(before) do
     notes[#notes + 1] = contains(after, warning) and warning or "base: " .. warning
   end
   for _, warning in ipairs(after) do
-    notes[#notes + 1] = not contains(before, warning) and "new: " .. warning or nil
+    if not contains(before, warning) then notes[#notes + 1] = "new: " .. warning end
   end
-  return notes
 end
 
+---@param pair Pair
+---@param judgement Judgement? where both sides have a time
+---@param options CompareOptions
 ---@return ComparedCase
-local function row_of(pair, judge)
-  local base, new, either = pair.base or NONE, pair.new or NONE, pair.new or pair.base
+local function row_of(pair, judgement, options)
+  local base, new = pair.base or NONE, pair.new or NONE
   local row = {
-    id = either.id,
+    id = base.id or new.id,
     device = (pair.base or new).device,
     variant = base.variant == new.variant and new.variant or nil,
     base_status = base.status,
@@ -148,12 +117,24 @@ local function row_of(pair, judge)
     base_s = (base.time or NONE).estimate_s,
     new_s = (new.time or NONE).estimate_s,
   }
-  if is_timed(pair) then
-    pair.differences = differences.of_case(pair)
-    row.notes = notes_on(pair, judge(pair, row))
+  local notes = {}
+  if judgement then
+    row.verdict, row.ratio, row.ci95 = judgement.verdict, judgement.ratio, judgement.ci95
+    notes = differences.of_case(pair --[[@as TimedPair]])
+    notes[#notes + 1] = judgement.remark
+    add_warnings(notes, base, new)
   else
     row.verdict, row.message = outcome(pair.base, pair.new)
   end
+  local lost_check = base.checked and new.status == "ok" and not new.checked
+  if lost_check and base.status == "ok" and (row.verdict ~= "missing" or options.allow_missing) then
+    if options.allow_unchecked then
+      table.insert(notes, 1, LOST_CHECK)
+    else
+      row.verdict, row.message = "unchecked", LOST_CHECK .. "; --allow-unchecked accepts that"
+    end
+  end
+  row.notes = notes[1] and notes
   return row
 end
 
@@ -183,21 +164,50 @@ local function side(name, results)
 end
 
 ---@param options CompareOptions
+---@return table<string, true?> by verdict
+local function failing_verdicts(options)
+  return {
+    failed = true,
+    skipped = true,
+    unchecked = true,
+    slower = true,
+    missing = not options.allow_missing or nil,
+    unsure = options.strict or nil,
+  }
+end
+
+---@param options CompareOptions
 ---@return Comparison
+---@return Suspect[]
 local function build(base, new, paired, options)
-  local threshold, timed = options.threshold or 0.02, select_cases(paired, is_timed)
-  local judge = verdict.judge(timed, threshold, options.noise)
-  local failing = { failed = true, skipped = true, slower = true }
-  failing.missing, failing.unsure = not options.allow_missing or nil, options.strict or nil
-  local rows, counts, log_sum, exit_status = {}, {}, 0, 0
+  local threshold, timed = options.threshold or 0.02, {}
+  for _, pair in ipairs(paired) do
+    if is_timed(pair) then
+      timed[#timed + 1] = pair
+      pair.crosses_bus = cards.crosses_bus(base, pair.base)
+    end
+  end
+  local judge, failing = verdict.judge(timed, threshold, options.noise), failing_verdicts(options)
+  local rows, counts, suspects, unsure = {}, {}, {}, {}
+  local judged, log_sum, exit_status = 0, 0, 0
   for i, pair in ipairs(paired) do
-    local row = row_of(pair, judge)
+    local judgement
+    if is_timed(pair) then
+      judged = judged + 1
+      judgement = judge(judged)
+      log_sum = log_sum + math.log(judgement.ratio)
+    end
+    local row = row_of(pair, judgement, options)
     rows[i], row.fails = row, failing[row.verdict]
     counts[row.verdict] = (counts[row.verdict] or 0) + 1
-    log_sum, exit_status = log_sum + math.log(row.ratio or 1), row.fails and 1 or exit_status
+    if row.fails then exit_status = 1 end
+    if row.verdict == "unsure" then unsure[#unsure + 1] = row.id end
+    if judgement and judgement.suspect and row.verdict == judgement.verdict then
+      table.insert(suspects, { id = row.id, device = pair.new.device, urgency = judgement.suspect })
+    end
   end
   local names = options.names or { "base", "new" }
-  return {
+  local comparison = {
     format = "gpubench-comparison",
     version = 1,
     base = side(names[1], base),
@@ -207,62 +217,72 @@ local function build(base, new, paired, options)
     cases = worst_first(rows),
     counts = counts,
     geomean = #timed > 0 and math.exp(log_sum / #timed) or nil,
+    settle = unsure[1] and remedy.command(new, unsure, options, base ~= new and names[1] or nil),
     exit_status = exit_status,
   }
+  return comparison, suspects
 end
 
 ---Why a comparison would say nothing. A gate must not pass on that.
 ---@param comparison Comparison
+---@param runs? Results[] that were compared
 ---@return string?
-function compare.emptiness(comparison)
-  local shared = false
+function compare.emptiness(comparison, runs)
+  local shared, ok_in_either, wants_times, ok_in_both = false, false, false, {}
   for _, row in ipairs(comparison.cases) do
     if row.base_status and row.new_status then
-      if row.base_status == "ok" or row.new_status == "ok" then return nil end
+      if row.ratio or row.fails then return nil end
       shared = true
+      ok_in_either = ok_in_either or row.base_status == "ok" or row.new_status == "ok"
+      ok_in_both[row.id] = row.base_status == "ok" and row.new_status == "ok" or nil
+      if row.base_s or row.new_s then wants_times = true end
     end
   end
-  return shared and "have no case in common that is ok in either" or "have no case in common"
+  if not shared then return "have no case in common" end
+  if not ok_in_either then return "have no case in common that is ok in either" end
+  -- Cases with no `run` have no clock. All there is to compare of them is that they still work.
+  wants_times = wants_times or not next(ok_in_both)
+  for _, run in ipairs(runs or NONE) do
+    for _, case in ipairs(run.cases) do
+      wants_times = wants_times or ok_in_both[case.id] and case.clock ~= nil
+    end
+  end
+  return wants_times and "have no case with a time in both (--once takes none)" or nil
 end
 
 ---@param base Results
 ---@param new Results
 ---@param options? CompareOptions
 ---@return Comparison
+---@return Suspect[] suspects the cases that are worth measuring again
 function compare.runs(base, new, options)
   options = options or {}
-  local function kept(case)
-    return not options.keep or options.keep(case.id)
-  end
-  local before, after = select_cases(base.cases, kept), select_cases(new.cases, kept)
-  -- Where each run measured a case on one card only, that card's index does not matter.
-  local key = ids_are_unique(before) and ids_are_unique(after) and id_of or key_of
-  return build(base, new, pair_up(before, after, key), options)
+  return build(base, new, pairs_of.runs(base, new, options.keep), options)
 end
+
+---What an A/B run was told, and a later `compare` of its file need not repeat.
+local RECORDED = { "threshold", "noise", "strict", "allow_missing", "allow_unchecked" }
 
 ---Compares the second --kernels folder of an A/B run with the first.
 ---@param results Results
 ---@param options? CompareOptions
 ---@return Comparison
+---@return Suspect[] suspects
 function compare.variants(results, options)
-  local settings, folders = {}, (results.options or NONE).kernels
+  local settings, recorded = {}, results.options or NONE
+  for _, name in ipairs(RECORDED) do
+    local wanted = (name == "threshold" or name == "noise") and "number" or "boolean"
+    if type(recorded[name]) == wanted then settings[name] = recorded[name] end
+  end
   for name, value in pairs(options or NONE) do
     settings[name] = value
   end
-  settings.threshold = settings.threshold or (results.options or NONE).threshold
+  local folders = recorded.kernels
   local named = type(folders) == "table"
     and type(folders[1]) == "string"
     and type(folders[2]) == "string"
   settings.names = named and folders or { "kernels 1", "kernels 2" }
-  local function cases_of(variant)
-    return select_cases(results.cases, function(case)
-      return case.variant == variant and (not settings.keep or settings.keep(case.id))
-    end)
-  end
-  local function key(case)
-    return (case.device or 0) .. " " .. case.id
-  end
-  return build(results, results, pair_up(cases_of(1), cases_of(2), key), settings)
+  return build(results, results, pairs_of.variants(results, settings.keep), settings)
 end
 
 return compare

@@ -1,182 +1,212 @@
--- How far two measurements of an unchanged case may lie apart. One process's interval cannot see
--- the spread between processes, so that spread is measured from repeats where there are some, and
--- never taken to be less than what is usual for the clock. All sizes here are logarithms of ratios.
+-- How far two measurements of an unchanged case may lie apart. That is taken from the base: had
+-- nothing changed, the new side would be as noisy as the base is. What the new side shows may
+-- narrow the allowance, and never widens it. All sizes here are logarithms of ratios.
 local noise = {}
 
 ---@class TimedPair
 ---@field base ResultCase
 ---@field new ResultCase
----@field differences? string[] how the two were timed differently
+---@field crosses_bus? boolean whether the base does
 
 ---@class Noise
----@field error number the standard error of the change
+---@field error number the standard error that the change would have by chance
 ---@field degrees number its degrees of freedom
----@field measured number the standard error from measurements alone, with nothing assumed
+---@field measured number the standard error that both sides' measurements show, with no floor
 ---@field resolution number the least change that the timer can show
----@field is_repeated boolean whether the case has enough repeats to show its own noise
+---@field changes number[] that each process of the new side shows, sorted
+---@field base_count integer of the base's processes
+---@field is_paired boolean each process measured both sides
+---@field kind "device"|"throttled"|"shared"
 
----The standard deviation between processes that is assumed until the files show another.
-local USUAL = { device = 0.01, manual = 0.01, throttled = 0.03, host = 0.05, bus = 0.05 }
----The same for the GPU clock's offset, which rules for short kernels.
+---The floor: the standard deviation between processes, by what else the work depends on. It is
+---halved where the measurements show a quiet case.
+local FLOOR = { device = 0.01, throttled = 0.03, shared = 0.1 }
+---A neighbour on the host can slow a whole process severalfold. Until repeats show otherwise,
+---shared work has tails as heavy as Student's t with these degrees of freedom.
+local SHARED_DEGREES = 5
+---The GPU clock's offset differs by this much between processes, and by twice that on a cold cache.
 local OFFSET_S = 0.05e-6
----With a cold cache a kernel waits on memory for its code and its first data, and how long depends
----on where they lie in that process.
-local COLD_START_S = 0.1e-6
----Samples that scatter come from something unsteady, a shared CPU or bus, which also moves whole
----processes: by these shares of the distance from the median to the 95th percentile. A kernel that
----has the card to itself scatters alike in every process.
-local PER_SCATTER = { device = 0.1, manual = 0.3, throttled = 0.5, host = 1.5, bus = 1.5 }
-local MOST_FROM_SCATTER = 0.1
----The scatter of the GPU clock itself, which says nothing of the work.
-local TIMER_SCATTER_S = 0.3e-6
----With as many degrees of freedom from repeats, their spread says more than the samples' does.
-local ENOUGH_DEGREES = 6
----A quiet comparison lowers the usual noise, to no less than this share.
-local QUIETEST = 0.5
----With fewer cases of a kind than these, their repeats or changes say nothing about each other.
-local ENOUGH_REPEATED, ENOUGH_CASES = 8, 3
----The host's memory is shared, and a neighbour can slow a copy threefold for a whole process. A
----guess at that noise has tails as heavy as Student's t with these degrees of freedom.
-local BUS_DEGREES = 5
----An interval comes from ten or more batches.
+---Fewer processes, or fewer cases, than this show nothing of their spread.
+noise.ENOUGH = 4
+---A process's own interval comes from ten or more batches.
 local INTERVAL_DEGREES = 9
 local MOST_DEGREES = 1000
 
 local NONE = {}
 
-local function is_throttled(case)
-  return case.telemetry and case.telemetry.throttle and case.telemetry.throttle[1]
-end
-
-local function crosses_bus(pair)
-  return pair.base.crosses_bus or pair.new.crosses_bus
-end
-
+---@param pair TimedPair
 local function kind_of(pair)
-  if pair.base.clock == "host" or pair.new.clock == "host" then return "host" end
-  if crosses_bus(pair) then return "bus" end
-  if is_throttled(pair.base) or is_throttled(pair.new) then return "throttled" end
-  return (pair.base.clock == "manual" or pair.new.clock == "manual") and "manual" or "device"
+  local base = pair.base
+  if base.clock == "host" or pair.crosses_bus then return "shared" end
+  local is_throttled = base.telemetry and base.telemetry.throttle and base.telemetry.throttle[1]
+  return is_throttled and "throttled" or "device"
 end
 
-local function squares_of(time)
-  local repeats, mean, squares = time.repeats_s or NONE, 0, 0
-  for i, seconds in ipairs(repeats) do
-    local step = math.log(seconds) - mean
+---@param time ResultTime
+---@return number[] each process's estimate
+local function logarithms(time)
+  local list = {}
+  for i, seconds in ipairs(time.repeats_s or NONE) do
+    list[i] = math.log(seconds)
+  end
+  return #list > 1 and list or { math.log(time.estimate_s) }
+end
+
+---@param values number[]
+---@return number variance 0 for one value
+local function variance_of(values)
+  local mean, squares = 0, 0
+  for i, value in ipairs(values) do
+    local step = value - mean
     mean = mean + step / i
     squares = squares + step * step * (i - 1) / i
   end
-  return squares, math.max(#repeats, 1)
+  return squares / math.max(#values - 1, 1)
 end
 
----The variance between processes, pooled over the repeats of both sides.
----@return number variance
----@return integer degrees 0 where neither side was repeated
----@return number weight turns that variance into the change's
-local function spread_of(pair)
-  local base_squares, base_count = squares_of(pair.base.time)
-  local new_squares, new_count = squares_of(pair.new.time)
-  local degrees = base_count + new_count - 2
-  local variance = degrees > 0 and (base_squares + new_squares) / degrees or 0
-  return variance, degrees, 1 / base_count + 1 / new_count
-end
-
-local function median(values)
-  table.sort(values)
-  return values[#values // 2 + 1]
-end
-
----The noise that is typical of these cases. Repeats show it directly. Without them the changes
----themselves can show a quiet machine, but never a noisy one: large changes may be real.
-local function typical_of(pairs_of_kind, usual)
-  local variances, changes = {}, {}
-  for i, pair in ipairs(pairs_of_kind) do
-    local variance, degrees = spread_of(pair)
-    -- The median of a sample variance is below the true one by this factor (Wilson and Hilferty).
-    if degrees > 0 then variances[#variances + 1] = variance / (1 - 2 / (9 * degrees)) ^ 3 end
-    changes[i] = math.abs(math.log(pair.new.time.estimate_s / pair.base.time.estimate_s))
-  end
-  if #variances >= ENOUGH_REPEATED then
-    return math.max(math.sqrt(median(variances)), QUIETEST * usual)
-  end
-  if #changes < ENOUGH_CASES then
-    -- The two sides of an A/B run share their process.
-    local first = pairs_of_kind[1]
-    return first and first.base.variant ~= first.new.variant and QUIETEST * usual or usual
-  end
-  -- The median change between two processes is about one standard deviation; twice that is safe.
-  return math.min(math.max(2 * median(changes), QUIETEST * usual), usual)
-end
-
----The variance that a process's own interval shows; the repeats of a side include it already.
+---@param time ResultTime of one process
+---@return number variance that its interval stands for
 local function own_variance(time)
-  if #(time.repeats_s or NONE) > 1 then return 0 end
   return ((time.ci95_s[2] - time.ci95_s[1]) / (2 * 1.96 * time.estimate_s)) ^ 2
 end
 
----An error of the GPU clock in one call of `run`, as a share of the case's time.
-local function timer_share(case, seconds)
-  if case.clock ~= "gpu" then return 0 end
-  return seconds / ((case.work or NONE).per or 1) / case.time.estimate_s
+---@param values number[]
+---@param share number
+---@return number
+local function quantile(values, share)
+  table.sort(values)
+  return values[math.floor(share * #values) + 1]
 end
 
-local function scatter_of(case)
-  local time = case.time
-  if not (time.p95_s and time.median_s) then return 0 end
-  return (time.p95_s - time.median_s) / time.estimate_s - timer_share(case, TIMER_SCATTER_S)
+---What the processes of a pair show.
+---@class Spread
+---@field variance number of one process of the base; 0 without repeats
+---@field degrees integer
+---@field measured number the variance of the change
+---@field changes number[]
+---@field base_count integer
+---@field is_paired boolean
+
+---@param pair TimedPair
+---@return Spread
+local function spread_of(pair)
+  local base, new = logarithms(pair.base.time), logarithms(pair.new.time)
+  local is_paired = pair.base.variant ~= pair.new.variant and #base == #new
+  local changes, level = {}, math.log(pair.base.time.estimate_s)
+  for i, value in ipairs(new) do
+    changes[i] = value - (is_paired and base[i] or level)
+  end
+  local of_base = #base > 1 and variance_of(base) or own_variance(pair.base.time)
+  local of_new = #new > 1 and variance_of(new) or own_variance(pair.new.time)
+  local degrees, measured = #base + #new - 2, of_base / #base + of_new / #new
+  local pooled = ((#base - 1) * of_base + (#new - 1) * of_new) / math.max(degrees, 1)
+  -- Whatever moves both sides of a process alike is no noise in their ratio.
+  if is_paired and #new > 1 then
+    pooled = variance_of(changes) / 2
+    degrees, measured = #new - 1, 2 * pooled / #new
+  end
+  table.sort(changes)
+  return {
+    variance = #base > 1 and math.min(of_base, pooled) or 0,
+    degrees = pooled < of_base and degrees or #base - 1,
+    measured = measured,
+    changes = changes,
+    base_count = #base,
+    is_paired = is_paired,
+  }
 end
 
-local function cold_start_of(case)
-  return case.cache == "cold" and timer_share(case, COLD_START_S) or 0
+---The deviation that is typical of the repeated cases of a kind, each of which alone says little.
+---@param spreads Spread[]
+---@return number
+local function typical_of(spreads)
+  local variances = {}
+  for _, spread in ipairs(spreads) do
+    if spread.base_count >= noise.ENOUGH then
+      -- The median of a sample variance is below the true one by this factor (Wilson and Hilferty).
+      variances[#variances + 1] = spread.variance / (1 - 2 / (9 * (spread.base_count - 1))) ^ 3
+    end
+  end
+  return #variances >= 2 * noise.ENOUGH and math.sqrt(quantile(variances, 0.5)) or 0
 end
 
----What stands in for a case's own repeats while it has too few.
-local function guessed_noise(pair, kind)
-  local scatter = math.max(scatter_of(pair.base), scatter_of(pair.new))
-  local cold_start = math.min(cold_start_of(pair.base), cold_start_of(pair.new))
-  -- When a power cap sets in is a matter of chance for each case, however quiet the others were.
-  local cap = kind == "throttled" and USUAL.throttled or 0
-  return math.max(math.min(PER_SCATTER[kind] * scatter, MOST_FROM_SCATTER), cold_start, cap)
+---Cases that stood still show a quiet card. Those that moved show nothing, as that may be real.
+---@param timed TimedPair[]
+---@return number deviation
+local function stillness_of(timed)
+  local changes = {}
+  for _, pair in ipairs(timed) do
+    if kind_of(pair) == "device" then
+      local ratio = pair.new.time.estimate_s / pair.base.time.estimate_s
+      changes[#changes + 1] = math.abs(math.log(ratio))
+    end
+  end
+  -- A quarter of the changes between two processes are below 0.45 deviations; twice that is safe.
+  return #changes >= noise.ENOUGH and 2 * quantile(changes, 0.25) / 0.45 or math.huge
+end
+
+---@param base ResultCase
+---@param kind string
+---@param spread Spread
+---@param stillness number
+---@return number deviation
+local function floor_of(base, kind, spread, stillness)
+  local shown = math.huge
+  if spread.base_count >= noise.ENOUGH or spread.is_paired and kind ~= "shared" then
+    shown = 0
+  elseif kind == "device" then
+    shown = stillness
+  elseif kind == "shared" and base.time.p95_s and base.time.median_s then
+    shown = 2 * (base.time.p95_s - base.time.median_s) / base.time.estimate_s
+  end
+  return math.max(math.min(shown, FLOOR[kind]), FLOOR[kind] / 2, base.noise or 0)
+end
+
+---@param base ResultCase
+---@return number share of its time by which the GPU clock's offset differs between processes
+local function offset_of(base)
+  if base.clock ~= "gpu" then return 0 end
+  return OFFSET_S / ((base.work or NONE).per or 1) / base.time.estimate_s
 end
 
 ---@param timed TimedPair[] every pair of the comparison
----@param given? number the user's figure for the noise between processes
----@return fun(pair: TimedPair): Noise
-function noise.model(timed, given)
-  local by_kind, typical = {}, {}
-  for kind in pairs(USUAL) do
-    by_kind[kind] = {}
+---@param given? number the user's figure for the deviation, in place of the floor
+---@return Noise[] for each pair
+function noise.of_pairs(timed, given)
+  local spreads, by_kind, typical = {}, { device = {}, throttled = {}, shared = {} }, {}
+  for i, pair in ipairs(timed) do
+    spreads[i] = spread_of(pair)
+    table.insert(by_kind[kind_of(pair)], spreads[i])
   end
-  for _, pair in ipairs(timed) do
-    table.insert(by_kind[kind_of(pair)], pair)
+  for kind, list in pairs(by_kind) do
+    typical[kind] = typical_of(list)
   end
-  for kind, usual in pairs(USUAL) do
-    typical[kind] = given or typical_of(by_kind[kind], usual)
-  end
-  return function(pair)
-    local spread, degrees, weight = spread_of(pair)
-    local offset = math.min(timer_share(pair.base, OFFSET_S), timer_share(pair.new, OFFSET_S))
-    local kind = kind_of(pair)
-    local is_repeated = degrees >= ENOUGH_DEGREES
-    local is_guessed = not given and not is_repeated
-    local guess = is_guessed and guessed_noise(pair, kind) or 0
-    local declared = not given and math.max(pair.base.noise or 0, pair.new.noise or 0) or 0
-    local assumed = weight * math.max(typical[kind], offset, guess, declared) ^ 2
-    local excess = math.max(weight * spread - assumed, 0)
-    local base_own, new_own = own_variance(pair.base.time), own_variance(pair.new.time)
-    local variance = assumed + excess + base_own + new_own
+  local stillness, found = stillness_of(timed), {}
+  for i, pair in ipairs(timed) do
+    local base, spread, kind = pair.base, spreads[i], kind_of(pair)
+    local is_guess = not given and spread.base_count < noise.ENOUGH
+    local offset = offset_of(base)
+    local floor = given or math.max(floor_of(base, kind, spread, stillness), typical[kind])
+    local assumed = math.max(floor, (is_guess and base.cache == "cold" and 2 or 1) * offset) ^ 2
+    local excess = math.max(spread.variance - assumed, 0)
+    local own = spread.base_count == 1 and own_variance(base.time) or 0
+    local variance = assumed + excess + own
     -- Satterthwaite's degrees of freedom: what was estimated from few values lowers them.
-    local doubt = excess ^ 2 / math.max(degrees, 1)
-      + (base_own ^ 2 + new_own ^ 2) / INTERVAL_DEGREES
-      + (is_guessed and crosses_bus(pair) and assumed ^ 2 / BUS_DEGREES or 0)
-    return {
-      error = math.sqrt(variance),
+    local doubt = excess ^ 2 / math.max(spread.degrees, 1)
+      + own ^ 2 / (2 * INTERVAL_DEGREES)
+      + (is_guess and kind == "shared" and assumed ^ 2 / SHARED_DEGREES or 0)
+    found[i] = {
+      error = math.sqrt(variance * (1 / spread.base_count + 1 / #spread.changes)),
       degrees = doubt > 0 and math.min(variance ^ 2 / doubt, MOST_DEGREES) or MOST_DEGREES,
-      measured = math.sqrt(weight * spread + base_own + new_own),
+      measured = math.sqrt(spread.measured),
       resolution = 2 * offset,
-      is_repeated = is_repeated,
+      changes = spread.changes,
+      base_count = spread.base_count,
+      is_paired = spread.is_paired,
+      kind = kind,
     }
   end
+  return found
 end
 
 return noise

@@ -52,7 +52,8 @@ end
 local function describe(comparison)
   local rows, list, several_devices = {}, {}, false
   for _, row in ipairs(comparison.cases) do
-    if row.verdict ~= "untimed" or row.new_status ~= row.base_status then rows[#rows + 1] = row end
+    local has_news = row.new_status ~= row.base_status or row.new_s or row.notes
+    if row.verdict ~= "untimed" or has_news then rows[#rows + 1] = row end
     several_devices = several_devices or (row.device or 0) ~= (comparison.cases[1].device or 0)
   end
   add_column(list, rows, { title = "case", key = true, right = false }, function(row)
@@ -121,14 +122,24 @@ end
 ---@param comparison Comparison
 ---@return string
 function changes.conclusion(comparison)
-  local failing = 0
+  local failing, unsure = 0, 0
   for _, row in ipairs(comparison.cases) do
-    if row.fails then failing = failing + 1 end
+    if row.fails and row.verdict == "unsure" then
+      unsure = unsure + 1
+    elseif row.fails then
+      failing = failing + 1
+    end
   end
-  if failing > 0 then return "Regression in " .. units.count(failing, "case") end
+  local doubt = ("unsure of %s, which --strict does not pass"):format(units.count(unsure, "case"))
+  if failing > 0 then
+    return "Regression in " .. units.count(failing, "case") .. (unsure > 0 and "; " .. doubt or "")
+  end
+  if unsure > 0 then return "No regression shown, but " .. doubt end
   if not comparison.geomean then return "No regression; no case has a time in both runs" end
   if not comparison.counts.unsure then return "No regression" end
   return "No regression found; unsure of " .. units.count(comparison.counts.unsure, "case")
 end
+
+changes.HOW_TO_SETTLE = "To settle the unsure cases, measure them again on the card:"
 
 return changes

@@ -213,6 +213,9 @@ function html.comparison(comparison)
   for number, footnote in ipairs(found.footnotes) do
     add("<pre>[%s] %s</pre>", number, message_of(footnote))
   end
+  if comparison.settle then
+    add("<p>%s</p><pre>%s</pre>", changes.HOW_TO_SETTLE, message_of(comparison.settle))
+  end
   add "</section>"
   add_fallback(add, comparison, "comparison")
   add '<section id="machine"><h2>Machines</h2><div class="cards">'

@@ -158,6 +158,9 @@ function md.comparison(comparison)
   for number, footnote in ipairs(found.footnotes) do
     add_footnote(blocks, number, footnote)
   end
+  if comparison.settle then
+    blocks[#blocks + 1] = changes.HOW_TO_SETTLE .. "\n" .. code_block(comparison.settle)
+  end
   return table.concat(blocks, "\n\n") .. "\n"
 end
 

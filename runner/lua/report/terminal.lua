@@ -164,6 +164,12 @@ function terminal.comparison(comparison, options)
     screen:message(("[%d] "):format(number), footnote)
   end
   screen:gap()
+  if comparison.settle then
+    screen:say("", changes.HOW_TO_SETTLE)
+    -- It is for copying, and so is not wrapped.
+    table.insert(screen.lines, "  " .. text.line(comparison.settle))
+    screen:gap()
+  end
   for _, line in ipairs(changes.summary(comparison)) do
     screen:say("", line)
   end

@@ -16,6 +16,18 @@ function cards.of(results, case)
   end
 end
 
+---Whether a case's device work reads or writes host memory. A file without `crosses_bus` still
+---shows it, as only work that stays on the device is given a share of the peak.
+---@param results Results
+---@param case ResultCase
+---@return boolean
+function cards.crosses_bus(results, case)
+  if case.crosses_bus ~= nil then return case.crosses_bus end
+  local lacks_share = case.clock == "gpu" and (case.work or NONE).bytes and not case.peak_fraction
+  if not lacks_share then return false end
+  return (cards.of(results, case) or NONE).peak_bytes_per_s ~= nil
+end
+
 ---@param device ResultDevice
 ---@return string
 function cards.name(device)

@@ -2,6 +2,7 @@
 local json = require "gpubench.json"
 local key_of = require("results").key
 local order = require "results.order"
+local shards = require "results.shards"
 local units = require "common.units"
 
 ---@class Source
@@ -15,8 +16,6 @@ local units = require "common.units"
 ---@field origins string[] the path that each case came from
 ---@field models table<integer, table<string, string>> by index and back end, the device's name
 ---@field replaced integer
-
-local MOST_NAMED = 10
 
 local function fits(models, devices)
   for _, device in ipairs(devices) do
@@ -94,6 +93,8 @@ local function add_scripts(state, sources)
       if not known[text] then
         if next(known) then
           table.insert(state.notes, source.path .. " has another version of " .. script.name)
+          -- Shards of two versions were not cut from one list of cases.
+          if source.results.options.shard then state.merged.complete = false end
         end
         table.insert(state.merged.scripts, script)
         versions[script.name], known[text] = known, true
@@ -113,6 +114,8 @@ local function parts_of(sources)
         machine = part.machine,
         devices = part.devices,
         options = part.options,
+        plan = part.plan,
+        names = part.options.shard and (part.names or shards.names(run)),
       }
       local text = json.encode(part)
       -- A copy, because the devices may yet be given other indexes.
@@ -120,6 +123,19 @@ local function parts_of(sources)
     end
   end
   return parts
+end
+
+---@return SideFile[]?
+local function side_files_of(sources)
+  local files, seen = {}, {}
+  for _, source in ipairs(sources) do
+    for _, file in ipairs(source.results.side_files or {}) do
+      local text = json.encode(file)
+      if not seen[text] then files[#files + 1] = file end
+      seen[text] = true
+    end
+  end
+  return files[1] and files
 end
 
 ---The members that are the same in `field` of every part.
@@ -134,28 +150,6 @@ local function common(parts, field)
   return shared
 end
 
----@return string[] names the first few
----@return integer count
-local function missing_shards(parts)
-  local found, totals, names, count = {}, {}, {}, 0
-  for _, part in ipairs(parts) do
-    local shard = tostring(part.options.shard)
-    local total = math.tointeger(tonumber(shard:match "^%d+/(%d+)$"))
-    if total and not found[shard] then
-      if not found[total] then totals[#totals + 1] = total end
-      found[shard], found[total] = true, (found[total] or 0) + 1
-    end
-  end
-  for _, total in ipairs(totals) do
-    count = count + total - found[total]
-    for index = 0, total - 1 do
-      if #names == MOST_NAMED then break end
-      if not found[index .. "/" .. total] then names[#names + 1] = index .. "/" .. total end
-    end
-  end
-  return names, count
-end
-
 ---@param state Merge
 local function check_completeness(state, sources)
   for _, source in ipairs(sources) do
@@ -167,17 +161,9 @@ local function check_completeness(state, sources)
       end
     end
   end
-  local names, count = missing_shards(state.merged.parts)
-  if count > 0 then
+  for _, gap in ipairs(shards.gaps(state.merged.parts)) do
     state.merged.complete = false
-    table.insert(
-      state.notes,
-      ("%s missing: %s%s"):format(
-        units.count(count, "shard"),
-        table.concat(names, ", "),
-        count > #names and ", ..." or ""
-      )
-    )
+    table.insert(state.notes, gap)
   end
 end
 
@@ -186,8 +172,9 @@ end
 ---@return Results? merged
 ---@return string[] notes for the user; without a record, the problem
 return function(sources)
-  if #sources == 1 then return sources[1].results, {} end
-  local first, parts = sources[1].results, parts_of(sources)
+  local first = sources[1].results
+  if #sources == 1 and not first.options.shard then return first, {} end
+  local parts = parts_of(sources)
   local merged = {
     format = first.format,
     version = first.version,
@@ -212,6 +199,7 @@ return function(sources)
     local note = "a later file changed the status of " .. units.count(state.replaced, "case")
     table.insert(state.notes, note)
   end
-  order(merged)
+  merged.side_files = side_files_of(sources)
+  if #sources > 1 then order(merged) end
   return merged, state.notes
 end

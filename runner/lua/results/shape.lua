@@ -119,6 +119,7 @@ local case = object({
   cache = text,
   checked = flag,
   crosses_bus = flag,
+  same_files = flag,
   noise = fraction,
   time = time,
   peak_fraction = number,
@@ -154,11 +155,18 @@ local script = object(
 )
 local machine = object { host = text, cpu = text, started = text, elapsed_s = number }
 
+local side_file = object(
+  { name = text, base = text, new = text, same = flag, lacking = text },
+  { "name", "base", "new" }
+)
+
 local file = object({
+  plan = text,
+  side_files = list_of(side_file),
   complete = flag,
   machine = machine,
   devices = devices,
-  options = object { threshold = fraction },
+  options = object { threshold = fraction, noise = fraction },
   scripts = list_of(script),
   cases = list_of(case),
   parts = list_of(

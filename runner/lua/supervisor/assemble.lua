@@ -3,40 +3,53 @@ local console = require "common.console"
 local json = require "gpubench.json"
 local rates = require "results.rates"
 local repeats = require "results.repeats"
+local salvage = require "results.salvage"
+local text = require "common.text"
 
 local assemble = {}
 
-local MIXED = "a file that this case reads changed between its repeats, so the time mixes versions"
-
 ---@param batch Batch
----@param slot Slot
----@return table record
-local function record_of(batch, slot)
+---@param slot Slot with at least one round
+---@return ResultCase
+function assemble.record(batch, slot)
   local rounds = {}
   for round, fields in ipairs(slot) do
     rounds[round] = json.decode(fields)
   end
-  local record = batch.options["repeat"] > 1 and repeats.combine(rounds) or rounds[1]
-  if #rounds > 1 and record.time then
-    rates.derive(record, batch:facts(slot.device, record.backend))
-    if slot.mixed then table.insert(record.warnings, MIXED) end
-  end
+  local is_repeated = batch.options["repeat"] > 1 or #rounds > 1
+  local record = is_repeated and repeats.combine(rounds) or rounds[1]
+  if #rounds > 1 then rates.derive(record, batch:facts(slot.device, record.backend)) end
+  batch.inputs:warn_of_changes(slot, record.warnings)
   local case = slot.case
   record.id, record.params, record.device = case.id, case.params, slot.device
   record.script, record.benchmark = case.benchmark.script.name, case.benchmark.name
-  record.variant = batch.variants > 1 and slot.variant or nil
+  record.variant = slot.other and slot.variant
   return record
 end
 
----Empties the batch as it goes, so that a large one is not held twice.
----A script or benchmark that did not load stands as a case of its own.
+---Marks the cases whose two sides read the same bytes.
 ---@param batch Batch
----@return table[]
-function assemble.cases(batch)
-  local records, shard = json.array(), batch.options.shard
+---@param slot Slot
+---@param record ResultCase
+---@param seen table<string, SideFile> receives the files that both sides read
+local function compare_sides(batch, slot, record, seen)
+  if slot.variant == 1 or not slot.other.reads then return end
+  local files, same = batch.inputs:sides(slot)
+  record.same_files = same or nil
+  for _, file in ipairs(files) do
+    seen[table.concat({ file.name, file.base, file.new }, "\0")] = file
+  end
+end
+
+---A script or benchmark that did not load stands as a case of its own, in the first shard.
+---@param batch Batch
+---@return ResultCase[]
+local function failure_records(batch)
+  local records, shard, taken = json.array(), batch.options.shard, {}
+  if shard and shard.index > 0 then return records end
   for _, script in ipairs(batch.plan.scripts) do
-    for _, failure in ipairs((not shard or shard.index == 0) and script.failures or {}) do
-      records[#records + 1] = {
+    for _, failure in ipairs(script.failures) do
+      local record = {
         id = script.name .. (failure.benchmark and "/" .. failure.benchmark or ""),
         script = script.name,
         benchmark = failure.benchmark or "(top level)",
@@ -46,13 +59,33 @@ function assemble.cases(batch)
         message = failure.message,
         warnings = json.array(),
       }
+      taken[record.id] = (taken[record.id] or 0) + 1
+      if taken[record.id] > 1 then salvage.set_apart(record, taken[record.id]) end
+      records[#records + 1] = record
     end
   end
-  batch.plan.cases = {}
-  for i, slot in ipairs(batch.slots) do
-    records[#records + 1], batch.slots[i] = slot[1] and record_of(batch, slot), nil
-  end
   return records
+end
+
+---Empties the batch as it goes, so that a large one is not held twice.
+---@param batch Batch
+---@return ResultCase[]
+---@return SideFile[] files that both sides of an A/B run read
+function assemble.cases(batch)
+  local records = failure_records(batch)
+  batch.plan.cases = {}
+  local seen, files = {}, {}
+  for i, slot in ipairs(batch.slots) do
+    if slot[1] then
+      records[#records + 1] = assemble.record(batch, slot)
+      compare_sides(batch, slot, records[#records], seen)
+    end
+    batch.slots[i] = nil
+  end
+  for i, key in ipairs(text.sorted_keys(seen)) do
+    files[i] = seen[key]
+  end
+  return records, files
 end
 
 ---@param plan Plan
@@ -98,6 +131,8 @@ function assemble.results(batch, machine)
     if a.index ~= b.index then return a.index < b.index end
     return a.backend < b.backend
   end)
+  local cases, files = assemble.cases(batch)
+  machine.settling_s = batch.settling_s > 0 and batch.settling_s / #batch.indexes or nil
   return {
     format = "gpubench-results",
     version = 1,
@@ -106,7 +141,9 @@ function assemble.results(batch, machine)
     devices = devices,
     options = describe_options(batch.options),
     scripts = describe_scripts(batch.plan),
-    cases = assemble.cases(batch),
+    plan = batch.plan.digest,
+    side_files = files[1] and files,
+    cases = cases,
   }
 end
 

@@ -1,5 +1,6 @@
 -- What a run has to measure and what it has so far. A slot is one case on one device with one
--- --kernels folder; it is measured once in each round of --repeat.
+-- --kernels folder; it is measured once in each round.
+local inputs = require "supervisor.inputs"
 local limits = require "common.limits"
 
 local batch = {}
@@ -8,20 +9,18 @@ local batch = {}
 ---@field case PlannedCase
 ---@field device integer
 ---@field variant integer
----@field last_round integer earlier than --repeat once a round has failed, or had nothing to time
----@field inputs? string the hashes of the files that its last round read
----@field mixed? true its rounds read different files
+---@field other? Slot the other side of an A/B run
+---@field last_round integer --repeat; less once a round has failed, and more while it is settled
+---@field ended? true a round has failed, or had nothing to time
+---@field seconds? number what its latest round cost
+---@field reads? Lookup[] the files that its first round read
 ---@field [integer] string each round's fields of the record, as JSON: far smaller than as tables
 
 ---One round of one slot.
----@class Outcome
----@field fields string
----@field status string
----@field timed boolean
+---@class Outcome: Measured
 ---@field reads Lookup[]
----@field devices table[] the facts of those that it used
----@field fatal? boolean the worker cannot go on
----@field altered? boolean work no longer costs in that worker what it would in a new one
+---@field devices ResultDevice[] those that it used
+---@field seconds number what it cost, without waiting for the card
 
 ---@class Batch
 ---@field plan Plan
@@ -29,10 +28,12 @@ local batch = {}
 ---@field indexes integer[] of the devices
 ---@field variants integer
 ---@field slots Slot[] by case, then device, then variant
----@field devices table[] the facts of those that were used
+---@field devices ResultDevice[] those that were used
+---@field inputs Inputs
 ---@field left integer measurements still to make
 ---@field done integer
----@field compared boolean some case has read a file from a --kernels folder
+---@field planned_s number what the rounds of --repeat have cost, on all devices together
+---@field settling_s number and the rounds beyond those
 ---@field halted? boolean the journal cannot be written, so measuring more would be wasted
 local Batch = {}
 Batch.__index = Batch
@@ -42,12 +43,15 @@ Batch.__index = Batch
 ---@param indexes integer[]
 ---@return Batch
 function batch.new(plan, options, indexes)
-  local slots, variants = {}, math.max(#options.kernels, 1)
+  local slots, variants, rounds = {}, math.max(#options.kernels, 1), options["repeat"]
   for _, case in ipairs(plan.cases) do
     for _, device in ipairs(indexes) do
-      for variant = 1, variants do
-        slots[#slots + 1] =
-          { case = case, device = device, variant = variant, last_round = options["repeat"] }
+      local first = { case = case, device = device, variant = 1, last_round = rounds }
+      slots[#slots + 1] = first
+      if variants == 2 then
+        first.other = { case = case, device = device, variant = 2, last_round = rounds }
+        first.other.other = first
+        slots[#slots + 1] = first.other
       end
     end
   end
@@ -58,61 +62,79 @@ function batch.new(plan, options, indexes)
     variants = variants,
     slots = slots,
     devices = {},
-    left = #slots * options["repeat"],
+    inputs = inputs.new(options.kernels),
+    left = #slots * rounds,
     done = 0,
-    compared = false,
+    planned_s = 0,
+    settling_s = 0,
   }, Batch)
 end
 
----The slots that a device has yet to measure in a round. The variants of a case are neighbours, and
----take it in turns to go first, so that drift favours neither.
----@param device integer
+---The sides of a case that have yet to be measured in a round. They take it in turns to go first,
+---so that drift favours neither.
+---@param first Slot of variant 1
 ---@param round integer
 ---@return Slot[]
+function batch.sides(first, round)
+  local swapped = first.other and round % 2 == 0
+  local sides = {}
+  for _, slot in ipairs(swapped and { first.other, first } or { first, first.other }) do
+    if round <= slot.last_round and not slot[round] then sides[#sides + 1] = slot end
+  end
+  return sides
+end
+
+---@param device integer
+---@param round integer
+---@return fun(): Slot[]? sides of the next case that this device has yet to measure
 function Batch:pending(device, round)
-  local slots, pending = self.slots, {}
-  for i = 1, #slots do
-    local slot = slots[i]
-    if self.variants == 2 and round % 2 == 0 then
-      slot = slots[slot.variant == 1 and i + 1 or i - 1]
-    end
-    if slot.device == device and round <= slot.last_round and not slot[round] then
-      pending[#pending + 1] = slot
+  local place = 1
+  return function()
+    while self.slots[place] do
+      local first = self.slots[place]
+      place = place + self.variants
+      local sides = first.device == device and batch.sides(first, round)
+      if sides and sides[1] then return sides end
     end
   end
-  return pending
+end
+
+---Adds a round to those that a slot has.
+---@param slot Slot
+function Batch:extend(slot)
+  slot.last_round = slot.last_round + 1
+  self.left = self.left + 1
 end
 
 ---@param index integer
 ---@param backend string?
----@return table? facts nil unless a case has used that device
+---@return ResultDevice? facts nil unless a case has used that device
 function Batch:facts(index, backend)
   for _, facts in ipairs(self.devices) do
     if facts.index == index and facts.backend == backend then return facts end
   end
 end
 
----Rounds come in order.
 ---@param slot Slot
----@param round integer
----@param outcome Outcome
-function Batch:record(slot, round, outcome)
-  slot[round], self.left, self.done = outcome.fields, self.left - 1, self.done + 1
+---@param outcome Outcome of its next round
+---@return integer round
+function Batch:record(slot, outcome)
+  local round = #slot + 1
+  slot[round] = outcome.fields
+  slot.seconds = outcome.seconds
+  self.done = self.done + 1
+  self.left = self.left - 1
   if outcome.status ~= "ok" or not outcome.timed then
-    self.left, slot.last_round = self.left - (slot.last_round - round), round
+    self.left = self.left - (slot.last_round - round)
+    slot.last_round, slot.ended = round, true
   end
+  local account = round > self.options["repeat"] and "settling_s" or "planned_s"
+  self[account] = self[account] + outcome.seconds
   for _, facts in ipairs(outcome.devices) do
     if not self:facts(facts.index, facts.backend) then table.insert(self.devices, facts) end
   end
-  local hashes = {}
-  for i, lookup in ipairs(outcome.reads) do
-    hashes[i], self.compared = lookup.hash or "", self.compared or lookup.role == "option"
-  end
-  if self.options["repeat"] > 1 then
-    table.sort(hashes)
-    local inputs = table.concat(hashes)
-    slot.inputs, slot.mixed = inputs, slot.mixed or (slot.inputs or inputs) ~= inputs or nil
-  end
+  self.inputs:add(slot, outcome.reads)
+  return round
 end
 
 ---Seconds allowed for one case. The default makes room for the measuring time that was asked for.

@@ -1,15 +1,12 @@
 -- The supervisor's side of a child process: asking, waiting under a time limit, and saying how it
 -- ended. Code that drives a child reads straight down; `together` runs several such at once.
 local channel = require "protocol.channel"
+local clock = require "supervisor.clock"
 local console = require "common.console"
 local process = require "gpubench.process"
+local protocol = require "protocol"
 
 local children = {}
-
----How a child was lost.
----@class Loss
----@field status "crashed"|"failed"|"timeout"|"interrupted"
----@field message string
 
 ---@class Child
 ---@field channel Channel
@@ -20,8 +17,43 @@ Child.__index = Child
 ---Waits are cut into slices, so that progress is drawn and a signal just before one is not missed.
 local SLICE_S = 0.1
 
+---How often a child that is ending is looked at.
+local ENDING_SLICE_S = 0.001
+
 ---Time to close its devices, and for a profiler inside it to write its files.
 local CLEAN_EXIT_S = 60
+
+---A process stuck in a driver can outlast SIGKILL, and must not hold up the batch.
+local LONGEST_DEATH_S = 3
+
+---Lets the other jobs of `together` go on meanwhile.
+---@param seconds number
+---@param link? Link ends the wait when it can be read
+local function wait(seconds, link)
+  if coroutine.isyieldable() then
+    coroutine.yield(seconds, link)
+  else
+    process.wait_for_input({ link }, seconds)
+  end
+end
+
+---Gives the child some time to end by itself, then kills it and all that it started.
+---@param link Link
+---@param patience number seconds
+---@return integer code its exit status, or the signal that ended it
+---@return string? signal that signal's description
+local function finish(link, patience)
+  local deadline = clock.now() + patience
+  while not link:has_ended() and clock.now() < deadline and not process.interruption() do
+    wait(ENDING_SLICE_S)
+  end
+  link:kill()
+  deadline = clock.now() + LONGEST_DEATH_S
+  while not link:has_ended() and clock.now() < deadline do
+    wait(ENDING_SLICE_S)
+  end
+  return link:close()
+end
 
 ---@param settings WorkerSettings
 ---@return Child
@@ -29,12 +61,12 @@ function children.start(settings)
   local link, problem = process.spawn "--worker"
   if not link then console.refuse("cannot start a worker process: %s", problem) end
   local child = setmetatable({ channel = channel(assert(link)) }, Child)
-  child:send(settings)
+  child:send(protocol.start(settings))
   return child
 end
 
 ---A child that has gone is noticed by the next `receive`.
----@param message table
+---@param message Message
 function Child:send(message)
   self.channel:send(message)
 end
@@ -42,7 +74,7 @@ end
 ---@param link Link
 ---@return Loss
 local function describe_death(link)
-  local code, signal = link:finish(1)
+  local code, signal = finish(link, 1)
   local message = ("the worker process exited with status %d"):format(code)
   if signal then
     local hint = code == 9 and "; the system does that when host memory runs out" or ""
@@ -51,30 +83,23 @@ local function describe_death(link)
   return { status = "crashed", message = message }
 end
 
----Gives the next message or, with the child ended, nil and why there is none.
----@param deadline number on the clock of `process.now`
----@return table? message
----@return Loss? loss
+---Gives the next message. After one of the kind "lost" the child has ended.
+---@param deadline number on supervisor.clock
+---@return Message
 function Child:receive(deadline)
   local link = self.channel.link
   while true do
+    local left = deadline - clock.now()
     local message = self.channel:receive()
-    if message and message.loss then
-      link:finish(0)
-      return nil, message.loss
-    end
+    if message and message.kind == "lost" then self:kill() end
     if message then return message end
-    if message == nil then return nil, describe_death(link) end
-    local left = deadline - process.now()
+    if message == nil then return protocol.lost(describe_death(link)) end
     if left <= 0 or process.interruption() then
-      link:finish(0)
-      return nil, { status = left <= 0 and "timeout" or "interrupted", message = "timed out" }
+      self:kill()
+      local status = left <= 0 and "timeout" or "interrupted"
+      return protocol.lost { status = status, message = "timed out" }
     end
-    if coroutine.isyieldable() then
-      coroutine.yield(link, math.min(left, SLICE_S))
-    else
-      process.wait_for_input({ link }, math.min(left, SLICE_S))
-    end
+    wait(math.min(left, SLICE_S), link)
   end
 end
 
@@ -86,12 +111,12 @@ end
 ---@return boolean clean false when it died on its way out, as it does when a sanitizer objects
 function Child:stop()
   self:dismiss()
-  local code, signal = self.channel.link:finish(CLEAN_EXIT_S)
+  local code, signal = finish(self.channel.link, CLEAN_EXIT_S)
   return code == 0 and not signal
 end
 
 function Child:kill()
-  self.channel.link:finish(0)
+  finish(self.channel.link, 0)
 end
 
 ---Runs the jobs at once, each until it waits for its child, and returns when all have.
@@ -105,16 +130,18 @@ function children.together(jobs, on_idle)
   while #running > 0 do
     local waiting, links, shortest = {}, {}, SLICE_S
     for _, job in ipairs(running) do
-      local ok, link, seconds = coroutine.resume(job)
-      if not ok then error(debug.traceback(job, link), 0) end
-      if link then
-        waiting[#waiting + 1], links[#links + 1] = job, link
+      local ok, seconds, link = coroutine.resume(job)
+      -- A refusal is a table, and must reach its handler as it is.
+      if not ok then error(debug.traceback(job, seconds), 0) end
+      if seconds then
+        waiting[#waiting + 1] = job
+        links[#links + 1] = link
         shortest = math.min(shortest, seconds)
       end
     end
     running = waiting
     on_idle()
-    if #links > 0 then process.wait_for_input(links, shortest) end
+    if #running > 0 then process.wait_for_input(links, shortest) end
   end
 end
 

@@ -1,16 +1,11 @@
 -- What devices the machine has. The drivers are started in a child, since one can hang or crash.
 local children = require "supervisor.children"
+local clock = require "supervisor.clock"
 local console = require "common.console"
 local limits = require "common.limits"
-local process = require "gpubench.process"
+local protocol = require "protocol"
 
 local devices = {}
-
----@class BackendSurvey
----@field backend string
----@field devices table[] as in a result file
----@field problem? string
----@field notes? string[]
 
 local surveyed ---@type BackendSurvey[]?
 
@@ -18,11 +13,13 @@ local surveyed ---@type BackendSurvey[]?
 function devices.survey()
   if not surveyed then
     local child = children.start { job = "prober" }
-    child:send {}
-    local reply, loss = child:receive(process.now() + limits.TIMEOUT_S)
-    if loss then console.refuse("cannot list the devices: %s", loss.message) end
+    child:send(protocol.survey())
+    local answer = child:receive(clock.now() + limits.TIMEOUT_S)
+    if answer.kind == "lost" then
+      console.refuse("cannot list the devices: %s", answer.body.message)
+    end
     child:stop()
-    surveyed = assert(reply).backends
+    surveyed = answer.body
   end
   return surveyed
 end

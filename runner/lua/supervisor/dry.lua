@@ -1,9 +1,10 @@
 -- A dry run, for `check` and `pack`: every setup and one call, on a device that is not there.
 local assemble = require "supervisor.assemble"
 local batch = require "supervisor.batch"
-local flags = require "cli.flags"
 local plan = require "supervisor.plan"
 local supervisor = require "supervisor"
+
+local DEFAULT_ARCH = "sm_90"
 
 ---@param scripts ScriptFile[]
 ---@param options Options
@@ -11,11 +12,11 @@ local supervisor = require "supervisor"
 ---@return table[] records
 ---@return Batch
 return function(scripts, options, on_outcome)
-  options.arch = options.arch or flags.DEFAULT_ARCH
+  options.arch = options.arch or DEFAULT_ARCH
   local work = batch.new(plan.make(scripts, options), options, { 0 })
   local finish = supervisor.run(work, function(_, _, outcome)
     if on_outcome then on_outcome(outcome) end
   end)
   finish()
-  return assemble.cases(work), work
+  return (assemble.cases(work)), work
 end

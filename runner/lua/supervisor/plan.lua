@@ -1,23 +1,16 @@
 -- The list of a run's cases. Scripts are loaded by a child, under a time limit, so that one which
 -- hangs or crashes at its top level costs only itself.
 local children = require "supervisor.children"
+local clock = require "supervisor.clock"
 local console = require "common.console"
+local files = require "gpubench.files"
 local limits = require "common.limits"
-local process = require "gpubench.process"
+local protocol = require "protocol"
 
 local plan = {}
 
----@class PlannedBenchmark
+---@class PlannedBenchmark: DeclaredBenchmark
 ---@field script PlannedScript
----@field name string
----@field place string
----@field parameters string[]
----@field description? string
----@field baseline? Params
----@field timeout? number
-
----Why a benchmark has no cases or, without `benchmark`, why a script did not load.
----@alias PlanFailure { status: string, message: string, benchmark: string? }
 
 ---@class PlannedScript
 ---@field file ScriptFile
@@ -35,36 +28,63 @@ local plan = {}
 ---@field scripts PlannedScript[]
 ---@field cases PlannedCase[]
 ---@field broken boolean a script or one of its benchmarks did not load
+---@field digest? string for a shard: a hash of the scripts and ids that it was cut from
 
 ---@param child Child
 ---@param script PlannedScript
 ---@param cases PlannedCase[] receives the script's
 ---@param timeout number
----@return table reply the planner's last
+---@return Message answer
 local function collect(child, script, cases, timeout)
   while true do
-    local reply, loss = child:receive(process.now() + timeout)
-    if not reply then
-      assert(loss)
-      local what = loss.status == "timeout" and ("timed out after %g s"):format(timeout)
-      loss.message = ("%s: while loading: %s"):format(script.file.path, what or loss.message)
-      return { failure = loss }
-    elseif reply.benchmark then
-      reply.benchmark.script = script
-      table.insert(script.benchmarks, reply.benchmark)
-    elseif reply.withdrawn then
+    local message = child:receive(clock.now() + timeout)
+    local kind, body = message.kind, message.body
+    if kind == "benchmark" then
+      body.script = script
+      table.insert(script.benchmarks, body)
+    elseif kind == "withdrawn" then
       local benchmark = table.remove(script.benchmarks)
       while cases[1] and cases[#cases].benchmark == benchmark do
         cases[#cases] = nil
       end
-    elseif reply.cases then
-      for _, case in ipairs(reply.cases) do
+    elseif kind == "cases" then
+      for _, case in ipairs(body) do
         case.benchmark = script.benchmarks[#script.benchmarks]
         cases[#cases + 1] = case
       end
     else
-      return reply
+      return message
     end
+  end
+end
+
+---A script's own error names the script already.
+---@param loss Loss
+---@param path string
+---@param timeout number
+---@return PlanFailure
+local function failure_of(loss, path, timeout)
+  local message = loss.message
+  if loss.status == "timeout" then message = ("timed out after %g s"):format(timeout) end
+  if loss.status == "timeout" or loss.status == "crashed" then
+    message = ("%s: while loading: %s"):format(path, message)
+  end
+  return { status = loss.status, message = message }
+end
+
+---@param made Plan
+---@param script PlannedScript
+local function add_script(made, script)
+  for _, failure in ipairs(script.failures) do
+    if failure.status ~= "skipped" then
+      made.broken = true
+      console.note("%s", failure.message)
+    end
+  end
+  if script.failures[1] or script.benchmarks[1] then
+    table.insert(made.scripts, script)
+  elseif not script.file.in_folder then
+    console.note("%s declares no benchmark", script.file.path)
   end
 end
 
@@ -72,36 +92,31 @@ end
 ---@param options Options
 ---@return Plan
 local function load_scripts(script_files, options)
-  local made, room, child = { scripts = {}, cases = {}, broken = false }, limits.CASES, nil
+  local made = { scripts = {}, cases = {}, broken = false }
+  local room, timeout, child = limits.CASES, options.timeout or limits.TIMEOUT_S, nil
   for _, file in ipairs(script_files) do
     local script, cases = { file = file, name = file.name, benchmarks = {} }, {}
-    local reply = { failure = { status = "failed", message = file.problem } }
+    local answer = protocol.lost { status = "failed", message = file.problem }
     if file.source then
       child = child or children.start { job = "planner", options = options }
-      child:send { file = file, room = room }
-      reply = collect(child, script, cases, options.timeout or limits.TIMEOUT_S)
+      child:send(protocol.plan { file = file, room = room })
+      answer = collect(child, script, cases, timeout)
+      if answer.kind == "lost" then child = nil end
     end
-    if reply.refusal then console.refuse("%s", reply.refusal) end
-    if reply.failure then
-      script.failures, script.benchmarks = { reply.failure }, {}
-      child = child and child:kill()
+    if answer.kind == "refused" then console.refuse("%s", answer.body) end
+    if answer.kind == "lost" then
+      script.failures = { failure_of(answer.body, file.path, timeout) }
+      script.benchmarks = {}
     else
-      script.name, script.failures, script.packed = reply.name, reply.failures, reply.packed
-      for _, warning in ipairs(reply.warnings) do
+      local summary = answer.body --[[@as ScriptSummary]]
+      script.name, script.failures, script.packed = summary.name, summary.failures, summary.packed
+      for _, warning in ipairs(summary.warnings) do
         console.note("warning: %s", warning)
       end
-      room = room - reply.combinations
+      room = room - summary.combinations
       table.move(cases, 1, #cases, #made.cases + 1, made.cases)
     end
-    for _, failure in ipairs(script.failures) do
-      made.broken = made.broken or failure.status ~= "skipped"
-      if failure.status ~= "skipped" then console.note("%s", failure.message) end
-    end
-    if script.failures[1] or script.benchmarks[1] then
-      table.insert(made.scripts, script)
-    elseif not file.in_folder then
-      console.note("%s declares no benchmark", file.path)
-    end
+    add_script(made, script)
   end
   if child then child:kill() end
   return made
@@ -156,22 +171,26 @@ local function refuse_empty(made, options)
 end
 
 ---Every Nth of the sorted ids, so that each shard gets its share of every benchmark.
----@param cases PlannedCase[]
+---@param made Plan
 ---@param shard { index: integer, count: integer }
----@return PlannedCase[]
-local function take_shard(cases, shard)
-  local sorted, chosen, kept = {}, {}, {}
-  for i, case in ipairs(cases) do
+local function take_shard(made, shard)
+  local sorted, chosen, kept, sources = {}, {}, {}, {}
+  for i, case in ipairs(made.cases) do
     sorted[i] = case.id
   end
   table.sort(sorted)
   for i = shard.index + 1, #sorted, shard.count do
     chosen[sorted[i]] = true
   end
-  for _, case in ipairs(cases) do
-    kept[#kept + 1] = chosen[case.id] and case or nil
+  for _, case in ipairs(made.cases) do
+    if chosen[case.id] then kept[#kept + 1] = case end
   end
-  return kept
+  for i, script in ipairs(made.scripts) do
+    sources[i] = files.hash(script.file.source or "")
+  end
+  table.sort(sources)
+  made.cases = kept
+  made.digest = files.hash(table.concat(sources) .. table.concat(sorted, "\n"))
 end
 
 ---Refuses a run that has no cases, too many, or two with one id.
@@ -183,7 +202,7 @@ function plan.make(script_files, options)
   refuse_duplicates(made.cases)
   refuse_unused_axes(made, options)
   refuse_empty(made, options)
-  if options.shard then made.cases = take_shard(made.cases, options.shard) end
+  if options.shard then take_shard(made, options.shard) end
   return made
 end
 

@@ -51,6 +51,7 @@ end
 function Progress:line(now)
   local done, left = self.batch.done, self.batch.left
   local parts = { ("%d of %d"):format(done, done + left) }
+  if self.batch.settling_s > 0 then return "settling  " .. console.printable(self.current) end
   if self.bad > 0 then parts[#parts + 1] = self.bad .. " failed" end
   if done > self.resumed then
     local seconds = (now - self.began) / (done - self.resumed) * left
@@ -71,9 +72,10 @@ function Progress:update(status)
 end
 
 ---@param device integer
-function Progress:waiting(device)
+---@param holder string
+function Progress:waiting(device, holder)
   if not self.told[device] then
-    console.note("device %d is in use by another run; taking turns", device)
+    console.note("device %d is in use by another run; taking turns with %s", device, holder)
   end
   self.told[device] = true
 end

@@ -1,19 +1,38 @@
 -- What a measurement depends on, as the journal records it, and which of a journal's entries still
--- stand: those whose script, files, options and device model are what they were.
+-- stand: those whose script, files, options, device model, driver and toolkit are what they were.
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
 local json = require "gpubench.json"
 local resolver = require "bindings.sources.resolver"
+local salvage = require "results.salvage"
 
 local resume = {}
+
+---One round of one slot; docs/batches.md describes the keys.
+---@class JournalEntry
+---@field id string
+---@field key string
+---@field round integer
+---@field reads Lookup[]
+---@field stamp string
+---@field models table<string, string>
+---@field cards? table<string, { driver: Scalar?, toolkit: Scalar?, uuid: string? }> by back end
+---@field timeout_s? number
+---@field seconds? number
+---@field run? string
+---@field fields table
 
 ---@class Ledger
 ---@field batch Batch
 ---@field cpu string
+---@field run string tells this process's entries from those of another
 ---@field stamps table<PlannedScript, string>
 ---@field hashes table<string, string|false> of files as they are now, by script, variant and name
 local Ledger = {}
 Ledger.__index = Ledger
+
+local UNKNOWN_DRIVER = "kept from a journal that does not say which driver and toolkit measured it"
+local OTHER_CARD = "kept from a run on another card of the same model"
 
 ---@param work Batch
 ---@param machine { cpu: string? }
@@ -31,8 +50,9 @@ function resume.ledger(work, machine)
   for _, script in ipairs(work.plan.scripts) do
     stamps[script] = files.hash(settings .. (script.file.source or ""))
   end
+  local run = ("%08x"):format(math.random(0, 0xffffffff))
   return setmetatable(
-    { batch = work, cpu = machine.cpu or "", stamps = stamps, hashes = {} },
+    { batch = work, cpu = machine.cpu or "", run = run, stamps = stamps, hashes = {} },
     Ledger
   )
 end
@@ -40,27 +60,31 @@ end
 ---Names are hashed wherever they are compared, since JSON cannot keep one that is not UTF-8.
 ---@param slot Slot
 ---@return string
-local function key_of(slot)
+function resume.key(slot)
   return files.hash(("%d %d "):format(slot.device, slot.variant) .. slot.case.id)
 end
 
 ---@param slot Slot
 ---@param round integer
 ---@param outcome Outcome
----@return table entry
+---@return table entry without its fields
 function Ledger:entry(slot, round, outcome)
-  local models = {}
+  local models, cards = {}, {}
   for _, facts in ipairs(outcome.devices) do
     models[facts.backend] = facts.name
+    cards[facts.backend] = { driver = facts.driver, toolkit = facts.toolkit, uuid = facts.uuid }
   end
   return {
     id = slot.case.id,
-    key = key_of(slot),
+    key = resume.key(slot),
     round = round,
     reads = json.array(outcome.reads),
     stamp = self.stamps[slot.case.benchmark.script],
     models = next(models) and models or { host = self.cpu },
+    cards = next(cards) and cards or nil,
     timeout_s = outcome.status == "timeout" and self.batch:timeout(slot.case) or nil,
+    seconds = math.ceil(outcome.seconds * 1000) / 1000,
+    run = slot.other and self.run,
   }
 end
 
@@ -82,29 +106,45 @@ function Ledger:file_is_unchanged(slot, lookup)
   return self.hashes[key] == (lookup.hash or false)
 end
 
----@param slot Slot
----@param models table<string, string>
----@return table[]? facts of the devices, when each is still of that model
-function Ledger:same_devices(slot, models)
-  if models.host then return models.host == self.cpu and {} or nil end
-  local used = {}
-  for backend, name in pairs(models) do
-    local before = #used
-    for _, facts in ipairs(devices.all()) do
-      local same = facts.index == slot.device and facts.backend == backend and facts.name == name
-      used[#used + 1] = same and facts or nil
-    end
-    if #used == before then return nil end
+---@param index integer
+---@param backend string
+---@return ResultDevice?
+local function device_now(index, backend)
+  for _, facts in ipairs(devices.all()) do
+    if facts.index == index and facts.backend == backend then return facts end
   end
-  return used
+end
+
+---@param slot Slot
+---@param entry JournalEntry
+---@return ResultDevice[]? used nil unless each has the model, driver and toolkit that it had
+---@return string? warning where the results will name a device that may not have measured it
+function Ledger:same_devices(slot, entry)
+  if entry.models.host then return entry.models.host == self.cpu and {} or nil end
+  local used, warning = {}, nil
+  for backend, name in pairs(entry.models) do
+    local facts = device_now(slot.device, backend)
+    if not facts or facts.name ~= name then return nil end
+    local card = type(entry.cards) == "table" and entry.cards[backend]
+    if type(card) ~= "table" then
+      warning = UNKNOWN_DRIVER
+    elseif card.driver ~= facts.driver or card.toolkit ~= facts.toolkit then
+      return nil
+    elseif card.uuid ~= facts.uuid then
+      warning = OTHER_CARD
+    end
+    used[#used + 1] = facts
+  end
+  return used, warning
 end
 
 ---A skipped case is tried again: it has no result, and what it lacked may be there now.
 ---@param slot Slot
----@param entry table
+---@param entry JournalEntry
 ---@return Outcome? outcome nil when it has to be measured again
 function Ledger:outcome(slot, entry)
   local fields = entry.fields
+  salvage.time(fields)
   if entry.stamp ~= self.stamps[slot.case.benchmark.script] or fields.status == "skipped" then
     return nil
   end
@@ -112,32 +152,67 @@ function Ledger:outcome(slot, entry)
   for _, lookup in ipairs(entry.reads) do
     if not self:file_is_unchanged(slot, lookup) then return nil end
   end
-  local used = self:same_devices(slot, entry.models)
-  return used
-    and {
-      fields = json.encode(fields),
-      status = fields.status,
-      timed = fields.time ~= nil,
-      reads = entry.reads,
-      devices = used,
-    }
+  local used, warning = self:same_devices(slot, entry)
+  if not used then return nil end
+  if warning and fields.time then table.insert(fields.warnings, warning) end
+  return {
+    fields = json.encode(fields),
+    status = fields.status,
+    timed = fields.time ~= nil,
+    reads = entry.reads,
+    devices = used,
+    seconds = tonumber(entry.seconds) or 0,
+  }
 end
 
----Puts what still stands into the batch.
+---@param entry table
+---@return boolean
+local function is_whole(entry)
+  return type(entry.reads) == "table"
+    and type(entry.models) == "table"
+    and type(entry.fields.warnings) == "table"
+    and entry.fields.status ~= nil
+end
+
+---Rounds beyond --repeat are those of settling, which only a run that compares has.
+---@param slot Slot
+---@param round any
+---@return boolean
+function Ledger:needs(slot, round)
+  if round ~= #slot + 1 or slot.ended then return false end
+  local has_rival = slot.other ~= nil and not slot.other.ended
+  return round <= slot.last_round or has_rival or self.batch.options.against ~= nil
+end
+
+---@param slot Slot
+---@param outcome Outcome
+function Ledger:keep(slot, outcome)
+  if #slot == slot.last_round then self.batch:extend(slot) end
+  self.batch:record(slot, outcome)
+end
+
+---Puts what still stands into the batch. The two sides of an A/B run stand only together, as they
+---were measured one after the other: a time from another day would be no fair rival.
 ---@param journal Journal
 function Ledger:restore(journal)
-  local slots = {}
+  local slots, waiting = {}, {}
   for _, slot in ipairs(self.batch.slots) do
-    slots[key_of(slot)] = slot
+    slots[resume.key(slot)] = slot
   end
   journal:replay(function(entry)
     local slot = slots[entry.key]
-    local whole = type(entry.reads) == "table"
-      and type(entry.models) == "table"
-      and entry.fields.status
-    if whole and slot and entry.round == #slot + 1 and entry.round <= slot.last_round then
-      local outcome = self:outcome(slot, entry)
-      if outcome then self.batch:record(slot, entry.round, outcome) end
+    if not slot then return end
+    local earlier = waiting[slot.device]
+    waiting[slot.device] = nil
+    local outcome = is_whole(entry) and self:needs(slot, entry.round) and self:outcome(slot, entry)
+    if not outcome then return end
+    if not (slot.other and self:needs(slot.other, entry.round)) then
+      self:keep(slot, outcome)
+    elseif earlier and earlier.slot == slot.other and earlier.run == entry.run then
+      self:keep(earlier.slot, earlier.outcome)
+      self:keep(slot, outcome)
+    elseif slot.variant % 2 == entry.round % 2 then
+      waiting[slot.device] = { slot = slot, outcome = outcome, run = entry.run }
     end
   end)
 end

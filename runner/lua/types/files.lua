@@ -8,6 +8,14 @@ local files = {}
 function files.kind(path) end
 
 ---@param path string
+---@return boolean
+function files.is_link(path) end
+
+---@param file file*
+---@return integer
+function files.inode(file) end
+
+---@param path string
 ---@return string? absolute without links, "." or ".."
 ---@return string? problem
 function files.real_path(path) end
@@ -34,6 +42,15 @@ function files.open_shared(path) end
 ---@return boolean? done false when another process has it; nil when files cannot be locked there
 ---@return string? problem
 function files.lock(file, how) end
+
+---Makes this process count in `files.enrolled`, until the file is closed.
+---@param file file*
+---@return boolean done
+function files.enrol(file) end
+
+---@param file file*
+---@return integer count of the other processes that have enrolled in it
+function files.enrolled(file) end
 
 ---Waits until what has been flushed is on the disk.
 ---@param file file*

@@ -16,11 +16,16 @@ function Link:read(wait) end
 ---Tells the other end that nothing more will come.
 function Link:hang_up() end
 
----Gives the child some time to end by itself, then kills it and all that it started.
----@param patience number seconds
+---@return boolean
+function Link:has_ended() end
+
+---Kills the child and all that it started, without waiting.
+function Link:kill() end
+
+---A child that has not ended is killed, and not waited for.
 ---@return integer code its exit status, or the signal that ended it
 ---@return string? signal that signal's description
-function Link:finish(patience) end
+function Link:close() end
 
 ---Starts this program again with one argument. The child's stdout is stderr, and it cannot outlive
 ---its parent.
@@ -42,6 +47,9 @@ function process.catch_signals() end
 
 ---@return integer? signal the first that was caught
 function process.interruption() end
+
+---@return integer count how often this process was continued after a stop, since the first call
+function process.continuations() end
 
 ---@return number seconds on a monotonic clock
 function process.now() end

@@ -13,9 +13,20 @@
 ---@field scripts ResultScript[]
 ---@field cases ResultCase[]
 ---@field parts? ResultPart[]
+---@field plan? string
+---@field side_files? SideFile[]
+
+---@class SideFile
+---@field name string
+---@field base string
+---@field new string
+---@field same boolean
+---@field lacking? string
 
 ---@class ResultPart
 ---@field complete? boolean
+---@field plan? string
+---@field names? string
 ---@field machine table<string, any>
 ---@field devices ResultDevice[]
 ---@field options table<string, any>
@@ -61,6 +72,7 @@
 ---@field peak_fraction? number
 ---@field crosses_bus? boolean
 ---@field noise? number
+---@field same_files? boolean
 ---@field metrics? table<string, Scalar>
 ---@field telemetry? table<string, any>
 

@@ -4,12 +4,7 @@ local channel = require "protocol.channel"
 local console = require "common.console"
 local limits = require "common.limits"
 local process = require "gpubench.process"
-
----@class WorkerSettings
----@field job "planner"|"measurer"|"prober" the file in worker/ that answers the requests
----@field options? Options
----@field device? integer
----@field erase_line? string
+local protocol = require "protocol"
 
 ---When host memory runs out, Linux should end this process and not the supervisor.
 local function volunteer_for_oom()
@@ -18,24 +13,25 @@ local function volunteer_for_oom()
 end
 
 ---A script that keeps what it filled the heap with makes the worker's own next step fail.
----@param answer fun(request: table): table
----@param request table
----@return table reply
+---@param answer fun(request: any): Message
+---@param request Message
+---@return Message
 local function answer_within_heap(answer, request)
   process.limit_heap(limits.HEAP_BYTES)
-  local ok, reply = xpcall(answer, debug.traceback, request)
+  local ok, reply = xpcall(answer, debug.traceback, request.body)
   local full = process.heap_was_full()
   if ok then return reply end
   if not full then error(reply, 0) end
-  return { loss = { status = "failed", message = "not enough memory: " .. limits.HEAP_TEXT } }
+  return protocol.lost { status = "failed", message = "not enough memory: " .. limits.HEAP_TEXT }
 end
 
 ---@param link Link
 ---@return integer status
 return function(link)
   local supervisor = channel(link)
-  local settings = supervisor:receive(true) --[[@as WorkerSettings?]]
-  if not settings then return console.EXIT.ok end
+  local start = supervisor:receive(true)
+  if not start then return console.EXIT.ok end
+  local settings = start.body --[[@as WorkerSettings]]
   console.erase_line = settings.erase_line or ""
   volunteer_for_oom()
   local answer = require("worker." .. settings.job)(supervisor, settings)

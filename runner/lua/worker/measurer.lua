@@ -3,17 +3,11 @@
 local case = require "worker.case"
 local json = require "gpubench.json"
 local limits = require "common.limits"
+local protocol = require "protocol"
 local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
 local turns = require "worker.turns"
-
----@class CaseRequest
----@field file? ScriptFile left out while it stays the same
----@field variant integer which --kernels folder applies
----@field id string
----@field benchmark string
----@field params Params
 
 ---@param supervisor Channel
 ---@param settings WorkerSettings
@@ -24,16 +18,18 @@ return function(supervisor, settings)
 
   ---@param lookup Lookup
   local function on_lookup(lookup)
-    local key = resolver.key(lookup)
-    if not reported[key] and lookup.role ~= "pack" then supervisor:send { read = lookup } end
+    local key = resolver.key(lookup) .. "\0" .. (lookup.hash or "")
+    if not reported[key] and lookup.role ~= "pack" then supervisor:send(protocol.read(lookup)) end
     reported[key] = true
   end
 
   local function on_device(facts)
-    supervisor:send { device = facts }
+    supervisor:send(protocol.device(facts))
     if options.arch or not facts.uuid then return end
-    warnings[#warnings + 1] = turns.take(facts.uuid, function(waiting)
-      supervisor:send { waiting = waiting }
+    warnings[#warnings + 1] = turns.take(facts, function(holder)
+      supervisor:send(protocol.waiting(holder))
+    end, function()
+      supervisor:send(protocol.turn())
     end)
   end
 
@@ -61,7 +57,7 @@ return function(supervisor, settings)
       return { status = "failed", message = message:format(file.path, request.benchmark) }
     end
     sandbox.enter(loaded.env)
-    supervisor:send { started = true }
+    supervisor:send(protocol.started())
     return case.run(benchmark.setup, request.params, {
       id = request.id,
       seed = options.seed,
@@ -69,6 +65,7 @@ return function(supervisor, settings)
       min_time = options.min_time,
       max_time = options.max_time,
       once = options.once,
+      companions = turns.companions,
       source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],
     })
   end
@@ -87,7 +84,7 @@ return function(supervisor, settings)
     if limits.tidy_message(fields) then fatal = true end
     fields.warnings = json.array(fields.warnings or {})
     table.move(warnings, 1, #warnings, #fields.warnings + 1, fields.warnings)
-    return {
+    return protocol.measured {
       fields = json.encode(fields),
       status = fields.status,
       timed = fields.time ~= nil,

@@ -4,11 +4,8 @@ local console = require "common.console"
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
 local protect = require "worker.protect"
+local protocol = require "protocol"
 local script = require "worker.script"
-
----@class PlanRequest
----@field file ScriptFile
----@field room number how many more combinations the run may have
 
 ---Combinations between two messages, each of which also shows that the planner is not stuck.
 local BATCH = 1000
@@ -90,16 +87,14 @@ local function send_cases(supervisor, prefix, benchmark, product, wanted)
     names[#names + 1] = name
   end
   table.sort(names)
-  supervisor:send {
-    benchmark = {
-      name = benchmark.name,
-      place = benchmark.place,
-      description = benchmark.description,
-      baseline = benchmark.baseline,
-      timeout = benchmark.timeout,
-      parameters = names,
-    },
-  }
+  supervisor:send(protocol.benchmark {
+    name = benchmark.name,
+    place = benchmark.place,
+    description = benchmark.description,
+    baseline = benchmark.baseline,
+    timeout = benchmark.timeout,
+    parameters = names,
+  })
   local make_id, cases, visited, seen = ids.maker(prefix, names), {}, 0, {}
   -- --axis can make two linked values alike, which is no fault of the script.
   local overridden = product ~= benchmark.axes
@@ -111,11 +106,11 @@ local function send_cases(supervisor, prefix, benchmark, product, wanted)
     end
     visited = visited + 1
     if visited % BATCH == 0 then
-      supervisor:send { cases = cases }
+      supervisor:send(protocol.cases(cases))
       cases = {}
     end
   end)
-  supervisor:send { cases = cases }
+  supervisor:send(protocol.cases(cases))
 end
 
 ---@param supervisor Channel
@@ -134,10 +129,10 @@ return function(supervisor, settings)
     local loaded, failure = script.load(request.file, loading)
     if not loaded then
       limits.tidy_message(assert(failure))
-      return { failure = failure }
+      return protocol.lost(assert(failure))
     end
     local ok, products, total = pcall(count_combinations, loaded, options, request.room)
-    if not ok then return { refusal = products } end
+    if not ok then return protocol.refused(products --[[@as string]]) end
     local function wanted(id)
       return console.matches(request.file.only or {}, id) and console.matches(options.filter, id)
     end
@@ -154,14 +149,14 @@ return function(supervisor, settings)
       )
       if problem then
         limits.tidy_message(problem)
-        supervisor:send { withdrawn = true }
+        supervisor:send(protocol.withdrawn())
         table.insert(
           loaded.mistakes,
           { benchmark = benchmark.name, status = problem.status, message = problem.message }
         )
       end
     end
-    return {
+    return protocol.planned {
       name = loaded.name,
       combinations = total,
       packed = loaded.packed,

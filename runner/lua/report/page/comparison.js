@@ -1,6 +1,12 @@
 // The page of a comparison: the ratios with their intervals, worst first, above the table.
 const MOST_RATIOS = 30;
-const TONES = { slower: "--bad", faster: "--good", unsure: "--warn", same: "--quiet" };
+const TONES = {
+  unchecked: "--bad",
+  slower: "--bad",
+  faster: "--good",
+  unsure: "--warn",
+  same: "--quiet",
+};
 const [names, ratios, reaches, verdicts] = [
   data.columns[0],
   ...["ratio", "interval", "verdict"].map(role => columnOf(data.columns, role)),

@@ -1,0 +1,68 @@
+-- Shares the time for settling among a comparison's suspects.
+local rounds = {}
+
+---@class Suspect
+---@field id string
+---@field device integer
+---@field urgency "failing"|"open"|"minor"
+
+---@class Candidate
+---@field urgency "failing"|"open"|"minor"
+---@field processes integer that have measured it so far
+---@field seconds number that one more would take
+
+---No case is measured in more processes than this to settle it.
+rounds.MOST = 20
+
+---A run of a few seconds would otherwise have no time for the processes that it needs.
+local LEAST_S = 10
+
+---A round takes at most this share of the time left, so that what it turns up can be followed.
+local SHARE = 1 / 3
+
+---@param run_s number what the run itself took
+---@return number seconds for settling
+function rounds.default_seconds(run_s)
+  return math.max(run_s, LEAST_S)
+end
+
+---Cases that would fail the gate come first, but leave half of a round to those that may yet do so.
+---Minor ones wait until there are no others.
+---@generic C: Candidate
+---@param candidates C[]
+---@param left number seconds
+---@return C[] chosen for the next round, in their own order
+function rounds.choose(candidates, left)
+  local order, is_urgent = {}, false
+  for place, candidate in ipairs(candidates) do
+    if candidate.seconds <= left and candidate.processes < rounds.MOST then
+      order[#order + 1] = place
+      is_urgent = is_urgent or candidate.urgency ~= "minor"
+    end
+  end
+  table.sort(order, function(a, b)
+    local first, second = candidates[a].processes, candidates[b].processes
+    return first < second or first == second and a < b
+  end)
+  local taken, spent = {}, 0
+  local function take(urgency, room)
+    local any = false
+    for _, place in ipairs(order) do
+      local candidate = candidates[place]
+      local fits = spent + candidate.seconds <= (any and room or left)
+      if candidate.urgency == urgency and not taken[place] and fits then
+        taken[place], any = true, true
+        spent = spent + candidate.seconds
+      end
+    end
+  end
+  take("failing", left * SHARE / 2)
+  take(is_urgent and "open" or "minor", left * SHARE)
+  local chosen = {}
+  for place, candidate in ipairs(candidates) do
+    if taken[place] then chosen[#chosen + 1] = candidate end
+  end
+  return chosen
+end
+
+return rounds

@@ -1,0 +1,161 @@
+-- Every message between the supervisor and a worker. The supervisor sends `start`, and then one
+-- request at a time. The worker sends any number of notices about it, and then one answer.
+--
+--   job       request   notices                              answer
+--   planner   plan      benchmark, cases, withdrawn          planned, refused
+--   measurer  measure   read, device, waiting, turn, started measured
+--   prober    survey                                         surveyed
+--
+-- `lost` may answer any request, and is the worker's last word.
+local protocol = {}
+
+---@alias Params table<string, Scalar>
+
+---What the command line asked for.
+---@class Options
+---@field paths string[]
+---@field filter string[]
+---@field axis table<string, string[]> a parameter's new values, as they were typed
+---@field kernels string[]
+---@field seed integer
+---@field repeat integer
+---@field device integer|"all"
+---@field shard? { index: integer, count: integer }
+---@field timeout? number
+---@field wait? number seconds for a turn on the card
+---@field precision number
+---@field min_time number
+---@field max_time number
+---@field against? string
+---@field settle? number seconds
+---@field threshold? number
+---@field noise? number
+---@field strict? boolean
+---@field allow_missing? boolean
+---@field allow_unchecked? boolean
+---@field once? boolean
+---@field trust? boolean
+---@field no_skip? boolean
+---@field resume? boolean
+---@field arch? string set for a dry run
+
+---@class ScriptFile
+---@field name string the first part of its ids
+---@field path string
+---@field source? string
+---@field problem? string why there is no source
+---@field bundled? boolean
+---@field in_folder? boolean it may be a module, and so declare nothing
+---@field only? string[] globs on ids, from the default suite
+
+---@class WorkerSettings
+---@field job "planner"|"measurer"|"prober" the file in worker/ that answers the requests
+---@field options? Options
+---@field device? integer
+---@field erase_line? string
+
+---@class PlanRequest
+---@field file ScriptFile
+---@field room number how many more combinations the run may have
+
+---@class DeclaredBenchmark
+---@field name string
+---@field place string
+---@field parameters string[]
+---@field description? string
+---@field baseline? Params
+---@field timeout? number
+
+---Why a benchmark has no cases or, without `benchmark`, why a script did not load.
+---@alias PlanFailure { status: string, message: string, benchmark: string? }
+
+---@class ScriptSummary
+---@field name string
+---@field combinations number
+---@field packed? boolean
+---@field failures PlanFailure[]
+---@field warnings string[]
+
+---@class CaseRequest
+---@field file? ScriptFile left out while it stays the same
+---@field variant integer which --kernels folder applies
+---@field id string
+---@field benchmark string
+---@field params Params
+
+---@class Measured
+---@field fields string those of the case's record, as JSON
+---@field status string
+---@field timed boolean
+---@field fatal? boolean the worker cannot go on
+---@field altered? boolean work no longer costs in that worker what it would in a new one
+
+---@class BackendSurvey
+---@field backend string
+---@field devices ResultDevice[]
+---@field problem? string
+---@field notes? string[]
+
+---Why a request has no answer.
+---@class Loss
+---@field status "crashed"|"failed"|"skipped"|"timeout"|"interrupted"
+---@field message string
+
+---@class Message
+---@field kind string the name of the function here that made it
+---@field body any that function's argument
+
+---@param kind string
+---@return fun(body: any): Message
+local function message(kind)
+  return function(body)
+    return { kind = kind, body = body }
+  end
+end
+
+---@type fun(settings: WorkerSettings): Message
+protocol.start = message "start"
+
+---@type fun(request: PlanRequest): Message
+protocol.plan = message "plan"
+---@type fun(benchmark: DeclaredBenchmark): Message
+protocol.benchmark = message "benchmark"
+---More cases of the latest benchmark.
+---@type fun(cases: { id: string, params: Params }[]): Message
+protocol.cases = message "cases"
+---The latest benchmark turned out to be wrong, and has no cases after all.
+---@type fun(): Message
+protocol.withdrawn = message "withdrawn"
+---@type fun(summary: ScriptSummary): Message
+protocol.planned = message "planned"
+---The whole run must not go on.
+---@type fun(reason: string): Message
+protocol.refused = message "refused"
+
+---@type fun(request: CaseRequest): Message
+protocol.measure = message "measure"
+---Files and devices are named as they are used, so that they are known of a case that dies too.
+---@type fun(lookup: Lookup): Message
+protocol.read = message "read"
+---@type fun(facts: ResultDevice): Message
+protocol.device = message "device"
+---Another run has the card. The case's time limit rests until `turn`.
+---@type fun(holder: string): Message
+protocol.waiting = message "waiting"
+---@type fun(): Message
+protocol.turn = message "turn"
+---The script is loaded, and the case's own time limit begins.
+---@type fun(): Message
+protocol.started = message "started"
+---@type fun(outcome: Measured): Message
+protocol.measured = message "measured"
+
+---@type fun(): Message
+protocol.survey = message "survey"
+---@type fun(backends: BackendSurvey[]): Message
+protocol.surveyed = message "surveyed"
+
+---@type fun(loss: Loss|Failure): Message
+protocol.lost = message "lost"
+
+return protocol

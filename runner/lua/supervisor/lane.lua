@@ -1,0 +1,172 @@
+-- One device's share of a batch, and the worker that measures it. Whatever a case does, it costs
+-- that case alone: a worker that crashes, overruns its time or loses its device is replaced.
+local children = require "supervisor.children"
+local clock = require "supervisor.clock"
+local console = require "common.console"
+local json = require "gpubench.json"
+local limits = require "common.limits"
+local process = require "gpubench.process"
+local protocol = require "protocol"
+
+local lane = {}
+
+---@class Lane
+---@field batch Batch
+---@field device integer
+---@field display Progress
+---@field child? Child
+---@field altered_by? PlannedBenchmark whose work the child still shows
+---@field shut_out? boolean another run kept the card for too long
+local Lane = {}
+Lane.__index = Lane
+
+---A top level that loaded in time for the plan must not miss its limit for a worker's slow start.
+local START_S = 2
+
+---A scheduler that shares a node in slices may suspend every attempt at a long case.
+local MOST_SUSPENDED_ATTEMPTS = 3
+local SUSPENDED = "the job was suspended during each attempt at this case, which may be in its time"
+
+---@param batch Batch
+---@param device integer
+---@param display Progress
+---@return Lane
+function lane.new(batch, device, display)
+  return setmetatable({ batch = batch, device = device, display = display }, Lane)
+end
+
+---@param case PlannedCase
+---@param loss Loss
+---@param allowed number seconds
+---@return Measured in place of the worker's answer
+local function answer_for_loss(case, loss, allowed)
+  local message = loss.message
+  if loss.status == "timeout" then
+    message = ("timed out after %g s; 'timeout' or --timeout allows more"):format(allowed)
+  end
+  local fields = {
+    status = loss.status,
+    message = case.benchmark.place .. ": " .. message,
+    warnings = json.array(),
+  }
+  return { fields = json.encode(fields), status = loss.status, timed = false, fatal = true }
+end
+
+---@param holder string
+---@return Message? lost nil once the worker has its turn
+function Lane:await_turn(holder)
+  local allowed = self.batch.options.wait or limits.WAIT_S
+  self.display:waiting(self.device, holder)
+  local message = self.child:receive(clock.now() + allowed)
+  if message.kind ~= "lost" then return nil end
+  if message.body.status == "timeout" then
+    local note = "gave up on device %d after waiting %g s for %s; --wait allows more"
+    console.note(note, self.device, allowed, holder)
+    self.shut_out = true
+  end
+  return message
+end
+
+---Follows one case to its end. Loading the script and waiting for the card are not its time.
+---@param case PlannedCase
+---@return Outcome? outcome nil when the lane has to stop
+---@return boolean? began false when the worker was lost before the case's own code ran
+function Lane:follow(case)
+  local reads, devices, started = {}, {}, false
+  local allowed = (self.batch.options.timeout or limits.TIMEOUT_S) + START_S
+  local asked = clock.now()
+  local deadline, waited = asked + allowed, 0
+  while true do
+    local message = self.child:receive(deadline + waited)
+    if message.kind == "waiting" then
+      local since = clock.now()
+      message = self:await_turn(message.body) or message
+      waited = waited + clock.now() - since
+    end
+    local kind, body = message.kind, message.body
+    if kind == "read" then
+      reads[#reads + 1] = body
+    elseif kind == "device" then
+      devices[#devices + 1] = body
+    elseif kind == "started" then
+      started, allowed = true, self.batch:timeout(case)
+      deadline = clock.now() + allowed
+    elseif kind == "lost" and (body.status == "interrupted" or self.shut_out) then
+      return nil
+    elseif kind == "lost" or kind == "measured" then
+      local outcome = kind == "lost" and answer_for_loss(case, body, allowed) or body
+      ---@cast outcome Outcome
+      outcome.reads, outcome.devices = reads, devices
+      outcome.seconds = clock.now() - asked - waited
+      return outcome, started or kind == "measured"
+    end
+  end
+end
+
+---Ends the worker, so that the next case gets a fresh one.
+function Lane:retire()
+  if self.child and not self.child:stop() and not process.interruption() then
+    console.note "a worker process did not end cleanly, after its last case"
+  end
+  self.child = nil
+end
+
+---@param slot Slot
+---@return Outcome? outcome nil when the lane has to stop
+function Lane:attempt(slot)
+  local case, script = slot.case, slot.case.benchmark.script
+  -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
+  if self.altered_by and self.altered_by ~= case.benchmark then self:retire() end
+  local reused = self.child ~= nil
+  self.child = self.child
+    or children.start {
+      job = "measurer",
+      options = self.batch.options,
+      device = self.device,
+      erase_line = console.erase_line,
+    }
+  self.child:send(protocol.measure {
+    file = self.child.script ~= script and script.file or nil,
+    variant = slot.variant,
+    id = case.id,
+    benchmark = case.benchmark.name,
+    params = case.params,
+  })
+  self.child.script = script
+  local outcome, began = self:follow(case)
+  self.altered_by = outcome and outcome.altered and case.benchmark or nil
+  if not outcome or outcome.fatal then
+    self.child:kill()
+    self.child = nil
+  end
+  -- A worker that died before the case began may have been damaged by an earlier one.
+  if outcome and reused and not began then return self:attempt(slot) end
+  return outcome
+end
+
+---Measures the slots one after the other, and all of them again if the job was suspended meanwhile:
+---the pause may be in a time, or between the two sides of an A/B run.
+---@param slots Slot[]
+---@return Outcome[] outcomes fewer than the slots when the lane has to stop
+function Lane:measure(slots)
+  local outcomes
+  for _ = 1, MOST_SUSPENDED_ATTEMPTS do
+    local suspensions = clock.suspensions()
+    outcomes = {}
+    for i, slot in ipairs(slots) do
+      self.display.current = slot.case.id
+      local stopping = self.batch.halted or process.interruption()
+      outcomes[i] = not stopping and self:attempt(slot) or nil
+      if not outcomes[i] then return clock.suspensions() == suspensions and outcomes or {} end
+    end
+    if clock.suspensions() == suspensions then return outcomes end
+  end
+  for _, outcome in ipairs(outcomes) do
+    local fields = json.decode(outcome.fields)
+    table.insert(fields.warnings, SUSPENDED)
+    outcome.fields = json.encode(fields)
+  end
+  return outcomes
+end
+
+return lane

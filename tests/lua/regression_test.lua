@@ -1,0 +1,124 @@
+-- The gate says only what it knows, and the change under test cannot loosen it.
+local compare = require "compare"
+local json = require "gpubench.json"
+local records = require "records"
+local report = require "report"
+local simulated = require "simulated_runs"
+local t = require "testing"
+
+local function case(seconds, more, n) return records.case("b", { n = n or 1 }, seconds, more) end
+
+local function compared(base, new, options)
+  return compare.runs(records.results(base), records.results(new), options)
+end
+
+-- `gpubench compare` on two lists of cases.
+local function command(base, new, ...)
+  local folder = t.folder {
+    ["base.json"] = report.render(records.results(base), "json"),
+    ["new.json"] = report.render(records.results(new), "json"),
+  }
+  return t.command { t.real, "compare", "base.json", "new.json", cwd = folder, ... }
+end
+
+local EXCUSES = {
+  function(new) new.crosses_bus = true end,
+  function(new) new.noise = 0.9 end,
+  function(new) new.clock = "host" end,
+  function(new) new.clock = "manual" end,
+  function(new) new.work = { per = 1e-6 } end,
+  function(new) new.telemetry = { throttle = { "power cap" } } end,
+  function(new) new.time.p95_s = 3 * new.time.median_s end,
+  function(new) new.time.ci95_s = { 0.1 * new.time.estimate_s, 1.9 * new.time.estimate_s } end,
+}
+
+t.test("nothing that the new side says of itself excuses its time", function()
+  math.randomseed(3)
+  for _ = 1, 300 do
+    local seconds, factor = 10 ^ (-6 + 4 * math.random()), 1 + 1.5 * math.random() ^ 3
+    local base = case(seconds, math.random() < 0.3 and { crosses_bus = true } or nil)
+    local plain = compared({ base }, { case(seconds * factor) }).exit_status
+    local new = case(seconds * factor)
+    for _, excuse in ipairs(EXCUSES) do
+      if math.random() < 0.4 then excuse(new) end
+    end
+    t.equal(compared({ base }, { new }).exit_status, plain, json.encode(new))
+  end
+  for _, excuse in ipairs(EXCUSES) do
+    local new = case(1.5 * 362e-6)
+    excuse(new)
+    t.equal(command({ case(362e-6) }, { new }).status, 1, json.encode(new))
+  end
+end)
+
+t.test("repeats that scatter are no excuse either", function()
+  local base, new = case(1), case(2.03)
+  base.time.repeats_s, new.time.repeats_s = { 1, 1, 1, 1, 1 }, { 1, 1.4, 2, 2.5, 3.25 }
+  local row = compared({ base }, { new }).cases[1]
+  t.equal(row.verdict, "slower")
+end)
+
+t.test("a change that slows every case by 5% does not hide among them", function()
+  local base, new = {}, {}
+  for n = 1, 47 do
+    base[n], new[n] = case(1e-3, nil, n), case(1.05e-3, nil, n)
+  end
+  t.equal(compared(base, new).counts, { slower = 47 })
+end)
+
+t.test("losing a check fails the gate, unless that is allowed", function()
+  local base, new = { case(2e-3) }, { case(1e-3, { checked = false }) }
+  local ran = command(base, new)
+  t.equal(ran.status, 1)
+  t.contains(ran.stdout, "1 unchecked")
+  ran = command(base, new, "--allow-unchecked")
+  t.equal(ran.status, 0)
+  t.contains(ran.stdout, "faster")
+  t.contains(ran.stdout, "the base passed a check, and the new side has none")
+  t.equal(command(new, base, "--threshold=200%").status, 0)
+  t.equal(compared({ case(nil, { checked = true }) }, { case() }).counts, { unchecked = 1 })
+  t.equal(compared(base, { case(3e-3, { checked = false }) }, { allow_unchecked = true }).counts,
+    { slower = 1 })
+end)
+
+t.test("a changed per, bytes or flops is noted on its row", function()
+  local ran = command({ case(1, { work = { per = 1, bytes = 800, flops = 5 } }) },
+    { case(1, { work = { per = 100, bytes = 400 } }) })
+  t.contains(ran.stdout, "same     [1,2,3]")
+  t.contains(ran.stdout, "per differs: 1, then 100.")
+  t.contains(ran.stdout, "bytes differs: 800, then 400.")
+  t.contains(ran.stdout, "flops differs: 5, then not given.")
+end)
+
+t.test("a gate with no pair of times is an error, unless there is nothing to time", function()
+  local once, facts = { case(nil, { clock = "gpu", checked = true }) }, { case() }
+  local failed = { records.failed("b", { n = 1 }, "failed", "why") }
+  for _, sides in ipairs { { once, { case(1) } }, { once, once }, { failed, { case(1) } } } do
+    local ran = command(sides[1], sides[2])
+    t.equal(ran.status, 2)
+    t.contains(ran.stderr, "have no case with a time in both")
+  end
+  t.equal(command({ case(1) }, once, "--allow-missing").status, 2)
+  t.equal(command({ case(1) }, once).status, 1)
+  t.equal(command(facts, facts).status, 0)
+  local partly = command({ once[1], case(1, nil, 2) }, { case(1), case(1, nil, 2) })
+  t.contains(partly.stdout, "the base has no time for this case")
+end)
+
+t.test("--strict calls unsure cases unsure, and prints what would settle them", function()
+  local ran = command({ case(1) }, { case(1.03) }, "--strict")
+  t.equal({ ran.status, ran.stdout:find "Regression" }, { 1 })
+  t.contains(ran.stdout, "unsure of 1 case, which --strict does not pass")
+  t.contains(ran.stdout, " run --seed 1 --against base.json --settle 120 --filter s/b/n=1\n")
+end)
+
+for noise in pairs(simulated.NOISES) do
+  t.test("under " .. noise .. ", at most 1% of unchanged A/B runs fail", function()
+    local setting = { mode = "a/b", noise = noise, size = 0.005, seed = 5000 }
+    local unchanged = simulated.settled(setting, 100)
+    t.near(unchanged.alarms, 0, 0.0101)
+    assert(unchanged.cost <= 1)
+    setting.slower = { [3] = 1.08, [4] = 1.08 }
+    t.near(simulated.settled(setting, 10).caught, 1, 0.101)
+  end)
+end
