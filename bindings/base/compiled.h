@@ -15,6 +15,7 @@ typedef struct {
     const char *name; /* for messages; a header is included by this name */
     const char *text; /* NUL-terminated, and binary for some languages */
     size_t size;
+    bool early; /* of a fallback: it comes before the toolkit's header of that name */
 } SourceFile;
 
 typedef struct {

@@ -8,6 +8,7 @@ local plain = require "bindings.sources.plain"
 ---@class Header
 ---@field name string
 ---@field text string
+---@field early? boolean of a fallback: it comes before the toolkit's header of that name
 
 ---@class Includes
 ---@field finder Resolver
@@ -128,30 +129,38 @@ local function add_spellings(packed, folders, spellings)
   end
 end
 
----@param packed table<string, string>
----@param search string[]
+---@class PackSearch
+---@field packed table<string, string>
+---@field folders string[] in the compiler's order
+---@field early string[] those of them that come before the toolkit's
+
+---@param search PackSearch
 ---@param spelling string
----@return string? text that leads to the packed file of that spelling
-function Includes:fallback(packed, search, spelling)
-  local meant
+---@return Header? header that leads to the packed file of that spelling
+function Includes:fallback(search, spelling)
+  local searched = first_packed(search.packed, search.folders, spelling)
+  local meant = self.left[spelling] and searched or nil
   for _, folder in ipairs(sorted_keys(self.computing)) do
-    local name = first_packed(packed, { folder, table.unpack(search) }, spelling)
+    local name = first_packed(search.packed, { folder }, spelling) or searched
     if meant and name and name ~= meant then
       local message = "#error a pack cannot tell whether a macro names %s or %s\n"
-      return message:format(meant, name)
+      return { name = spelling, text = message:format(meant, name) }
     end
     meant = meant or name
   end
-  meant = meant or first_packed(packed, search, spelling)
-  return meant and ('#include "%s"\n'):format(self:add(self.finder:need(meant)))
+  return meant
+    and {
+      name = spelling,
+      text = ('#include "%s"\n'):format(self:add(self.finder:need(meant))),
+      early = meant == first_packed(search.packed, search.early, spelling),
+    }
 end
 
 ---A compiler cannot search a pack's folders. So it is given what it would find there, under each
 ---name that it may ask for.
----@param packed table<string, string>
----@param search string[] the folders, in the compiler's order
+---@param search PackSearch
 ---@return Header[]
-function Includes:fallbacks(packed, search)
+function Includes:fallbacks(search)
   local fallbacks, known
   repeat -- a header that is added may leave more names
     fallbacks, known = {}, #self.headers
@@ -160,12 +169,11 @@ function Includes:fallbacks(packed, search)
       spellings[name] = true
     end
     if next(self.computing) then
-      add_spellings(packed, search, spellings)
-      add_spellings(packed, sorted_keys(self.computing), spellings)
+      add_spellings(search.packed, search.folders, spellings)
+      add_spellings(search.packed, sorted_keys(self.computing), spellings)
     end
     for _, spelling in ipairs(sorted_keys(spellings)) do
-      local text = self:fallback(packed, search, spelling)
-      fallbacks[#fallbacks + 1] = text and { name = spelling, text = text }
+      fallbacks[#fallbacks + 1] = self:fallback(search, spelling)
     end
   until #self.headers == known
   return fallbacks

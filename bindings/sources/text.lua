@@ -121,16 +121,20 @@ end
 ---@param includes Includes
 ---@param main Found?
 local function prepare_search(source, includes, main)
+  local finder, early_places = includes.finder, #source.places
   resolve_options(source, includes, main)
-  local finder, search = includes.finder, {}
+  local folders = {}
   for i, place in ipairs(source.places) do
-    search[i] = place.name
+    folders[i] = place.name
     for _, name in ipairs(includes.tested) do
       finder:look_up(paths.join(place.name, name), place.near)
     end
   end
   local packed = finder.roots[1].files
-  if packed then source.fallbacks = includes:fallbacks(packed, search) end
+  if packed then
+    local early = table.move(folders, 1, early_places, 1, {})
+    source.fallbacks = includes:fallbacks { packed = packed, folders = folders, early = early }
+  end
   source.open_ended = (next(includes.left) or next(includes.computing)) ~= nil
 end
 

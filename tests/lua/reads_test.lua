@@ -76,6 +76,16 @@ t.test("however a header was found, the pack works alone", function()
   t.equal(resume(alone, 3, "p.lua"), 18)
 end)
 
+t.test("in a pack, a header named like the toolkit's hides it only where it did", function()
+  local folder = project {
+    behind = { '#include "sub/by_macro.h"\n#include "sub/vector_types.h"', "", "kernels/g.h" },
+    before = { "#include <nvrtc.h>", "", "kernels/nvrtc.h" },
+  }
+  t.write(folder .. "/kernels/sub/vector_types.h", "#include <library_types.h>\ncudaDataType d;")
+  t.write(folder .. "/kernels/sub/library_types.h", "#error this is not the toolkit's")
+  t.equal(resume(pack(folder, "--add", "sub/library_types.h"), 3, "p.lua"), 4)
+end)
+
 t.test("--resume sees a new header that hides the old one", function()
   local folder = project { b = { "#include <a.h>", 'options = { "-Ix", "-Iy" }', "kernels/y/a.h" } }
   resume(folder, 3)

@@ -46,7 +46,8 @@ static Status take_compiled(const Source *source, bool cubin, Compiled **compile
     char *image = (*compiled)->image;
     if (!cubin)
         ptx_blank_remarks(image);
-    TRY(find_kernels(source, &(SourceFile){file->name, image, file->size}, cubin, *compiled));
+    TRY(find_kernels(source, &(SourceFile){.name = file->name, .text = image, .size = file->size},
+                     cubin, *compiled));
     memcpy(image, file->text, file->size); /* the driver gets the file as it is */
     return STATUS_OK;
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(Version)                                                                                     \
@@ -87,6 +88,22 @@ static bool is_shim(const char *name) {
     return embedded_find(path) != NULL;
 }
 
+static bool toolkit_has(const char *name) {
+    const char *const folders[] = {nvrtc.headers, nvrtc.cccl, nvrtc.crt};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folders[i], name);
+        if (folders[i][0] && access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A header in memory hides every one on disk, wherever its folder would have come in the search. */
+static bool is_offered(const SourceFile *fallback) {
+    return !is_shim(fallback->name) && (fallback->early || !toolkit_has(fallback->name));
+}
+
 static bool is_among(const char *name, const SourceFile *files, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (strcmp(files[i].name, name) == 0)
@@ -129,7 +146,7 @@ static Status create(const Source *source, const char *trailer, nvrtcProgram *ha
         texts[count] = source->headers[count].text;
     }
     for (size_t i = 0; i < source->fallback_count; i++) {
-        if (!is_shim(source->fallbacks[i].name)) {
+        if (is_offered(&source->fallbacks[i])) {
             names[count] = source->fallbacks[i].name;
             texts[count++] = source->fallbacks[i].text;
         }

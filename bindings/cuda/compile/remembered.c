@@ -32,6 +32,7 @@ static void mix_files(XXH128_hash_t *key, const SourceFile *files, size_t count)
     for (size_t i = 0; i < count; i++) {
         mix(key, files[i].name, strlen(files[i].name));
         mix(key, files[i].text, files[i].size);
+        mix(key, (const char *)&files[i].early, sizeof files[i].early);
     }
 }
 

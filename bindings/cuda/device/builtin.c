@@ -33,7 +33,8 @@ static struct {
 
 static SourceFile embedded_source(const char *name) {
     const EmbeddedFile *file = embedded_find(name);
-    return (SourceFile){file->name, file->text, (size_t)(file->end - file->text)};
+    return (SourceFile){
+        .name = file->name, .text = file->text, .size = (size_t)(file->end - file->text)};
 }
 
 static Status compile(Unit *unit) {

@@ -16,6 +16,7 @@ static Strings read_strings(lua_State *L, int table, const char *key) {
 
 static SourceFile read_file(lua_State *L, int table) {
     SourceFile file = {.name = option_string(L, table, "name")};
+    file.early = option_boolean(L, table, "early");
     option_push(L, table, "text");
     file.text = luaL_checklstring(L, -1, &file.size);
     lua_pop(L, 1);
