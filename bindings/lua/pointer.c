@@ -1,18 +1,15 @@
 #include "bindings/lua/pointer.h"
 
-#include "bindings/lua/buffer/buffer.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
-void pointer_push(lua_State *L, uint64_t address, int origin) {
-    const Buffer *buffer = origin ? resource_test(L, origin, &buffer_class) : NULL;
+void pointer_push(lua_State *L, uint64_t address, Place place, int origin) {
     const Pointer *base = origin ? resource_test(L, origin, &pointer_class) : NULL;
     const Resource *parent = origin ? lua_touserdata(L, origin) : NULL;
     Pointer *pointer = resource_new(L, &pointer_class, parent ? parent->backend : NULL);
     pointer->address = address;
-    pointer->place = buffer ? buffer->memory.place : base ? base->place : PLACE_DEVICE;
-    if (buffer) {
+    pointer->place = place;
+    if (origin && !base) {
         resource_need(L, -1, origin);
     } else if (base && base->resource.need_count > 0) {
         /* Need the buffer itself, so that a chain of offsets keeps no chain of pointers alive. */
@@ -25,7 +22,8 @@ void pointer_push(lua_State *L, uint64_t address, int origin) {
 }
 
 int pointer_new(lua_State *L) {
-    pointer_push(L, (uint64_t)value_integer(L, 1, "an address", 0, LUA_MAXINTEGER), 0);
+    pointer_push(L, (uint64_t)value_integer(L, 1, "an address", 0, LUA_MAXINTEGER), PLACE_DEVICE,
+                 0);
     return 1;
 }
 
@@ -35,8 +33,8 @@ static uint64_t check_address(lua_State *L) {
 
 static int offset(lua_State *L) {
     lua_Integer base = (lua_Integer)check_address(L);
-    pointer_push(
-        L, (uint64_t)(base + value_integer(L, 2, "this offset", -base, LUA_MAXINTEGER - base)), 1);
+    lua_Integer moved = base + value_integer(L, 2, "this offset", -base, LUA_MAXINTEGER - base);
+    pointer_push(L, (uint64_t)moved, ((const Pointer *)lua_touserdata(L, 1))->place, 1);
     return 1;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 extern const ResourceClass pointer_class, opaque_class;
 
 /* `origin` is the index of the buffer or pointer that the address came from, or 0. */
-void pointer_push(lua_State *L, uint64_t address, int origin);
+void pointer_push(lua_State *L, uint64_t address, Place place, int origin);
 
 /* pointer(address), for scripts. */
 int pointer_new(lua_State *L);

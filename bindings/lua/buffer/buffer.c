@@ -115,7 +115,7 @@ static int pointer(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "pointer's self");
     if (buffer_on_device(buffer) && !buffer->resource.backend->has_addresses)
         raise_error(L, "a %s buffer has no address", buffer->resource.backend->name);
-    pointer_push(L, (uintptr_t)memory_address(buffer->memory), 1);
+    pointer_push(L, (uintptr_t)memory_address(buffer->memory), buffer->memory.place, 1);
     return 1;
 }
 

@@ -57,7 +57,7 @@ function case.globals(resolver)
   globals.skip = skips.raise
   check.add_judge(globals.expect)
   globals.host.load = function(file, type)
-    local buffer, shape = require "bindings.sources.load"(resolver, file, type)
+    local buffer, shape = require "bindings.lua.buffer.load"(resolver, file, type)
     return buffer, shape
   end
   -- A dry device computes nothing, so there is nothing to expect of it.
