@@ -9,9 +9,9 @@
 #include "bindings/sources/files.h"
 #include "runner/modules/json.h"
 #include "runner/modules/process.h"
+#include "runner/modules/stats.h"
 #include "runner/modules/trial.h"
 #include "runner/modules/width.h"
-#include "runner/timing/stats.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -5,6 +5,7 @@
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/gemm.h"
 #include "bindings/cuda/device/launch.h"
+#include "bindings/cuda/device/lifetime.h"
 #include "bindings/cuda/device/memory.h"
 #include "bindings/cuda/device/module.h"
 #include "bindings/cuda/device/queue.h"

@@ -2,8 +2,6 @@
 #ifndef GPUBENCH_TRIAL_H
 #define GPUBENCH_TRIAL_H
 
-#include "runner/modules/stats.h"
-
 #include <lua.h>
 
 /* The Lua module gpubench.trial. */

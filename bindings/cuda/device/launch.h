@@ -3,7 +3,6 @@
 #define GPUBENCH_CUDA_LAUNCH_H
 
 #include "bindings/base/backend.h"
-#include "bindings/cuda/device/lifetime.h"
 
 Status launch_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch);
 void launch_discard(Launch *launch);
