@@ -16,12 +16,12 @@ DEFINES = -D_GNU_SOURCE
 COMPILE = -std=c11 $(WARNINGS) $(INCLUDES) $(DEFINES)
 
 # Vendor libraries are loaded on first use; the rest is linked in, so the binary can be copied.
-STATIC_LIBS = -llua5.4 -ljansson -lxxhash
+STATIC_LIBS = -llua5.4 -lxxhash
 SYSTEM_LIBS = -lm -ldl -lpthread
 LIBS = -Wl,-Bstatic $(STATIC_LIBS) -Wl,-Bdynamic $(SYSTEM_LIBS)
 
 # Debian packages for building and running, for the tests, and for `make lint`.
-PACKAGES = gcc libc6-dev liblua5.4-dev libjansson-dev libxxhash-dev lua-argparse
+PACKAGES = gcc libc6-dev liblua5.4-dev libxxhash-dev lua-argparse
 TEST_PACKAGES = libcunit1-dev python3-cram
 LINT_PACKAGES = clang-format clang-tidy lua-check
 
@@ -29,7 +29,7 @@ LINT_PACKAGES = clang-format clang-tidy lua-check
 # entries of WHAT=PACKAGE, as .make/needs explains.
 ARGPARSE ?= $(firstword $(wildcard /usr/share/lua/5.[43]/argparse.lua) /usr/share/lua/5.4/argparse.lua)
 NEEDS = stdio.h=libc6-dev lua.h=liblua5.4-dev -llua5.4=liblua5.4-dev \
-	jansson.h=libjansson-dev -ljansson=libjansson-dev xxhash.h=libxxhash-dev -lxxhash=libxxhash-dev \
+	xxhash.h=libxxhash-dev -lxxhash=libxxhash-dev \
 	/usr/share/lua/5.4/argparse.lua=lua-argparse -lsupc++=g++ \
 	$(addsuffix =CUDA,cuda.h cudaTypedefs.h library_types.h nvrtc.h nvtx3/nvToolsExt.h)
 NEEDED_LIBS = $(LIBS)

@@ -6,10 +6,10 @@
 
 #include "bindings/base/compiled.h"
 #include "bindings/base/element_math.h"
+#include "bindings/base/facts.h"
 #include "bindings/base/status.h"
 #include "bindings/base/timer.h"
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -60,7 +60,7 @@ typedef struct Backend {
      * `describe` needs no open device. It fills `facts` with those of docs/results.md, and
      * `attributes`, unless NULL, with whatever else a script may ask. */
     Status (*count)(int *devices);
-    Status (*describe)(int index, json_t *facts, json_t *attributes);
+    Status (*describe)(int index, Facts *facts, Facts *attributes);
     Status (*open)(int index);
     void (*close)(void);
     /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
@@ -69,7 +69,7 @@ typedef struct Backend {
      */
     bool (*is_altered)(void);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
-    void (*survey)(json_t *notes);
+    void (*survey)(Facts *notes);
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
@@ -95,7 +95,7 @@ typedef struct Backend {
     const Signature *(*signature)(const Kernel *kernel);
     /* Optional queries. A `*block` of 0 asks for the size that gives the best occupancy. */
     Status (*global)(Module *module, const char *name, Memory *memory);
-    Status (*attributes)(Kernel *kernel, json_t *attributes);
+    Status (*attributes)(Kernel *kernel, Facts *attributes);
     Status (*occupancy)(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
 
     /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues.

@@ -74,11 +74,9 @@ const char *telemetry_driver(void) {
     return release;
 }
 
-void telemetry_survey(json_t *notes) {
-    json_array_append_new(
-        notes,
-        json_string(load() ? "NVML: found"
-                           : "NVML: not found, so clocks, power and throttling go unrecorded"));
+void telemetry_survey(Facts *notes) {
+    facts_text(notes, NULL, "NVML: %s",
+               load() ? "found" : "not found, so clocks, power and throttling go unrecorded");
 }
 
 /* By count, because in a container NVML names this very process by a number that it cannot see. */
@@ -155,7 +153,7 @@ static Reading summarise(double since) {
 }
 
 /* Idleness and the clocks that an administrator has set are no throttling. */
-static json_t *name_reasons(unsigned long long reasons) {
+static void name_reasons(unsigned long long reasons, Facts *names) {
     static const struct {
         unsigned long long bit;
         const char *name;
@@ -163,15 +161,13 @@ static json_t *name_reasons(unsigned long long reasons) {
         {0x04, "power cap"},   {0x08, "hardware slowdown"}, {0x10, "sync boost"},
         {0x20, "temperature"}, {0x40, "overheating"},       {0x80, "power brake"},
     };
-    json_t *names = json_array();
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (reasons & known[i].bit)
-            json_array_append_new(names, json_string(known[i].name));
+            facts_text(names, NULL, "%s", known[i].name);
     }
-    return names;
 }
 
-void telemetry_read(double seconds, json_t *readings) {
+bool telemetry_read(double seconds, Facts *readings, Facts *throttle) {
     double since = clock_now() - seconds;
     pthread_mutex_lock(&watch.lock);
     bool any = watch.taken > 0;
@@ -182,13 +178,14 @@ void telemetry_read(double seconds, json_t *readings) {
     Reading sum = summarise(since);
     pthread_mutex_unlock(&watch.lock);
     if (!any)
-        return;
+        return false;
     if (sum.megahertz)
-        json_object_set_new(readings, "sm_clock_hz", json_real(sum.megahertz * 1e6));
+        facts_number(readings, "sm_clock_hz", sum.megahertz * 1e6);
     if (sum.milliwatts)
-        json_object_set_new(readings, "power_w", json_real(sum.milliwatts / 1e3));
+        facts_number(readings, "power_w", sum.milliwatts / 1e3);
     if (sum.celsius)
-        json_object_set_new(readings, "temperature_c", json_integer(sum.celsius));
-    json_object_set_new(readings, "throttle", name_reasons(sum.reasons));
-    json_object_set_new(readings, "other_processes", json_integer(sum.others));
+        facts_integer(readings, "temperature_c", sum.celsius);
+    name_reasons(sum.reasons, throttle);
+    facts_integer(readings, "other_processes", sum.others);
+    return true;
 }

@@ -12,7 +12,7 @@
 #include "bindings/cuda/device/timer.h"
 #include "bindings/cuda/dry/dry.h"
 
-static void survey(json_t *notes) {
+static void survey(Facts *notes) {
     nvrtc_survey(notes);
     gemm_survey(notes);
     telemetry_survey(notes);

@@ -5,7 +5,7 @@
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect.h"
 #include "bindings/lua/devices.h"
-#include "bindings/lua/json_value.h"
+#include "bindings/lua/facts.h"
 #include "bindings/lua/kernel/code.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
@@ -91,12 +91,16 @@ static int list_devices(lua_State *L) {
 }
 
 static void push_survey(lua_State *L, const Backend *backend) {
-    json_t *entry = json_value_anchor(
-        L, json_pack("{s:s,s:[],s:[]}", "backend", backend->name, "devices", "notes"));
+    Facts notes = {0};
     if (backend->survey)
-        backend->survey(json_object_get(entry, "notes"));
-    json_value_push(L, entry);
-    lua_remove(L, -2);
+        backend->survey(&notes);
+    lua_newtable(L);
+    lua_pushstring(L, backend->name);
+    lua_setfield(L, -2, "backend");
+    lua_newtable(L);
+    lua_setfield(L, -2, "devices");
+    facts_push(L, &notes);
+    lua_setfield(L, -2, "notes");
     lua_pushcfunction(L, list_devices);
     lua_pushlightuserdata(L, (void *)backend);
     lua_getfield(L, -3, "devices");

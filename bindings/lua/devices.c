@@ -1,7 +1,7 @@
 #include "bindings/lua/devices.h"
 
 #include "bindings/base/telemetry.h"
-#include "bindings/lua/json_value.h"
+#include "bindings/lua/facts.h"
 #include "bindings/lua/pairing.h"
 #include "bindings/lua/scope.h"
 
@@ -33,14 +33,13 @@ int devices_index(void) {
 }
 
 void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes) {
-    json_t *facts =
-        json_value_anchor(L, json_pack("{s:i,s:s}", "index", index, "backend", backend->name));
+    Facts facts = {0};
+    facts_integer(&facts, "index", index);
+    facts_text(&facts, "backend", "%s", backend->name);
     int native = 0;
     raise_unless_ok(L, pairing_native_index(backend, index, &native));
-    raise_unless_ok(L, backend->describe(native, facts, attributes ? facts : NULL));
-    json_value_push(L, facts);
-    json_value_drop(L, -2);
-    lua_remove(L, -2);
+    raise_unless_ok(L, backend->describe(native, &facts, attributes ? &facts : NULL));
+    facts_push(L, &facts);
 }
 
 void devices_use(lua_State *L, const Backend *backend) {

@@ -4,11 +4,9 @@
 #include "bindings/lua/apis.h"
 
 static Status read_uuid(const Backend *backend, int native, char uuid[UUID_TEXT]) {
-    json_t *facts = json_object();
-    Status status = facts ? backend->describe(native, facts, NULL) : status_no_memory();
-    const char *text = json_string_value(json_object_get(facts, "uuid"));
-    snprintf(uuid, UUID_TEXT, "%s", text ? text : "");
-    json_decref(facts);
+    Facts facts = {0};
+    Status status = backend->describe(native, &facts, NULL);
+    snprintf(uuid, UUID_TEXT, "%s", facts_find_text(&facts, "uuid"));
     return status;
 }
 

@@ -195,17 +195,17 @@ VkDeviceSize vulkan_memory_size(const VulkanDevice *device) {
     return largest;
 }
 
-void vulkan_describe_device(const VulkanDevice *device, json_t *facts, json_t *attributes) {
+void vulkan_describe_device(const VulkanDevice *device, Facts *facts, Facts *attributes) {
     const VkPhysicalDeviceProperties *core = &device->properties.properties;
     const VkPhysicalDeviceLimits *limits = &core->limits;
     char uuid[UUID_TEXT];
     uuid_format(device->properties11.deviceUUID, uuid);
-    json_object_update_new(facts,
-                           json_pack("{ss ss sI so sb}", "name", core->deviceName, "uuid", uuid,
-                                     "memory", (json_int_t)vulkan_memory_size(device), "driver",
-                                     json_sprintf("%s %s", device->properties12.driverName,
-                                                  device->properties12.driverInfo),
-                                     "software", vulkan_is_software(device)));
+    facts_text(facts, "name", "%s", core->deviceName);
+    facts_text(facts, "uuid", "%s", uuid);
+    facts_integer(facts, "memory", (long long)vulkan_memory_size(device));
+    facts_text(facts, "driver", "%s %s", device->properties12.driverName,
+               device->properties12.driverInfo);
+    facts_flag(facts, "software", vulkan_is_software(device));
     if (!attributes)
         return;
     const struct {
@@ -224,14 +224,12 @@ void vulkan_describe_device(const VulkanDevice *device, json_t *facts, json_t *a
         {"storage_alignment", limits->minStorageBufferOffsetAlignment},
     };
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        json_object_set_new(attributes, numbers[i].name,
-                            json_integer((json_int_t)numbers[i].value));
-    json_object_set_new(attributes, "f16", json_boolean(device->features.v12.shaderFloat16));
-    json_object_set_new(attributes, "f64",
-                        json_boolean(device->features.core.features.shaderFloat64));
+        facts_integer(attributes, numbers[i].name, (long long)numbers[i].value);
+    facts_flag(attributes, "f16", device->features.v12.shaderFloat16);
+    facts_flag(attributes, "f64", device->features.core.features.shaderFloat64);
 }
 
-Status vulkan_device_describe(int index, json_t *facts, json_t *attributes) {
+Status vulkan_device_describe(int index, Facts *facts, Facts *attributes) {
     VulkanDevice device;
     const char *extensions[MAX_EXTENSIONS];
     TRY(read_device(index, &device));

@@ -49,10 +49,10 @@ Status vulkan_check_created(VkResult result, void *handle, const char *doing);
 /* The bytes of the largest device-local heap. */
 VkDeviceSize vulkan_memory_size(const VulkanDevice *device);
 
-void vulkan_describe_device(const VulkanDevice *device, json_t *facts, json_t *attributes);
+void vulkan_describe_device(const VulkanDevice *device, Facts *facts, Facts *attributes);
 
 Status vulkan_device_count(int *devices);
-Status vulkan_device_describe(int index, json_t *facts, json_t *attributes);
+Status vulkan_device_describe(int index, Facts *facts, Facts *attributes);
 Status vulkan_device_open(int index);
 void vulkan_device_close(void);
 

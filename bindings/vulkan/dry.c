@@ -28,7 +28,7 @@ static Status count(int *devices) {
     return STATUS_OK;
 }
 
-static Status describe(int index, json_t *facts, json_t *attributes) {
+static Status describe(int index, Facts *facts, Facts *attributes) {
     (void)index;
     vulkan_describe_device(&vulkan, facts, attributes);
     return STATUS_OK;

@@ -1,8 +1,6 @@
 /* The module gpubench.json, and its encoder. */
 #include "runner/modules/json.h"
 
-#include "bindings/lua/json_value.h"
-
 #include <float.h>
 #include <lauxlib.h>
 #include <locale.h>

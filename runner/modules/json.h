@@ -5,6 +5,9 @@
 
 #include <lua.h>
 
+/* The metatable of a table that is a JSON array even when it is empty. */
+#define JSON_ARRAY_TYPE "gpubench.json.array"
+
 enum { JSON_DEEPEST = 64 };
 
 int json_open(lua_State *L);

@@ -2,8 +2,6 @@
  * small table is made once, at its final size. */
 #include "runner/modules/json.h"
 
-#include "bindings/lua/json_value.h"
-
 #include <lauxlib.h>
 #include <math.h>
 #include <stdbool.h>

@@ -1,14 +1,17 @@
 #include "runner/modules/process.h"
 
 #include "bindings/base/clock.h"
+#include "bindings/base/preparing.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <lauxlib.h>
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -68,6 +71,32 @@ static int spawn(lua_State *L) {
     return 1;
 }
 
+/* A build can be announced from another thread, and two messages must not mix. */
+static bool send_whole(int socket, const char *text, size_t left) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    while (left > 0) {
+        ssize_t sent = TEMP_FAILURE_RETRY(send(socket, text, left, MSG_NOSIGNAL));
+        if (sent < 0)
+            break;
+        text += sent;
+        left -= (size_t)sent;
+    }
+    pthread_mutex_unlock(&lock);
+    return left == 0;
+}
+
+/* The two messages that Lua cannot send, as it is in the middle of a call. */
+static void announce_preparing(const char *what) {
+    enum { LONGEST = 200 };
+    char line[4 * LONGEST + 64];
+    int length = sprintf(line, "{kind='%s',body='", what ? "preparing" : "prepared");
+    for (size_t i = 0; what && what[i] && i < LONGEST; i++)
+        length += sprintf(line + length, "\\%03u", (unsigned char)what[i]);
+    length += sprintf(line + length, "'},\n");
+    send_whole(PARENT_SOCKET, line, (size_t)length);
+}
+
 static int parent(lua_State *L) {
     int type = 0;
     socklen_t size = sizeof type;
@@ -76,24 +105,16 @@ static int parent(lua_State *L) {
     fcntl(PARENT_SOCKET, F_SETFD, FD_CLOEXEC);
     /* After the exec of /proc/self/exe, ps and nvidia-smi would show "exe". */
     prctl(PR_SET_NAME, "gpubench-worker");
+    preparing_listen(announce_preparing);
     push_link(L)->socket = PARENT_SOCKET;
     return 1;
 }
 
 static int link_write(lua_State *L) {
     const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
-    size_t left = 0;
-    const char *text = luaL_checklstring(L, 2, &left);
-    while (left > 0) {
-        ssize_t sent = send(link->socket, text, left, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR)
-            return luaL_fileresult(L, false, NULL);
-        if (sent > 0) {
-            text += sent;
-            left -= (size_t)sent;
-        }
-    }
-    return luaL_fileresult(L, true, NULL);
+    size_t length = 0;
+    const char *text = luaL_checklstring(L, 2, &length);
+    return luaL_fileresult(L, send_whole(link->socket, text, length), NULL);
 }
 
 static int link_read(lua_State *L) {

@@ -1,10 +1,11 @@
 #include "runner/modules/trial.h"
+#include "runner/modules/json.h"
 
 #include "bindings/base/telemetry.h"
 #include "bindings/lua/activity.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
-#include "bindings/lua/json_value.h"
+#include "bindings/lua/facts.h"
 #include "runner/timing/measure.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -103,22 +104,44 @@ static Status call_first(const Meter *meter, Work work, MeasureClock clock, Firs
     return status;
 }
 
-static json_t *describe_time(const Measurement *m) {
-    json_t *quantiles = json_array();
-    for (size_t i = 0; i < MEASURE_QUANTILES; i++)
-        json_array_append_new(quantiles, json_real(m->quantiles[i]));
-    return json_pack("{s:f,s:f,s:f,s:f,s:o,s:I,s:s,s:b,s:b}", "estimate", m->estimate, "half_width",
-                     m->half_width, "stdev", m->stdev, "offset", m->offset, "quantiles", quantiles,
-                     "samples", (json_int_t)m->samples, "stop", m->stop, "precise", m->precise,
-                     "drifting", m->drifting);
+static void push_quantiles(lua_State *L, const Measurement *measurement) {
+    lua_createtable(L, MEASURE_QUANTILES, 0);
+    for (int i = 0; i < MEASURE_QUANTILES; i++) {
+        lua_pushnumber(L, measurement->quantiles[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+/* Leaves nil where there are no readings. */
+static void push_telemetry(lua_State *L, double seconds) {
+    Facts readings = {0}, throttle = {0};
+    if (!telemetry_read(seconds, &readings, &throttle)) {
+        lua_pushnil(L);
+        return;
+    }
+    facts_push(L, &readings);
+    facts_push(L, &throttle);
+    luaL_setmetatable(L, JSON_ARRAY_TYPE);
+    lua_setfield(L, -2, "throttle");
 }
 
 static void push_measurement(lua_State *L, const Measurement *measurement, const Backend *backend) {
-    json_t *value = json_value_anchor(L, describe_time(measurement));
-    if (backend && json_object_set_new(value, "telemetry", json_object()) == 0)
-        telemetry_read(measurement->elapsed, json_object_get(value, "telemetry"));
-    json_value_push(L, value);
-    json_value_drop(L, -2);
+    Facts time = {0};
+    facts_number(&time, "estimate", measurement->estimate);
+    facts_number(&time, "half_width", measurement->half_width);
+    facts_number(&time, "stdev", measurement->stdev);
+    facts_number(&time, "offset", measurement->offset);
+    facts_integer(&time, "samples", (long long)measurement->samples);
+    facts_text(&time, "stop", "%s", measurement->stop);
+    facts_flag(&time, "precise", measurement->precise);
+    facts_flag(&time, "drifting", measurement->drifting);
+    facts_push(L, &time);
+    push_quantiles(L, measurement);
+    lua_setfield(L, -2, "quantiles");
+    if (backend) {
+        push_telemetry(L, measurement->elapsed);
+        lua_setfield(L, -2, "telemetry");
+    }
     lua_pushstring(L, measurement->ungated[0] ? measurement->ungated : NULL);
     lua_setfield(L, -2, "ungated");
 }

@@ -70,7 +70,10 @@ end
 
 t.test("the reference has every binding, method and key", function()
   local methods, keys = methods_and_keys()
-  local text = t.read(t.tree .. "/docs/scripts.md") .. t.read(t.tree .. "/docs/bindings.md")
+  local text = ""
+  for _, page in pairs(tree_files("docs", "-name", "*.md", "!", "-name", "tutorial.md")) do
+    text = text .. page
+  end
   text = text:gsub("```.-```", "")
   t.equal(lacking(text, globals(), "`%s[ (`]"), {})
   t.equal(lacking(text, methods, "`%%l+:%s[ (]"), {})

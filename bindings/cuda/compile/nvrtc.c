@@ -63,17 +63,14 @@ int nvrtc_version(void) {
     return load() == STATUS_OK ? nvrtc.major * 10 + nvrtc.minor : 0;
 }
 
-void nvrtc_survey(json_t *notes) {
+void nvrtc_survey(Facts *notes) {
     if (load() != STATUS_OK) {
-        json_array_append_new(notes, json_string(status_message()));
+        facts_text(notes, NULL, "%s", status_message());
         return;
     }
-    json_array_append_new(
-        notes, json_sprintf("NVRTC %d.%d: %s", nvrtc.major, nvrtc.minor, nvrtc.library.path));
-    json_array_append_new(
-        notes, json_sprintf("headers: %s", nvrtc.headers[0] ? nvrtc.headers : "not found"));
-    json_array_append_new(
-        notes, json_sprintf("CUB and libcu++: %s", nvrtc.cccl[0] ? nvrtc.cccl : "not found"));
+    facts_text(notes, NULL, "NVRTC %d.%d: %s", nvrtc.major, nvrtc.minor, nvrtc.library.path);
+    facts_text(notes, NULL, "headers: %s", nvrtc.headers[0] ? nvrtc.headers : "not found");
+    facts_text(notes, NULL, "CUB and libcu++: %s", nvrtc.cccl[0] ? nvrtc.cccl : "not found");
 }
 
 static Status check(nvrtcResult result) {

@@ -22,6 +22,6 @@ void program_free(Program *program);
 
 /* As major * 10 + minor, or 0 where it is missing. */
 int nvrtc_version(void);
-void nvrtc_survey(json_t *notes);
+void nvrtc_survey(Facts *notes);
 
 #endif

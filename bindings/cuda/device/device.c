@@ -50,7 +50,7 @@ Status device_read_uuid(CUdevice handle, char text[UUID_TEXT]) {
     return STATUS_OK;
 }
 
-static Status describe_peaks(const CudaDevice *device, json_t *facts) {
+static Status describe_peaks(const CudaDevice *device, Facts *facts) {
     int memory_khz = 0, bus_bits = 0, sm_khz = 0;
     TRY(CU(DeviceGetAttribute, &memory_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, device->handle));
     TRY(CU(DeviceGetAttribute, &bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
@@ -59,32 +59,31 @@ static Status describe_peaks(const CudaDevice *device, json_t *facts) {
     /* Memory moves data on both edges of its clock, and a fused multiply-add is two operations. */
     int lanes = device->cc == 60 || (device->cc >= 70 && device->cc <= 80) ? 64 : 128;
     if (memory_khz > 0 && bus_bits > 0)
-        json_object_set_new(facts, "peak_bytes_per_s", json_real(2e3 * memory_khz * bus_bits / 8));
+        facts_number(facts, "peak_bytes_per_s", 2e3 * memory_khz * bus_bits / 8);
     if (sm_khz > 0)
-        json_object_set_new(facts, "peak_flops_per_s",
-                            json_real(2e3 * sm_khz * lanes * device->sm_count));
+        facts_number(facts, "peak_flops_per_s", 2e3 * sm_khz * lanes * device->sm_count);
     return STATUS_OK;
 }
 
 /* A driver older than the header refuses the attributes that it does not know. */
-static Status describe_attributes(CUdevice handle, json_t *attributes) {
+static Status describe_attributes(CUdevice handle, Facts *attributes) {
     for (const CudaName *name = cuda_attribute_names; name->name; name++) {
         int value = 0;
         CUresult result = cu.DeviceGetAttribute(&value, name->code, handle);
         if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED)
             continue;
         TRY(cuda_check(result, "cuDeviceGetAttribute"));
-        json_object_set_new(attributes, name->name, json_integer(value));
+        facts_integer(attributes, name->name, value);
     }
     size_t free_bytes = 0, total_bytes = 0;
     if (!cuda_device.context)
         return STATUS_OK;
     TRY(CU(MemGetInfo, &free_bytes, &total_bytes));
-    json_object_set_new(attributes, "free_memory", json_integer((json_int_t)free_bytes));
+    facts_integer(attributes, "free_memory", (long long)free_bytes);
     return STATUS_OK;
 }
 
-Status device_describe(int index, json_t *facts, json_t *attributes) {
+Status device_describe(int index, Facts *facts, Facts *attributes) {
     CudaDevice device = {0};
     char name[256], uuid[UUID_TEXT];
     size_t memory = 0;
@@ -94,15 +93,17 @@ Status device_describe(int index, json_t *facts, json_t *attributes) {
     TRY(device_read_uuid(device.handle, uuid));
     TRY(CU(DeviceTotalMem, &memory, device.handle));
     TRY(CU(DriverGetVersion, &driver));
-    json_object_update_new(facts, json_pack("{s:s,s:s,s:I,s:o,s:i,s:i,s:i}", "name", name, "uuid",
-                                            uuid, "memory", (json_int_t)memory, "driver",
-                                            json_sprintf("%sCUDA %d.%d", telemetry_driver(),
-                                                         driver / 1000, driver % 1000 / 10),
-                                            "cc", device.cc, "sm_count", device.sm_count,
-                                            "l2_bytes", device.l2_bytes));
+    facts_text(facts, "name", "%s", name);
+    facts_text(facts, "uuid", "%s", uuid);
+    facts_integer(facts, "memory", (long long)memory);
+    facts_text(facts, "driver", "%sCUDA %d.%d", telemetry_driver(), driver / 1000,
+               driver % 1000 / 10);
+    facts_integer(facts, "cc", device.cc);
+    facts_integer(facts, "sm_count", device.sm_count);
+    facts_integer(facts, "l2_bytes", device.l2_bytes);
     int toolkit = nvrtc_version();
     if (toolkit)
-        json_object_set_new(facts, "toolkit", json_sprintf("%d.%d", toolkit / 10, toolkit % 10));
+        facts_text(facts, "toolkit", "%d.%d", toolkit / 10, toolkit % 10);
     TRY(describe_peaks(&device, facts));
     return attributes ? describe_attributes(device.handle, attributes) : STATUS_OK;
 }

@@ -19,7 +19,7 @@ extern CudaDevice cuda_device;
 extern const Backend cuda_backend;
 
 Status device_count(int *devices);
-Status device_describe(int index, json_t *facts, json_t *attributes);
+Status device_describe(int index, Facts *facts, Facts *attributes);
 
 /* Fills all but the context. */
 Status device_read_limits(int index, CudaDevice *device);

@@ -66,14 +66,14 @@ __attribute__((constructor)) static void pin_arithmetic(void) {
     unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
 }
 
-void gemm_survey(json_t *notes) {
+void gemm_survey(Facts *notes) {
     if (load() != STATUS_OK) {
-        json_array_append_new(notes, json_string(status_message()));
+        facts_text(notes, NULL, "%s", status_message());
         return;
     }
     size_t version = lt.GetVersion();
-    json_array_append_new(notes, json_sprintf("cuBLAS %zu.%zu: %s", version / 10000,
-                                              version / 100 % 100, library.path));
+    facts_text(notes, NULL, "cuBLAS %zu.%zu: %s", version / 10000, version / 100 % 100,
+               library.path);
 }
 
 static Status check(int result) {

@@ -67,7 +67,7 @@ typedef struct {
 bool gemm_is_prepared(const Gemm *gemm, Queue *queue);
 Status gemm_enqueue(const Gemm *gemm, Queue *queue);
 
-void gemm_survey(json_t *notes);
+void gemm_survey(Facts *notes);
 void gemm_close(void);
 
 #endif

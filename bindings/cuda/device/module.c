@@ -137,7 +137,7 @@ const Signature *kernel_signature(const Kernel *kernel) {
     return &kernel->signature;
 }
 
-Status kernel_attributes(Kernel *kernel, json_t *attributes) {
+Status kernel_attributes(Kernel *kernel, Facts *attributes) {
     static const struct {
         const char *name;
         CUfunction_attribute attribute;
@@ -153,7 +153,7 @@ Status kernel_attributes(Kernel *kernel, json_t *attributes) {
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
         int value = 0;
         TRY(CU(FuncGetAttribute, &value, wanted[i].attribute, kernel->function));
-        json_object_set_new(attributes, wanted[i].name, json_integer(value));
+        facts_integer(attributes, wanted[i].name, value);
     }
     return STATUS_OK;
 }

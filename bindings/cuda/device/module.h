@@ -18,7 +18,7 @@ Kernel *module_kernel(Module *module, size_t index);
 Status module_global(Module *module, const char *name, Memory *memory);
 
 const Signature *kernel_signature(const Kernel *kernel);
-Status kernel_attributes(Kernel *kernel, json_t *attributes);
+Status kernel_attributes(Kernel *kernel, Facts *attributes);
 Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
 
 /* Opts in to that much dynamic shared memory, or says why it does not fit. */

@@ -4,7 +4,7 @@
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/element.h"
-#include "bindings/lua/json_value.h"
+#include "bindings/lua/facts.h"
 #include "bindings/lua/kernel/compilation.h"
 #include "bindings/lua/kernel/launch.h"
 
@@ -149,9 +149,9 @@ static int attributes(lua_State *L) {
     const KernelHandle *handle = resource_check(L, 1, &kernel_class, "attributes' self");
     if (!handle->resource.backend->attributes)
         lacks(L, &handle->resource, "attributes");
-    json_t *values = json_value_anchor(L, json_object());
-    raise_unless_ok(L, handle->resource.backend->attributes(handle->kernel, values));
-    json_value_push(L, values);
+    Facts values = {0};
+    raise_unless_ok(L, handle->resource.backend->attributes(handle->kernel, &values));
+    facts_push(L, &values);
     return 1;
 }
 

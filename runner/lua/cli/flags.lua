@@ -101,6 +101,13 @@ local FLAGS = {
   strict = { nil, "Exit with 1 when a case is unsure." },
   ["allow-missing"] = { nil, "Pass even if the new side lacks a case that was ok." },
   ["allow-unchecked"] = { nil, "Pass even if a case has lost its check." },
+  ["build-timeout"] = {
+    "S",
+    "Seconds allowed for one build or import, which a case's own limit leaves out (default 900).",
+    seconds(false),
+    "seconds above 0",
+  },
+  python = { "PATH", "The interpreter of python.module (default: python3 on PATH)." },
   wait = {
     "S",
     "Seconds to wait for a card that another run is using (default 3600).",

@@ -1,4 +1,4 @@
--- The stated limits, and the default times allowed for a case and for its turn on the card.
+-- The stated limits, and the default times allowed for a case, a build and a turn on the card.
 local process = require "gpubench.process"
 
 local limits = {
@@ -9,6 +9,7 @@ local limits = {
   HEAP_BYTES = 2 << 30,
   HEAP_TEXT = "a script's Lua heap is limited to 2 GiB",
   TIMEOUT_S = 60,
+  BUILD_S = 900,
   WAIT_S = 3600,
 }
 

@@ -36,6 +36,7 @@ local function add_settings(options, add)
     add("axis", name .. "=" .. table.concat(words_of(axes[name]), ","))
   end
   add("kernels", options.kernels)
+  add("python", options.python)
   local defaults = { device = 0, seed = 0, precision = 0.005, min_time = 0, max_time = 1 }
   for _, key in ipairs { "device", "seed", "precision", "min_time", "max_time", "timeout" } do
     if options[key] ~= defaults[key] then add(key:gsub("_", "-"), options[key]) end

@@ -1,13 +1,17 @@
 -- Shares the time for settling among a comparison's suspects.
 local rounds = {}
 
+---Why a case is worth measuring again: it would fail the gate; it may yet do so; it looks faster,
+---or is shared work that may have changed; it is shared work that may at best turn out the same.
+---@alias Urgency "failing"|"open"|"minor"|"idle"
+
 ---@class Suspect
 ---@field id string
 ---@field device integer
----@field urgency "failing"|"open"|"minor"
+---@field urgency Urgency
 
 ---@class Candidate
----@field urgency "failing"|"open"|"minor"
+---@field urgency Urgency
 ---@field processes integer that have measured it so far
 ---@field seconds number that one more would take
 
@@ -28,10 +32,9 @@ end
 
 ---Cases that would fail the gate come first, but leave half of a round to those that may yet do so.
 ---Minor ones wait until there are no others.
----@generic C: Candidate
----@param candidates C[]
+---@param candidates Candidate[]
 ---@param left number seconds
----@return C[] chosen for the next round, in their own order
+---@return table[] chosen for the next round, in their own order
 function rounds.choose(candidates, left)
   local order, is_urgent = {}, false
   for place, candidate in ipairs(candidates) do

@@ -11,7 +11,7 @@ local verdict = {}
 ---@field ratio number
 ---@field ci95 number[]
 ---@field remark? string
----@field suspect? "failing"|"open"|"minor" why it is worth measuring again, the most urgent first
+---@field suspect? Urgency where it is worth measuring again
 
 ---The chance that a comparison of unchanged cases calls any of them slower, however many they are.
 local FALSE_ALARM = 0.002
@@ -92,22 +92,24 @@ end
 ---@field slower fun(degrees: number): number
 ---@field unanimous number so many processes do not all agree by chance, whatever the noise
 
----Whether as many processes as settling may take could show the case to be the same, or changed.
+---Whether as many processes as settling may take could show an unsure case to be the same, or
+---changed.
 ---@param found Noise
 ---@param size number
 ---@param negligible number
 ---@param bars Bars
----@return boolean
-local function is_within_reach(found, size, negligible, bars)
+---@return Urgency?
+local function urgency_of(found, size, negligible, bars)
   local most, count = rounds.MOST, #found.changes
-  -- One process cannot show how processes differ.
-  if count == 1 then return true end
   local base_then = found.is_paired and most or found.base_count
   local gain = math.sqrt((1 / base_then + 1 / most) / (1 / found.base_count + 1 / count))
-  local may_be_same = size - 2 * found.measured <= negligible
-    and 2 * gain * found.measured <= negligible
   local bar = bars.alone(math.max(found.degrees, base_then - 1)) * gain * found.error
-  return may_be_same or size > math.max(bars.least, bar)
+  local may_differ = size > math.max(bars.least, bar)
+  -- One process cannot show how processes differ.
+  local may_be_same = count == 1
+    or size - 2 * found.measured <= negligible and 2 * gain * found.measured <= negligible
+  if found.kind == "shared" then return may_differ and "minor" or may_be_same and "idle" or nil end
+  return (may_differ or may_be_same) and "open" or nil
 end
 
 ---@param change number
@@ -136,13 +138,13 @@ local function judge(change, found, bars)
     result.suspect = count < noise.ENOUGH and "minor" or nil
   elseif size <= negligible and 2 * found.measured <= negligible then
     result.verdict = "same"
+    -- A power cap that sets in on one side only can hide a change of some percent.
+    result.suspect = found.kind == "throttled" and count == 1 and "open" or nil
   else
     local over = size > bar and NOT_IN_ALL or COULD_BE_CHANCE
     local advice = found.base_count < noise.ENOUGH and REPEAT or REPEAT_MORE
     result.remark = (size <= negligible and TOO_NOISY or over) .. advice
-    if is_within_reach(found, size, negligible, bars) then
-      result.suspect = found.kind == "shared" and "minor" or "open"
-    end
+    result.suspect = urgency_of(found, size, negligible, bars)
   end
   return result
 end

@@ -6,7 +6,8 @@
 --   measurer  measure   read, device, waiting, turn, started measured
 --   prober    survey                                         surveyed
 --
--- `lost` may answer any request, and is the worker's last word.
+-- `lost` may answer any request, and is the worker's last word. runner/modules/process.c adds two
+-- notices to any job: `preparing`, with the words for a build or an import, and `prepared`.
 local protocol = {}
 
 ---@alias Params table<string, Scalar>
@@ -23,6 +24,8 @@ local protocol = {}
 ---@field shard? { index: integer, count: integer }
 ---@field timeout? number
 ---@field wait? number seconds for a turn on the card
+---@field build_timeout? number
+---@field python? string
 ---@field precision number
 ---@field min_time number
 ---@field max_time number

@@ -16,7 +16,6 @@ local lane = {}
 ---@field display Progress
 ---@field child? Child
 ---@field altered_by? PlannedBenchmark whose work the child still shows
----@field shut_out? boolean another run kept the card for too long
 local Lane = {}
 Lane.__index = Lane
 
@@ -35,13 +34,42 @@ function lane.new(batch, device, display)
   return setmetatable({ batch = batch, device = device, display = display }, Lane)
 end
 
+---Time in which a case's own limit rests, and another holds.
+---@class Pause
+---@field since number
+---@field allowed number
+---@field holder? string who has the card, or
+---@field task? string what is being built or imported
+
+---@param message Message of the kind "waiting" or "preparing"
+---@return Pause
+function Lane:pause(message)
+  local options = self.batch.options
+  if message.kind == "waiting" then
+    self.display:waiting(self.device, message.body)
+    return { since = clock.now(), allowed = options.wait or limits.WAIT_S, holder = message.body }
+  end
+  self.display:preparing(message.body)
+  local allowed = options.build_timeout or limits.BUILD_S
+  return { since = clock.now(), allowed = allowed, task = message.body }
+end
+
 ---@param case PlannedCase
 ---@param loss Loss
----@param allowed number seconds
----@return Measured in place of the worker's answer
-local function answer_for_loss(case, loss, allowed)
+---@param allowed number the case's own limit
+---@param pause Pause?
+---@return Measured? answer in place of the worker's; nil when the lane has to stop
+function Lane:answer_for(case, loss, allowed, pause)
   local message = loss.message
-  if loss.status == "timeout" then
+  if loss.status == "interrupted" then return nil end
+  if loss.status == "timeout" and pause and pause.holder then
+    local note = "gave up on device %d after waiting %g s for %s; --wait allows more"
+    console.note(note, self.device, pause.allowed, pause.holder)
+    return nil
+  elseif loss.status == "timeout" and pause then
+    local form = "timed out after %g s while %s; --build-timeout allows more"
+    message = form:format(pause.allowed, pause.task)
+  elseif loss.status == "timeout" then
     message = ("timed out after %g s; 'timeout' or --timeout allows more"):format(allowed)
   end
   local fields = {
@@ -52,37 +80,18 @@ local function answer_for_loss(case, loss, allowed)
   return { fields = json.encode(fields), status = loss.status, timed = false, fatal = true }
 end
 
----@param holder string
----@return Message? lost nil once the worker has its turn
-function Lane:await_turn(holder)
-  local allowed = self.batch.options.wait or limits.WAIT_S
-  self.display:waiting(self.device, holder)
-  local message = self.child:receive(clock.now() + allowed)
-  if message.kind ~= "lost" then return nil end
-  if message.body.status == "timeout" then
-    local note = "gave up on device %d after waiting %g s for %s; --wait allows more"
-    console.note(note, self.device, allowed, holder)
-    self.shut_out = true
-  end
-  return message
-end
-
----Follows one case to its end. Loading the script and waiting for the card are not its time.
+---Follows one case to its end. Loading the script, building and waiting for the card are not its
+---time.
 ---@param case PlannedCase
 ---@return Outcome? outcome nil when the lane has to stop
 ---@return boolean? began false when the worker was lost before the case's own code ran
 function Lane:follow(case)
   local reads, devices, started = {}, {}, false
   local allowed = (self.batch.options.timeout or limits.TIMEOUT_S) + START_S
-  local asked = clock.now()
-  local deadline, waited = asked + allowed, 0
+  local asked, waited, pause = clock.now(), 0, nil
+  local deadline = asked + allowed
   while true do
-    local message = self.child:receive(deadline + waited)
-    if message.kind == "waiting" then
-      local since = clock.now()
-      message = self:await_turn(message.body) or message
-      waited = waited + clock.now() - since
-    end
+    local message = self.child:receive(pause and pause.since + pause.allowed or deadline)
     local kind, body = message.kind, message.body
     if kind == "read" then
       reads[#reads + 1] = body
@@ -91,10 +100,19 @@ function Lane:follow(case)
     elseif kind == "started" then
       started, allowed = true, self.batch:timeout(case)
       deadline = clock.now() + allowed
-    elseif kind == "lost" and (body.status == "interrupted" or self.shut_out) then
-      return nil
+    elseif kind == "waiting" or kind == "preparing" then
+      pause = pause or self:pause(message)
+    elseif pause and kind == (pause.holder and "turn" or "prepared") then
+      local seconds = clock.now() - pause.since
+      deadline = deadline + seconds
+      waited = waited + (pause.holder and seconds or 0)
+      pause = nil
+      self.display:preparing(nil)
     elseif kind == "lost" or kind == "measured" then
-      local outcome = kind == "lost" and answer_for_loss(case, body, allowed) or body
+      self.display:preparing(nil)
+      local outcome = body
+      if kind == "lost" then outcome = self:answer_for(case, body, allowed, pause) end
+      if not outcome then return nil end
       ---@cast outcome Outcome
       outcome.reads, outcome.devices = reads, devices
       outcome.seconds = clock.now() - asked - waited

@@ -52,7 +52,7 @@ local function collect(child, script, cases, timeout)
         case.benchmark = script.benchmarks[#script.benchmarks]
         cases[#cases + 1] = case
       end
-    else
+    elseif kind ~= "preparing" and kind ~= "prepared" then
       return message
     end
   end

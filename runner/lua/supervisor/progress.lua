@@ -12,12 +12,15 @@ local progress = {}
 ---@field drawn number
 ---@field resumed integer measurements that took no time in this run
 ---@field bad integer
+---@field task? { what: string, since: number, told: boolean? } a build or an import
 ---@field told table<integer, true> the devices whose sharing has been mentioned
 local Progress = {}
 Progress.__index = Progress
 
 local ERASE_LINE = "\r\27[K"
 local TERMINAL_PERIOD_S, LOG_PERIOD_S = 0.1, 60
+---A log is told of a build or an import once it has taken this long.
+local LONG_TASK_S = 20
 
 ---@param seconds number
 ---@return string
@@ -51,6 +54,10 @@ end
 function Progress:line(now)
   local done, left = self.batch.done, self.batch.left
   local parts = { ("%d of %d"):format(done, done + left) }
+  if self.task then
+    local since = progress.duration(now - self.task.since)
+    return ("%s, %s (%s)"):format(parts[1], console.printable(self.task.what), since)
+  end
   if self.batch.settling_s > 0 then return "settling  " .. console.printable(self.current) end
   if self.bad > 0 then parts[#parts + 1] = self.bad .. " failed" end
   if done > self.resumed then
@@ -64,11 +71,21 @@ end
 function Progress:update(status)
   if status and status ~= "ok" and status ~= "skipped" then self.bad = self.bad + 1 end
   local now = process.now()
-  if now - self.drawn < (self.columns and TERMINAL_PERIOD_S or LOG_PERIOD_S) then return end
+  local task = self.task
+  if task and not task.told and now - task.since > LONG_TASK_S then
+    task.told = true
+  elseif now - self.drawn < (self.columns and TERMINAL_PERIOD_S or LOG_PERIOD_S) then
+    return
+  end
   self.drawn = now
   if not self.columns then return console.note("%s", self:line(now)) end
   -- With wrapping turned off the terminal cuts the line, however wide its characters are.
   io.stderr:write(ERASE_LINE .. "\27[?7l" .. self:line(now) .. "\27[?7h")
+end
+
+---@param what string? nil when it is over
+function Progress:preparing(what)
+  self.task = what and { what = what, since = process.now() }
 end
 
 ---@param device integer

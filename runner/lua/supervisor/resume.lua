@@ -18,6 +18,7 @@ local resume = {}
 ---@field models table<string, string>
 ---@field cards? table<string, { driver: Scalar?, toolkit: Scalar?, uuid: string? }> by back end
 ---@field timeout_s? number
+---@field build_timeout_s? number
 ---@field seconds? number
 ---@field run? string
 ---@field fields table
@@ -46,6 +47,7 @@ function resume.ledger(work, machine)
     max_time = options.max_time,
     once = options.once,
     trust = options.trust,
+    python = options.python,
   }
   for _, script in ipairs(work.plan.scripts) do
     stamps[script] = files.hash(settings .. (script.file.source or ""))
@@ -83,6 +85,7 @@ function Ledger:entry(slot, round, outcome)
     models = next(models) and models or { host = self.cpu },
     cards = next(cards) and cards or nil,
     timeout_s = outcome.status == "timeout" and self.batch:timeout(slot.case) or nil,
+    build_timeout_s = outcome.status == "timeout" and self.batch.options.build_timeout or nil,
     seconds = math.ceil(outcome.seconds * 1000) / 1000,
     run = slot.other and self.run,
   }
@@ -148,7 +151,9 @@ function Ledger:outcome(slot, entry)
   if entry.stamp ~= self.stamps[slot.case.benchmark.script] or fields.status == "skipped" then
     return nil
   end
-  if entry.timeout_s and entry.timeout_s ~= self.batch:timeout(slot.case) then return nil end
+  local has_same_limits = entry.timeout_s == self.batch:timeout(slot.case)
+    and entry.build_timeout_s == self.batch.options.build_timeout
+  if entry.timeout_s and not has_same_limits then return nil end
   for _, lookup in ipairs(entry.reads) do
     if not self:file_is_unchanged(slot, lookup) then return nil end
   end

@@ -61,13 +61,17 @@ function Settling:next_round()
   local suspects = {}
   for _, suspect in ipairs(self.judge(self:records_so_far())) do
     local first = self.firsts[suspect.device .. " " .. suspect.id]
-    suspects[suspect.device] = suspects[suspect.device] or {}
-    table.insert(suspects[suspect.device], {
-      urgency = suspect.urgency,
-      processes = #first,
-      seconds = cost_of(first),
-      first = first,
-    })
+    -- Shared work takes its whole --max-time, and is seldom quiet enough to be called the same.
+    local is_idle = suspect.urgency == "idle"
+    if not is_idle or work.options.strict or work.options.settle then
+      suspects[suspect.device] = suspects[suspect.device] or {}
+      table.insert(suspects[suspect.device], {
+        urgency = is_idle and "minor" or suspect.urgency,
+        processes = #first,
+        seconds = cost_of(first),
+        first = first,
+      })
+    end
   end
   local any = false
   self.chosen = {}

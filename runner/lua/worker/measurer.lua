@@ -43,6 +43,7 @@ return function(supervisor, settings)
         seed = options.seed,
         kernels = options.kernels[request.variant],
         trust = options.trust,
+        python = options.python,
         on_lookup = on_lookup,
       })
       if not fresh then return assert(failure) end

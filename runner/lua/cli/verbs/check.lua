@@ -68,6 +68,7 @@ return {
       parser:command("check", "With no GPU: compile, and try each case on a dry device.")
     flags.declare_paths(command)
     flags.declare(command, "arch filter axis shard seed kernels timeout no-skip trust")
+    flags.declare(command, "python build-timeout")
   end,
 
   run = function(args)

@@ -11,7 +11,7 @@ return {
       :option("--add", "One more file, by the name that the script uses; may be repeated.")
       :argname("NAME")
       :count "*"
-    flags.declare(command, "kernels arch timeout trust")
+    flags.declare(command, "kernels arch timeout trust python build-timeout")
   end,
 
   run = function(args)

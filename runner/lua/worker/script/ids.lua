@@ -1,8 +1,6 @@
 -- A case's id: SCRIPT/BENCHMARK/param=value/..., with the parameters sorted by name.
 local ids = {}
 
----@alias Params table<string, Scalar>
-
 ---@param value Scalar
 ---@return string
 function ids.text(value)

@@ -28,6 +28,7 @@ local script = {}
 ---@field seed integer
 ---@field kernels? string
 ---@field trust? boolean
+---@field python? string
 ---@field on_lookup fun(lookup: Lookup)
 
 ---@class Loading
