@@ -93,3 +93,17 @@ t.test("a file in no layer fails, and so does a crowded folder", function()
   end
   t.equal(problems(crowd), { "runner/timing has 25 modules: split it" })
 end)
+
+t.test("runner/ and bindings/ keep to the layers", function()
+  if not t.tree then t.skip "the checkout is not here" end
+  local is_source = { c = true, h = true, cu = true, cuh = true, lua = true, py = true, js = true }
+  local files = {}
+  -- The headers in include/ are data: they stand in for the C library in users' kernels.
+  local find = "find runner bindings -type f -not -path 'bindings/cuda/compile/include/*'"
+  for path in t.command { "sh", "-c", find, cwd = t.tree }.stdout:gmatch "[^\n]+" do
+    if is_source[path:match "%.(%w+)$"] then files[path] = t.read(t.tree .. "/" .. path) end
+  end
+  assert(files["runner/main.c"], "the sources were not found")
+  local found = layers.check(files)
+  assert(#found == 0, "\n" .. table.concat(found, "\n"))
+end)
