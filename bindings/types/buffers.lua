@@ -55,6 +55,15 @@ function Buffer:download(into) end
 ---@return gpubench.Buffer
 function Buffer:view(first, count) end
 
+---The same memory with a shape, in C order. One dimension may be -1, for what the others leave.
+---@param ... number|number[] the dimensions, or one list of them
+---@return gpubench.Buffer
+function Buffer:reshape(...) end
+
+---The dimensions: `{ #buffer }` unless it was given others.
+---@return integer[]
+function Buffer:shape() end
+
 ---The address of the first element. A Vulkan buffer has none.
 ---@return gpubench.Pointer
 function Buffer:pointer() end

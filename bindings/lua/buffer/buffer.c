@@ -6,9 +6,8 @@
 #include "bindings/lua/pointer.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { HOST_ALIGNMENT = 256, POISON = 0xFF };
+enum { POISON = 0xFF };
 
 static bool poison_new_memory = true;
 
@@ -16,29 +15,25 @@ void buffer_set_poison(bool poison) {
     poison_new_memory = poison;
 }
 
-static Status allocate(const Backend *backend, Place place, size_t bytes, Memory *memory) {
-    /* The kernel would promise more than it has, and kill the process at the first touch. */
-    static size_t physical;
-    if (!physical)
-        physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (place != PLACE_DEVICE && bytes > physical)
-        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes, physical);
-    if (backend)
-        return backend->alloc(place, bytes, memory);
-    *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};
-    if (posix_memalign(&memory->handle, HOST_ALIGNMENT, bytes) != 0)
-        return status_failed("cannot allocate %zu bytes: out of host memory", bytes);
-    return STATUS_OK;
-}
-
 static void release(Resource *resource) {
-    const Buffer *buffer = (Buffer *)resource;
+    Buffer *buffer = (Buffer *)resource;
+    free(buffer->shape);
+    buffer->shape = NULL;
     if (!buffer->owns_memory)
         return;
+    storage_let_go(buffer->storage);
     if (resource->backend)
-        resource->backend->free(buffer->memory);
-    else
-        free(buffer->memory.handle);
+        storage_sweep();
+}
+
+static void open_as_owner(Buffer *buffer, Element element) {
+    buffer->memory = storage_memory(buffer->storage);
+    buffer->element = element;
+    buffer->count = buffer->memory.bytes / element_size(element);
+    buffer->owns_memory = true;
+    buffer->resource.bytes = buffer->memory.bytes;
+    buffer->resource.release_waits = buffer->resource.backend != NULL;
+    resource_open(&buffer->resource);
 }
 
 Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
@@ -50,22 +45,70 @@ Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element e
     if (backend) {
         devices_use(L, backend);
         activity_block(L, backend, "alloc");
+        storage_sweep();
     }
     scope_relieve(L, false);
     Buffer *buffer = resource_new(L, &buffer_class, backend);
-    Status status = allocate(backend, place, bytes, &buffer->memory);
+    Status status = storage_allocate(backend, place, bytes, &buffer->storage);
     if (status == STATUS_FAILED) {
         scope_relieve(L, true);
-        status = allocate(backend, place, bytes, &buffer->memory);
+        status = storage_allocate(backend, place, bytes, &buffer->storage);
     }
     raise_unless_ok(L, status);
-    buffer->element = element;
-    buffer->count = count;
-    buffer->owns_memory = true;
-    buffer->resource.bytes = bytes;
-    buffer->resource.release_waits = backend != NULL;
-    resource_open(&buffer->resource);
+    open_as_owner(buffer, element);
     return buffer;
+}
+
+typedef struct {
+    const Backend *backend;
+    Memory memory;
+    Element element;
+    const Shape *shape;
+} Loan;
+
+/* All of buffer_push_foreign that may raise while the memory is still the lender's. */
+static int prepare_loan(lua_State *L) {
+    Loan *loan = lua_touserdata(L, 1);
+    const Shape *shape = loan->shape;
+    if (shape->rank < 0 || shape->rank > SHAPE_MOST_AXES)
+        raise_error(L, "a shape has at most %d dimensions, not %d", SHAPE_MOST_AXES, shape->rank);
+    int64_t bytes = element_size(loan->element);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (shape->extents[axis] < 1 || __builtin_mul_overflow(bytes, shape->extents[axis], &bytes))
+            raise_error(L, "no buffer can have the shape %s", shape_text(L, shape));
+    }
+    loan->memory.bytes = (size_t)bytes;
+    if (loan->backend)
+        devices_use(L, loan->backend);
+    scope_relieve(L, false);
+    resource_new(L, &buffer_class, loan->backend);
+    return 1;
+}
+
+Buffer *buffer_push_foreign(lua_State *L, const Backend *backend, Place place, void *address,
+                            Element element, const Shape *shape, Lender lender) {
+    Loan loan = {backend, {.place = place, .handle = address}, element, shape};
+    lua_pushcfunction(L, prepare_loan);
+    lua_pushlightuserdata(L, &loan);
+    if (lua_pcall(L, 1, 1, 0) != LUA_OK) {
+        if (lender.release)
+            lender.release(lender.context);
+        lua_error(L);
+    }
+    Buffer *buffer = lua_touserdata(L, -1);
+    raise_unless_ok(L, storage_borrow(backend, loan.memory, lender, &buffer->storage));
+    open_as_owner(buffer, element);
+    buffer_set_shape(L, buffer, shape);
+    return buffer;
+}
+
+Status buffer_hold(const Buffer *buffer, Storage **held) {
+    if (!buffer->storage)
+        return status_failed("a module's global ends with its module, so foreign code cannot keep "
+                             "it; copy it to a buffer");
+    storage_hold(buffer->storage);
+    *held = buffer->storage;
+    return STATUS_OK;
 }
 
 int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
@@ -88,6 +131,7 @@ void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element elemen
     owner = lua_absindex(L, owner);
     const Resource *parent = lua_touserdata(L, owner);
     Buffer *buffer = resource_new(L, &buffer_class, parent->backend);
+    buffer->storage = parent->class == &buffer_class ? ((const Buffer *)parent)->storage : NULL;
     buffer->memory = memory;
     buffer->element = element;
     buffer->count = memory.bytes / element_size(element);
@@ -165,6 +209,8 @@ static int to_string(lua_State *L) {
 static const luaL_Reg methods[] = {
     {"type", type},
     {"view", view},
+    {"reshape", buffer_reshape},
+    {"shape", buffer_list_shape},
     {"pointer", pointer},
     {"fill", buffer_fill},
     {"memset", buffer_memset},

@@ -2,14 +2,25 @@
 #ifndef GPUBENCH_BUFFER_H
 #define GPUBENCH_BUFFER_H
 
+#include "bindings/lua/buffer/storage.h"
 #include "bindings/lua/scope.h"
+
+enum { SHAPE_MOST_AXES = 64 }; /* as in NumPy */
+
+/* In C order, without gaps. Rank 0 is one element. */
+typedef struct {
+    int rank;
+    int64_t extents[SHAPE_MOST_AXES];
+} Shape;
 
 typedef struct {
     Resource resource; /* its back end is NULL for pageable host memory */
     Memory memory;
     Element element;
     size_t count;
-    bool owns_memory; /* false for a view, or a module's global */
+    Shape *shape;     /* NULL for a flat one; buffer_shape reads either */
+    Storage *storage; /* NULL for a module's global */
+    bool owns_memory; /* holds its storage: false for a view, or a module's global */
 } Buffer;
 
 extern const ResourceClass buffer_class;
@@ -40,6 +51,26 @@ int buffer_alloc(lua_State *L, const Backend *backend, Place place);
 /* Pushes a buffer over memory that the resource at `owner` holds. */
 void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element);
 
+/* Pushes a buffer over elements that foreign code owns, at `address` in `place`. `backend` is NULL
+ * for PLACE_HOST. The lender's release, unless NULL, is called exactly once, even if this raises:
+ * when the buffer is freed or its case ends, and every hold has gone. storage.h tells on which
+ * thread. A shape without elements is an error. */
+Buffer *buffer_push_foreign(lua_State *L, const Backend *backend, Place place, void *address,
+                            Element element, const Shape *shape, Lender lender);
+
+/* Keeps a usable buffer's memory, past :free() and the end of its case, until
+ * storage_let_go(*held). It fails for a module's global. A back end's memory still ends when its
+ * device is closed. */
+Status buffer_hold(const Buffer *buffer, Storage **held);
+
+Shape buffer_shape(const Buffer *buffer);
+
+/* The shape must have the buffer's number of elements. NULL changes nothing. */
+void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
+
+/* Pushes the shape as Python writes a tuple. */
+const char *shape_text(lua_State *L, const Shape *shape);
+
 /* Allocation inside `run` is being measured, and so is not followed by a memset. */
 void buffer_set_poison(bool poison);
 
@@ -54,8 +85,10 @@ int buffer_fill(lua_State *L);
 int buffer_memset(lua_State *L);
 int buffer_copy_from(lua_State *L);
 int buffer_download(lua_State *L);
+int buffer_reshape(lua_State *L);
+int buffer_list_shape(lua_State *L);
 
-/* Starts the sequence of random fills again. */
+/* Starts the sequence of random fills again, as a case begins. */
 void buffer_seed_fills(Bits seed);
 
 #endif

@@ -12,6 +12,7 @@ static Bits run_seed, fills_made;
 void buffer_seed_fills(Bits seed) {
     run_seed = seed;
     fills_made = 0;
+    storage_sweep();
 }
 
 static void read_float_range(lua_State *L, int options, Pattern *pattern) {

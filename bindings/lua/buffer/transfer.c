@@ -71,7 +71,8 @@ int buffer_download(lua_State *L) {
     const Buffer *from = buffer_check(L, 1, "download's self");
     lua_settop(L, 2);
     if (lua_isnil(L, 2)) {
-        buffer_push(L, NULL, PLACE_HOST, from->element, from->count);
+        Buffer *made = buffer_push(L, NULL, PLACE_HOST, from->element, from->count);
+        buffer_set_shape(L, made, from->shape);
         lua_replace(L, 2);
     }
     const Buffer *to = buffer_check(L, 2, "download's target");

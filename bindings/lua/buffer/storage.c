@@ -1,0 +1,109 @@
+#include "bindings/lua/buffer/storage.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HOST_ALIGNMENT = 256 };
+
+struct Storage {
+    atomic_size_t holds;
+    const Backend *backend;
+    Memory memory;
+    Lender lender; /* without a function where the memory is our own */
+    Storage *next_unheld;
+};
+
+/* Another thread has no current device, and a wait under a shut gate would never end. */
+static _Atomic(Storage *) unheld;
+
+static Status allocate(const Backend *backend, Place place, size_t bytes, Memory *memory) {
+    /* The kernel would promise more than it has, and kill the process at the first touch. */
+    static size_t physical;
+    if (!physical)
+        physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    if (place != PLACE_DEVICE && bytes > physical)
+        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes, physical);
+    if (backend)
+        return backend->alloc(place, bytes, memory);
+    *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};
+    if (posix_memalign(&memory->handle, HOST_ALIGNMENT, bytes) != 0)
+        return status_failed("cannot allocate %zu bytes: out of host memory", bytes);
+    return STATUS_OK;
+}
+
+static void release_memory(const Backend *backend, Memory memory, Lender lender) {
+    if (lender.release) {
+        /* The lender may use it again at once, and knows nothing of our pending work. */
+        if (backend)
+            backend->wait();
+        lender.release(lender.context);
+    } else if (backend) {
+        backend->free(memory);
+    } else {
+        free(memory.handle);
+    }
+}
+
+static void destroy(Storage *storage) {
+    release_memory(storage->backend, storage->memory, storage->lender);
+    free(storage);
+}
+
+static Status wrap(const Backend *backend, Memory memory, Lender lender, Storage **storage) {
+    *storage = malloc(sizeof **storage);
+    if (!*storage) {
+        release_memory(backend, memory, lender);
+        return status_no_memory();
+    }
+    **storage = (Storage){.holds = 1, .backend = backend, .memory = memory, .lender = lender};
+    return STATUS_OK;
+}
+
+Status storage_allocate(const Backend *backend, Place place, size_t bytes, Storage **storage) {
+    Memory memory;
+    TRY(allocate(backend, place, bytes, &memory));
+    return wrap(backend, memory, (Lender){0}, storage);
+}
+
+static void release_nothing(void *context) {
+    (void)context;
+}
+
+Status storage_borrow(const Backend *backend, Memory memory, Lender lender, Storage **storage) {
+    if (!lender.release)
+        lender.release = release_nothing;
+    return wrap(backend, memory, lender, storage);
+}
+
+Memory storage_memory(const Storage *storage) {
+    return storage->memory;
+}
+
+void storage_hold(Storage *storage) {
+    atomic_fetch_add(&storage->holds, 1);
+}
+
+void storage_let_go(Storage *storage) {
+    if (atomic_fetch_sub(&storage->holds, 1) > 1)
+        return;
+    if (!storage->backend) {
+        destroy(storage);
+        return;
+    }
+    storage->next_unheld = atomic_load(&unheld);
+    while (!atomic_compare_exchange_weak(&unheld, &storage->next_unheld, storage)) {
+    }
+}
+
+void storage_sweep(void) {
+    /* A lender's release may let go of more. */
+    while (atomic_load(&unheld)) {
+        Storage *storage = atomic_exchange(&unheld, NULL);
+        while (storage) {
+            Storage *next = storage->next_unheld;
+            destroy(storage);
+            storage = next;
+        }
+    }
+}
