@@ -36,6 +36,12 @@ void activity_note_work(Activity *record, const Backend *backend, Queue *queue, 
         note_overflow(record, most);
 }
 
+void activity_note_foreign(Activity *record, const Backend *backend) {
+    record->foreign_calls++;
+    if (backend)
+        activity_note_work(record, backend, NULL, WORK_KERNEL);
+}
+
 WorkKind activity_memset_kind(size_t bytes) {
     return bytes <= 4096 ? WORK_SMALL_MEMSET : bytes >= 65536 ? WORK_LARGE_MEMSET : WORK_OTHER;
 }

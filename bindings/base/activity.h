@@ -16,6 +16,8 @@ typedef struct {
     bool uses_host_memory;
     unsigned kinds; /* a bit for each WorkKind */
     size_t operations;
+    size_t foreign_calls;
+    bool sampling; /* the call is being timed, so the bindings add no wait of their own */
 
     const Timer *holder;              /* whose gate is shut; NULL for none */
     char stall[ACTIVITY_REASON_SIZE]; /* why that gate had to be opened; empty if it did not */
@@ -23,6 +25,9 @@ typedef struct {
 
 /* Call this before enqueuing work. */
 void activity_note_work(Activity *record, const Backend *backend, Queue *queue, WorkKind kind);
+
+/* Call this before a call of foreign code. `backend` is NULL where there is no card. */
+void activity_note_foreign(Activity *record, const Backend *backend);
 
 /* Call this before anything that may wait for the device. It does nothing unless a gate is shut. */
 void activity_note_stall(Activity *record, const char *reason);

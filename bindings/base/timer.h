@@ -22,6 +22,17 @@ typedef enum {
     WORK_KINDS
 } WorkKind;
 
+/* For an API that foreign code can give work to. */
+typedef struct {
+    bool (*is_dry)(void);
+    /* The API's own handle of a queue. */
+    void *(*handle)(Queue *queue);
+    /* These surround a call of foreign code, which then takes its turn on `queue`. `leave` follows
+     * an `enter` that succeeded, and gives the call's status unless it has worse news. */
+    Status (*enter)(Queue *queue, bool sampling, void **handle);
+    Status (*leave)(Status called);
+} ForeignWork;
+
 typedef struct Timer Timer;
 
 /* Takes one sample of whatever `enqueue` enqueues: held, warm, and on the default queue. */
@@ -58,6 +69,8 @@ struct Timer {
     WorkKind calibrated_by[WORK_KINDS];
     Status (*reference)(WorkKind kind);
     Status (*reference_cost)(WorkKind kind, TakeSample *take, double *seconds);
+
+    const ForeignWork *foreign; /* optional */
 };
 
 #endif

@@ -68,6 +68,14 @@ void devices_use(lua_State *L, const Backend *backend) {
     lua_call(L, 1, 0);
 }
 
+bool devices_use_if_present(lua_State *L, const Backend *backend) {
+    int count = 0;
+    bool is_present = has(&opened, backend) || (backend->count(&count) == STATUS_OK && count > 0);
+    if (is_present)
+        devices_use(L, backend);
+    return is_present;
+}
+
 const Backend *devices_first_used(void) {
     return used.count ? used.items[0] : NULL;
 }

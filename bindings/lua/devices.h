@@ -12,6 +12,9 @@ int devices_index(void);
 /* Opens the back end's device for this case, or raises. */
 void devices_use(lua_State *L, const Backend *backend);
 
+/* The same, but false where the machine has no device of that back end. */
+bool devices_use_if_present(lua_State *L, const Backend *backend);
+
 /* Pushes the facts of a device, with its attributes among them if asked. */
 void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes);
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     Resource resource;
-    Queue *queue;
+    Queue *queue; /* NULL for whichever is current */
 } Stream;
 
 /* The queue of the stream at `index`, or NULL, the current one, for nil. */

@@ -88,6 +88,10 @@ function cuda.device() end
 ---@return gpubench.Stream
 function cuda.stream() end
 
+---The stream that work goes to unless told otherwise, for a `cudaStream_t` parameter.
+---@return gpubench.Stream
+function cuda.current_stream() end
+
 ---@return gpubench.Event
 function cuda.event() end
 

@@ -158,6 +158,7 @@ Status measure_first_call(const Meter *meter, const Work *work, MeasureClock clo
         .calls = 1,
         .returned = clock == MEASURE_MANUAL ? &returned : NULL,
         .span = SPAN_CALL,
+        .untimed = clock != MEASURE_MANUAL,
         .host = &meter->host,
     };
     Reading reading;

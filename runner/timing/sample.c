@@ -135,8 +135,9 @@ Status sample_take(const Sample *sample, Reading *reading) {
     if (work->reset)
         TRY(work->reset(work->context));
     TRY(perform(steps->begin, &taking));
-    *taking.activity = (Activity){.holder = taking.holder};
+    *taking.activity = (Activity){.holder = taking.holder, .sampling = !sample->untimed};
     Status ran = run_in_span(steps, &taking);
+    taking.activity->sampling = false;
     Status submitted = perform(steps->submit, &taking);
     TRY(ran);
     TRY(submitted);

@@ -27,6 +27,7 @@ typedef struct {
     size_t calls;
     double *returned; /* takes the seconds that `run` returns; NULL where it owes none */
     Span span;
+    bool untimed;
     const Host *host; /* SPAN_DEVICE needs it only for `patience` */
 
     /* For SPAN_DEVICE. */

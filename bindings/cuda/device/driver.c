@@ -8,6 +8,7 @@
 enum { PARAM_INFO_VERSION = 12040 };
 
 CudaDriver cu;
+bool cuda_is_dry;
 
 static char lost[256];
 

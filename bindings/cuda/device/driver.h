@@ -71,6 +71,9 @@ typedef struct {
  * a driver older than CUDA 12.4. */
 extern CudaDriver cu;
 
+/* Whether a device that runs nothing has taken that place. */
+extern bool cuda_is_dry;
+
 /* Loads and starts the driver; unavailable, with the reason, where there is none or no card. */
 Status cuda_driver_start(void);
 

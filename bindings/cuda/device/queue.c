@@ -152,3 +152,7 @@ Status queue_capture_end(Queue *capture, CUgraphExec *graph) {
     cu.GraphDestroy(recorded);
     return status;
 }
+
+bool queue_is_capturing(void) {
+    return current != standard;
+}

@@ -38,5 +38,6 @@ Status queue_gather_end(void);
  * second call follows a successful first one, whatever happened between them. */
 Status queue_capture_begin(Queue *capture);
 Status queue_capture_end(Queue *capture, CUgraphExec *graph);
+bool queue_is_capturing(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include "bindings/base/clock.h"
 #include "bindings/cuda/device/builtin.h"
 #include "bindings/cuda/device/device.h"
+#include "bindings/cuda/device/foreign.h"
 #include "bindings/cuda/device/memory.h"
 #include "bindings/cuda/device/queue.h"
 
@@ -221,6 +222,7 @@ const Timer cuda_timer = {
     .submit = timer_submit,
     .read = timer_read,
     .release = timer_release,
+    .foreign = &cuda_foreign,
     .most_held = MOST_HELD,
     .reference = timer_reference,
     .reference_cost = timer_reference_cost,

@@ -222,6 +222,7 @@ Status dry_install(const char *arch) {
     if (cc < 50 || cc > 999 || strspn(end, "af") != strlen(end))
         return status_failed("an architecture is written like sm_90, not '%s'", arch);
     toolkit_assume_driver(DRIVER_VERSION);
+    cuda_is_dry = true;
     install_driver();
     install_libraries();
     return STATUS_OK;

@@ -13,7 +13,18 @@ typedef struct {
 
 static const ResourceClass stream_class, event_class;
 
+static int cuda_current_stream(lua_State *L) {
+    devices_use(L, &cuda_backend);
+    resource_open(resource_new(L, &stream_class, &cuda_backend));
+    return 1;
+}
+
+/* Given itself, it gives the function cuda.current_stream. */
 int cuda_stream(lua_State *L) {
+    if (lua_tocfunction(L, 1) == cuda_stream) {
+        lua_pushcfunction(L, cuda_current_stream);
+        return 1;
+    }
     devices_use(L, &cuda_backend);
     Stream *stream = resource_new(L, &stream_class, &cuda_backend);
     raise_unless_ok(L, queue_create(&stream->queue));
@@ -24,6 +35,8 @@ int cuda_stream(lua_State *L) {
 
 static void release_stream(Resource *resource) {
     Queue *queue = ((Stream *)resource)->queue;
+    if (!queue)
+        return;
     if (queue->workspace)
         activity_stall("it frees a stream that cuBLAS has used");
     queue_destroy(queue);
@@ -32,7 +45,7 @@ static void release_stream(Resource *resource) {
 static int stream_sync(lua_State *L) {
     const Stream *stream = resource_check(L, 1, &stream_class, "sync's self");
     activity_block(L, &cuda_backend, "sync");
-    raise_unless_ok(L, CU(StreamSynchronize, stream->queue->stream));
+    raise_unless_ok(L, CU(StreamSynchronize, queue_or_current(stream->queue)->stream));
     return 0;
 }
 

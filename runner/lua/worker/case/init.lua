@@ -55,6 +55,7 @@ end
 function case.globals(resolver)
   local globals = bindings.globals(resolver)
   globals.skip = skips.raise
+  globals.cuda.current_stream = globals.cuda.stream(globals.cuda.stream)
   check.add_judge(globals.expect)
   globals.host.load = function(file, type)
     local buffer, shape = require "bindings.lua.buffer.load"(resolver, file, type)

@@ -1,0 +1,31 @@
+#include "bindings/cuda/device/foreign.h"
+
+#include "bindings/cuda/device/device.h"
+#include "bindings/cuda/device/queue.h"
+
+static bool waits;
+
+static bool is_dry(void) {
+    return cuda_is_dry;
+}
+
+static void *handle(Queue *queue) {
+    return queue->stream;
+}
+
+static Status enter(Queue *queue, bool sampling, void **stream) {
+    waits = !sampling && !queue_is_capturing();
+    if (waits)
+        TRY(device_wait());
+    return queue_enter(queue, (CUstream *)stream);
+}
+
+static Status leave(Status called) {
+    TRY(CU(CtxSetCurrent, cuda_device.context));
+    if (waits)
+        TRY(device_wait());
+    return called;
+}
+
+const ForeignWork cuda_foreign = {
+    .is_dry = is_dry, .handle = handle, .enter = enter, .leave = leave};

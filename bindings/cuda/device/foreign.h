@@ -1,0 +1,9 @@
+/* Orders the work of foreign code against the runner's own. */
+#ifndef GPUBENCH_CUDA_FOREIGN_H
+#define GPUBENCH_CUDA_FOREIGN_H
+
+#include "bindings/base/backend.h"
+
+extern const ForeignWork cuda_foreign;
+
+#endif

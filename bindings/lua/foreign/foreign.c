@@ -1,0 +1,211 @@
+#include "bindings/lua/foreign/foreign.h"
+
+#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/devices.h"
+#include "bindings/lua/kernel/launch.h"
+#include "bindings/lua/keys.h"
+
+enum { FUNCTION = 1, OPTIONS = 2, BOUND = 3 };
+
+/* Arguments that nest deeper than this are taken to contain themselves. */
+enum { DEEPEST_ARGUMENT = 32 };
+
+typedef struct {
+    Resource resource;
+    const ForeignOperations *operations;
+    const char *name;
+    void *block;
+} Function;
+
+typedef struct {
+    Resource resource; /* its back end is NULL where there is no card */
+    const Function *function;
+    void *block;
+    Queue *queue;
+    bool uses_host, has_result;
+} Bound;
+
+static const ResourceClass function_class, bound_class;
+
+bool foreign_use_device(lua_State *L, const Backend *backend) {
+    return devices_use_if_present(L, backend);
+}
+
+bool foreign_is_dry(const Backend *backend) {
+    return backend && backend->timer->foreign->is_dry();
+}
+
+/* The table of a resource's needs holds these too, each as a key. */
+void foreign_keep(lua_State *L, int self) {
+    if (lua_isnil(L, -1)) {
+        lua_pop(L, 1);
+        return;
+    }
+    lua_getiuservalue(L, self, 1);
+    lua_createtable(L, 1, 0);
+    lua_rotate(L, -3, -1);
+    lua_rawseti(L, -2, 1);
+    lua_pushboolean(L, true);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
+static void *new_block(lua_State *L, int self, size_t size) {
+    void *block = memset(lua_newuserdatauv(L, size, 0), 0, size);
+    foreign_keep(L, self);
+    return block;
+}
+
+void *foreign_push_function(lua_State *L, int owner, const ForeignOperations *operations,
+                            const Backend *backend, const char *name) {
+    owner = lua_absindex(L, owner);
+    Function *function = resource_new(L, &function_class, backend);
+    int self = lua_gettop(L);
+    resource_need(L, self, owner);
+    function->operations = operations;
+    function->name = lua_pushstring(L, name);
+    foreign_keep(L, self);
+    function->block = new_block(L, self, operations->function_size);
+    resource_open(&function->resource);
+    return function->block;
+}
+
+const Stream *foreign_test_stream(lua_State *L, int index) {
+    const Stream *stream = resource_test(L, index, NULL);
+    return stream && strcmp(stream->resource.class->name, STREAM_CLASS_NAME) == 0 ? stream : NULL;
+}
+
+void *foreign_stream_handle(const Stream *stream, void *current) {
+    const ForeignWork *foreign = stream->resource.backend->timer->foreign;
+    return stream->queue ? foreign->handle(stream->queue) : current;
+}
+
+/* ---- Calling ---- */
+
+static Status call_on_device(const Bound *bound, Queue *queue) {
+    const ForeignWork *foreign = bound->resource.backend->timer->foreign;
+    const Function *function = bound->function;
+    if (foreign->is_dry())
+        return STATUS_OK;
+    void *stream = NULL;
+    TRY(foreign->enter(queue, activity.sampling, &stream));
+    return foreign->leave(function->operations->call(function->block, bound->block, stream));
+}
+
+static Status call(Resource *resource, Queue *queue) {
+    Bound *bound = (Bound *)resource;
+    const Function *function = bound->function;
+    TRY(resource_usable(resource));
+    activity_note_foreign(&activity, resource->backend);
+    activity.uses_host_memory |= bound->uses_host;
+    bound->has_result = false;
+    if (resource->backend)
+        TRY(call_on_device(bound, queue ? queue : bound->queue));
+    else
+        TRY(function->operations->call(function->block, bound->block, NULL));
+    bound->has_result = true;
+    return STATUS_OK;
+}
+
+static int bound_result(lua_State *L) {
+    const Bound *bound = resource_check(L, 1, &bound_class, "result's self");
+    const Function *function = bound->function;
+    if (!bound->has_result)
+        raise_error(L, "%s has no result, as no call of it has returned", function->name);
+    lua_settop(L, 1);
+    function->operations->push_result(L, function->block, bound->block, 1);
+    return 1;
+}
+
+/* ---- Binding ---- */
+
+/* Makes the bound function need every resource in the value on top of the stack. */
+static void need_resources(lua_State *L, Bound *bound, int depth) {
+    Resource *resource = resource_test(L, -1, NULL);
+    if (resource) {
+        const Buffer *buffer = resource_test(L, -1, &buffer_class);
+        raise_unless_ok(L, resource_usable(resource));
+        resource_need(L, BOUND, -1);
+        bound->uses_host |= buffer && buffer->memory.place == PLACE_PINNED;
+    }
+    if (!lua_istable(L, -1))
+        return;
+    if (depth > DEEPEST_ARGUMENT)
+        raise_error(L, "args has a table that contains itself");
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+        need_resources(L, bound, depth + 1);
+}
+
+static void read_options(lua_State *L) {
+    static const char *const known[] = {"args", "stream", NULL};
+    lua_settop(L, OPTIONS);
+    if (lua_isnil(L, OPTIONS)) {
+        lua_newtable(L);
+        lua_replace(L, OPTIONS);
+    }
+    keys_check(L, OPTIONS, known, "a call");
+}
+
+static int function_bind(lua_State *L) {
+    const Function *function = resource_check(L, FUNCTION, &function_class, "bind's self");
+    const Backend *backend = function->resource.backend;
+    read_options(L);
+    bool has_card = backend && foreign_use_device(L, backend);
+    Bound *bound = resource_new(L, &bound_class, has_card ? backend : NULL);
+    resource_need(L, BOUND, FUNCTION);
+    bound->function = function;
+    bound->block = new_block(L, BOUND, function->operations->bound_size);
+    resource_open(&bound->resource);
+    if (option_push(L, OPTIONS, "stream")) {
+        bound->queue = stream_optional(L, -1, bound->resource.backend);
+        resource_need(L, BOUND, -1);
+    }
+    if (!option_push(L, OPTIONS, "args"))
+        lua_newtable(L);
+    if (!lua_istable(L, -1))
+        raise_error(L, "args must be a list, not %s", value_text(L, -1));
+    need_resources(L, bound, 0);
+    function->operations->bind(L, function->block, bound->block, lua_gettop(L), BOUND);
+    lua_settop(L, BOUND);
+    return 1;
+}
+
+static int function_call(lua_State *L) {
+    resource_check(L, FUNCTION, &function_class, "call's self");
+    function_bind(L);
+    lua_replace(L, 1);
+    lua_settop(L, 1);
+    launch_call(L);
+    return bound_result(L);
+}
+
+/* ---- The classes ---- */
+
+static void release_function(Resource *resource) {
+    const Function *function = (Function *)resource;
+    if (function->operations->release_function)
+        function->operations->release_function(function->block);
+}
+
+static void release_bound(Resource *resource) {
+    const Bound *bound = (Bound *)resource;
+    if (bound->function->operations->release_bound)
+        bound->function->operations->release_bound(bound->block);
+}
+
+static const luaL_Reg function_methods[] = {
+    {"bind", function_bind}, {"call", function_call}, {NULL, NULL}};
+static const luaL_Reg bound_methods[] = {{"result", bound_result}, {NULL, NULL}};
+static const luaL_Reg metamethods[] = {{"__call", launch_call}, {NULL, NULL}};
+
+static const ResourceClass function_class = {.name = "foreign function",
+                                             .size = sizeof(Function),
+                                             .methods = function_methods,
+                                             .release = release_function};
+static const ResourceClass bound_class = {.name = "bound function",
+                                          .size = sizeof(Bound),
+                                          .methods = bound_methods,
+                                          .metamethods = metamethods,
+                                          .release = release_bound,
+                                          .call = call};
