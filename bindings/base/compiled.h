@@ -33,7 +33,10 @@ typedef struct {
     Strings kernels; /* the entry points wanted */
     Strings defines; /* "NAME=VALUE" */
     Strings include; /* folders */
+    size_t
+        own_folders; /* how many of those, at the start, are there because the file lies in them */
     Strings options;
+    const char *compiler;    /* "nvcc", or NULL for the back end's usual one */
     const char *arch;        /* or NULL for the device's own */
     const char *device_arch; /* or NULL where the back end has no `architecture` */
     uint64_t reader; /* what was compiled from files on disk is reused for this reader only */

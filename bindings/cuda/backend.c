@@ -1,6 +1,7 @@
 /* The CUDA back end's table. */
 #include "bindings/base/telemetry.h"
 #include "bindings/cuda/compile/compile.h"
+#include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/compile/nvrtc.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/gemm.h"
@@ -14,6 +15,7 @@
 
 static void survey(Facts *notes) {
     nvrtc_survey(notes);
+    nvcc_survey(notes);
     gemm_survey(notes);
     telemetry_survey(notes);
 }

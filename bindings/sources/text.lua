@@ -23,6 +23,7 @@ local sources = {}
 ---@field headers Header[]
 ---@field fallbacks Header[]
 ---@field include string[] real folders, for whatever the compiler must find by itself
+---@field own_folders integer how many of those, at the start, the file itself lies in
 ---@field options string[]
 ---@field reader integer no other source has the same
 ---@field places Place[] where the compiler searches
@@ -152,6 +153,7 @@ local function add_headers(finder, source, main, folders)
   end
   for _, place in ipairs(source.places) do
     append_new(source.include, place.paths)
+    if main and place == source.places[1] then source.own_folders = #source.include end
   end
   if source.language ~= "glsl" then prepare_search(source, includes, main) end
 end
@@ -171,6 +173,7 @@ local function build(finder, request)
     headers = {},
     fallbacks = {},
     include = {},
+    own_folders = 0,
     options = request.options or {},
     reader = built,
     places = {},

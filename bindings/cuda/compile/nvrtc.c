@@ -63,6 +63,10 @@ int nvrtc_version(void) {
     return load() == STATUS_OK ? nvrtc.major * 10 + nvrtc.minor : 0;
 }
 
+const char *nvrtc_path(void) {
+    return load() == STATUS_OK ? nvrtc.library.path : "";
+}
+
 void nvrtc_survey(Facts *notes) {
     if (load() != STATUS_OK) {
         facts_text(notes, NULL, "%s", status_message());
@@ -175,7 +179,7 @@ static void add(Options *options, const char *flag, const char *value) {
         options->items[options->count++] = value;
 }
 
-static bool names_standard(Strings options) {
+bool options_name_standard(Strings options) {
     for (size_t i = 0; i < options.count; i++) {
         if (strncmp(options.items[i] + strspn(options.items[i], "-"), "std", 3) == 0)
             return true;
@@ -193,7 +197,7 @@ static void list_options(const Source *source, bool minimal, Options *options) {
     /* Its own cache starts the driver, and hides the cost of a compile. */
     if (nvrtc.major * 10 + nvrtc.minor >= 129)
         add(options, "-no-cache", NULL);
-    if (!names_standard(source->options))
+    if (!options_name_standard(source->options))
         add(options, "-std=c++17", NULL);
     for (size_t i = 0; i < source->defines.count; i++)
         add(options, "-D", source->defines.items[i]);

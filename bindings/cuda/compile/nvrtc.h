@@ -24,4 +24,10 @@ void program_free(Program *program);
 int nvrtc_version(void);
 void nvrtc_survey(Facts *notes);
 
+/* Of the library; "" where it is missing. */
+const char *nvrtc_path(void);
+
+/* Whether one of them is -std, which nvcc spells the same. */
+bool options_name_standard(Strings options);
+
 #endif

@@ -45,7 +45,7 @@ static bool changed_since(const char *path, struct timespec start) {
     return is_before(start, facts.st_ctim) && is_before(facts.st_ctim, now);
 }
 
-static Status add(FilesRead *files, const char *path, const char *includer, struct timespec start) {
+Status trace_add(FilesRead *files, const char *path, const char *includer, struct timespec start) {
     FileRead *items = realloc(files->items, (files->count + 1) * sizeof *items);
     if (!items)
         return status_no_memory();
@@ -72,7 +72,7 @@ Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source,
         const char *name = line + depth;
         const char *includer = depth > 0 && depth <= DEEPEST ? within[depth - 1] : NULL;
         if (wanted(name, source))
-            status = add(files, name, includer, trace->start);
+            status = trace_add(files, name, includer, trace->start);
         if (depth < DEEPEST)
             snprintf(within[depth], sizeof *within, "%s", name);
     }

@@ -26,4 +26,7 @@ int trace_options(const Trace *trace, const char *options[2]);
 Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source, FilesRead *files);
 void trace_close(Trace *trace);
 
+/* Adds a file that any compiler read in a run that began at `start`. */
+Status trace_add(FilesRead *files, const char *path, const char *includer, struct timespec start);
+
 #endif

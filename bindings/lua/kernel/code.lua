@@ -8,6 +8,7 @@ local keys = require "gpubench.keys"
 ---@field headers Header[]
 ---@field fallbacks Header[]
 ---@field include string[]
+---@field own_folders integer
 ---@field kernels string[]
 ---@field defines string[] each as NAME=VALUE
 ---@field options string[]
@@ -109,6 +110,7 @@ return function(what, spec, api, translate, resolver, origin)
     headers = found.headers,
     fallbacks = found.fallbacks,
     include = found.include,
+    own_folders = found.own_folders,
     kernels = strings(spec.kernels or spec.name, "kernels"),
     defines = define_list(spec.defines or {}),
     options = found.options,

@@ -1,0 +1,187 @@
+#include "bindings/cuda/compile/nvcc/nvcc.h"
+
+#include "bindings/base/preparing.h"
+#include "bindings/cuda/compile/nvcc/report.h"
+#include "bindings/cuda/compile/nvrtc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOG "gpubench-log"
+
+static struct {
+    char path[PATH_MAX], folder[PATH_MAX];
+    bool has_host_compiler;
+} nvcc;
+
+static bool find_in(const char *folder, size_t length, const char *name, char found[PATH_MAX]) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, name);
+    return length > 0 && access(path, X_OK) == 0 && realpath(path, found);
+}
+
+static bool find_under(const char *folder, const char *name, char found[PATH_MAX]) {
+    return folder && find_in(folder, strlen(folder), name, found);
+}
+
+static bool find_on_path(const char *name, char found[PATH_MAX]) {
+    for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
+        size_t length = strcspn(at, ":");
+        if (find_in(at, length, name, found))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* NVRTC's toolkit comes first, as it was chosen to suit the driver. */
+static void search(void) {
+    char library[PATH_MAX], unused[PATH_MAX];
+    snprintf(library, sizeof library, "%s", nvrtc_path());
+    const char *beside = library[0] ? dirname(library) : NULL;
+    bool found = find_under(beside, "../../../bin/nvcc", nvcc.path) ||
+                 find_under(beside, "../bin/nvcc", nvcc.path) ||
+                 find_under(getenv("CUDA_HOME"), "bin/nvcc", nvcc.path) ||
+                 find_under(getenv("CUDA_PATH"), "bin/nvcc", nvcc.path) ||
+                 find_on_path("nvcc", nvcc.path) ||
+                 find_under("/usr/local/cuda", "bin/nvcc", nvcc.path);
+    if (!found)
+        nvcc.path[0] = '\0';
+    memcpy(nvcc.folder, nvcc.path, sizeof nvcc.folder);
+    dirname(nvcc.folder);
+    nvcc.has_host_compiler = getenv("NVCC_CCBIN") || find_on_path("g++", unused);
+}
+
+Status nvcc_find(const char **path) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, search);
+    *path = nvcc.path;
+    if (!nvcc.path[0])
+        return status_unavailable(
+            "nvcc was not found; install the CUDA toolkit, or set CUDA_HOME or PATH");
+    if (!nvcc.has_host_compiler)
+        return status_unavailable("nvcc needs g++, which is not on PATH; install it, or set "
+                                  "NVCC_CCBIN to a C++ compiler");
+    return STATUS_OK;
+}
+
+void nvcc_survey(Facts *notes) {
+    const char *path = NULL;
+    if (nvcc_find(&path) == STATUS_OK)
+        facts_text(notes, NULL, "nvcc: %s", path);
+    else
+        facts_text(notes, NULL, "%s", status_message());
+}
+
+/* nvcc and GCC take options from many variables, such as NVCC_PREPEND_FLAGS, which would change the
+ * code with nothing in the script to show it. They get only those that say where things are. */
+static Status list_environment(const Scratch *scratch, Words *environment) {
+    static const char *const kept[] = {"PATH",         "HOME",  "LD_LIBRARY_PATH",   "NVCC_CCBIN",
+                                       "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH"};
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
+        const char *value = getenv(kept[i]);
+        if (value)
+            TRY(words_add(environment, "%s=%s", kept[i], value));
+    }
+    return words_add(environment, "TMPDIR=%s", scratch->path);
+}
+
+static Status spawn_and_wait(const Words *arguments, const Words *environment, NvccRun *run) {
+    char log[PATH_MAX];
+    snprintf(log, sizeof log, "%s/" LOG, run->scratch.path);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    int error =
+        posix_spawn(&child, nvcc.path, &actions, NULL, arguments->items, environment->items);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        return status_unavailable("%s does not start: %s", nvcc.path, strerror(error));
+    int ending = 0;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0)
+        return status_failed("cannot wait for nvcc: %m");
+    if (WIFSIGNALED(ending))
+        return status_failed("nvcc was ended by a signal: %s", strsignal(WTERMSIG(ending)));
+    run->refused = WEXITSTATUS(ending) != 0;
+    return STATUS_OK;
+}
+
+static Status execute(const Layout *layout, NvccRun *run) {
+    Report report = {.layout = layout, .toolkit = nvcc.folder};
+    clock_gettime(CLOCK_REALTIME, &report.start);
+    Words environment = {0};
+    Status status = list_environment(&run->scratch, &environment);
+    if (status == STATUS_OK)
+        status = spawn_and_wait(layout->arguments, &environment, run);
+    words_free(&environment);
+    char *printed = NULL;
+    if (status == STATUS_OK)
+        status = scratch_read(&run->scratch, LOG, &printed, &(size_t){0});
+    if (status == STATUS_OK)
+        status = report_read(&report, printed, &run->log, &run->files);
+    free(printed);
+    run->files.unknown = status != STATUS_OK;
+    return status;
+}
+
+static Status list_arguments(const Source *source, Strings given, const NvccRun *run,
+                             Words *arguments) {
+    const char *arch = source->arch;
+    if (!arch[0] || arch[strspn(arch, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+        return status_failed("arch must be a name such as sm_90a, not '%s'", arch);
+    TRY(words_add(arguments, "%s", nvcc.path));
+    TRY(words_add(arguments, "-arch=%s", arch));
+    TRY(words_add(arguments, "--output-file=%s", run->output));
+    TRY(words_add(arguments, "-Xcompiler=-H"));
+    if (!options_name_standard(source->options))
+        TRY(words_add(arguments, "-std=c++17"));
+    for (size_t i = 0; i < given.count; i++)
+        TRY(words_add(arguments, "%s", given.items[i]));
+    return STATUS_OK;
+}
+
+static Status build(const Source *source, const char *trailer, Strings given, NvccRun *run) {
+    TRY(scratch_open(&run->scratch));
+    snprintf(run->output, sizeof run->output, "%s/" NVCC_OUTPUT, run->scratch.path);
+    Words arguments = {0};
+    Layout layout = {.source = source, .scratch = &run->scratch, .arguments = &arguments};
+    Status status = list_arguments(source, given, run, &arguments);
+    if (status == STATUS_OK)
+        status = layout_write(&layout, trailer);
+    if (status == STATUS_OK)
+        status = execute(&layout, run);
+    words_free(&layout.folders);
+    words_free(&arguments);
+    return status;
+}
+
+Status nvcc_run(const Source *source, const char *trailer, Strings arguments, NvccRun *run) {
+    nvcc_run_free(run);
+    TRY(nvcc_find(&(const char *){NULL}));
+    char what[PATH_MAX];
+    snprintf(what, sizeof what, "building %s", source->file.name);
+    preparing_begin(what);
+    Status status = build(source, trailer, arguments, run);
+    preparing_end();
+    if (run->refused)
+        return status_failed("%s does not compile:\n%s", source->file.name,
+                             run->log ? run->log : "nvcc gave no reason");
+    return status;
+}
+
+void nvcc_run_free(NvccRun *run) {
+    scratch_close(&run->scratch);
+    files_read_free(&run->files);
+    free(run->log);
+    *run = (NvccRun){0};
+}

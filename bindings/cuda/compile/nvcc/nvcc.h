@@ -1,0 +1,32 @@
+/* Finds nvcc and runs it on a Source. It needs no device, and may be used from any thread. */
+#ifndef GPUBENCH_CUDA_NVCC_H
+#define GPUBENCH_CUDA_NVCC_H
+
+#include "bindings/base/compiled.h"
+#include "bindings/base/facts.h"
+#include "bindings/cuda/compile/nvcc/scratch.h"
+
+/* The name of what nvcc makes, in the scratch: see scratch_read. */
+#define NVCC_OUTPUT "gpubench-output"
+
+typedef struct {
+    Scratch scratch;
+    char output[PATH_MAX]; /* the whole path of NVCC_OUTPUT */
+    char *log;             /* with the user's own file names; or NULL */
+    FilesRead files;
+    bool refused; /* nvcc ran, and failed */
+} NvccRun;
+
+/* Its path. Without nvcc or a C++ compiler for it, the status is STATUS_UNAVAILABLE. */
+Status nvcc_find(const char **path);
+void nvcc_survey(Facts *notes);
+
+/* Compiles the source with `trailer` after it. `arguments` say what to make, such as "-cubin"; the
+ * output, -arch, -std, folders and defines are added here. The source's `arch` must be set, and its
+ * options go to nvcc as they are, so they must have been checked or be trusted. `run` starts as
+ * zeros or as an earlier one, and the caller frees it whatever the status, which removes the
+ * output. A failure has its `log` and `files` too. */
+Status nvcc_run(const Source *source, const char *trailer, Strings arguments, NvccRun *run);
+void nvcc_run_free(NvccRun *run);
+
+#endif

@@ -1,0 +1,106 @@
+#include "bindings/cuda/compile/nvcc/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A worker that runs out of time is killed with its whole process group. So a process outside that
+ * group does the removing, once its input ends. A dying compiler may spoil the first attempt. */
+#define REMOVER "read -r line; rm -rf -- \"$0\" || { sleep 1; rm -rf -- \"$0\"; }"
+
+static int spawn_remover(Scratch *scratch, int input) {
+    char *const arguments[] = {"sh", "-c", REMOVER, scratch->path, NULL};
+    char *const environment[] = {"PATH=/usr/bin:/bin", NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    int error =
+        posix_spawn(&scratch->remover, "/bin/sh", &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+static int start_remover(Scratch *scratch) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    int error = spawn_remover(scratch, ends[1]);
+    close(ends[1]);
+    if (error)
+        close(ends[0]);
+    scratch->socket = ends[0];
+    return error;
+}
+
+Status scratch_open(Scratch *scratch) {
+    *scratch = (Scratch){0};
+    const char *given = getenv("TMPDIR"), *parent = given && given[0] ? given : "/tmp";
+    char real[PATH_MAX];
+    bool made = realpath(parent, real) &&
+                snprintf(scratch->path, sizeof scratch->path, "%s/gpubench-XXXXXX", real) > 0 &&
+                mkdtemp(scratch->path);
+    if (!made)
+        return status_failed("cannot make a temporary folder in %s: %m", parent);
+    int error = start_remover(scratch);
+    if (!error)
+        return STATUS_OK;
+    rmdir(scratch->path);
+    *scratch = (Scratch){0};
+    return status_failed("cannot start /bin/sh: %s", strerror(error));
+}
+
+void scratch_close(Scratch *scratch) {
+    if (!scratch->remover)
+        return;
+    shutdown(scratch->socket, SHUT_WR); /* a forked child may hold a copy of the descriptor */
+    close(scratch->socket);
+    TEMP_FAILURE_RETRY(waitpid(scratch->remover, NULL, 0));
+    *scratch = (Scratch){0};
+}
+
+static Status path_of(const Scratch *scratch, const char *name, char path[PATH_MAX]) {
+    bool fits = snprintf(path, PATH_MAX, "%s/%s", scratch->path, name) < PATH_MAX;
+    return fits ? STATUS_OK : status_failed("the name %s is too long", name);
+}
+
+Status scratch_write(const Scratch *scratch, const char *name, const char *text, size_t size) {
+    char path[PATH_MAX];
+    TRY(path_of(scratch, name, path));
+    for (char *at = path + strlen(scratch->path); (at = strchr(at + 1, '/'));) {
+        *at = '\0';
+        mkdir(path, S_IRWXU);
+        *at = '/';
+    }
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(text, 1, size, file) == size;
+    bool closed = file && fclose(file) == 0;
+    return written && closed ? STATUS_OK : status_failed("cannot write %s: %m", path);
+}
+
+Status scratch_read(const Scratch *scratch, const char *name, char **bytes, size_t *size) {
+    char path[PATH_MAX];
+    TRY(path_of(scratch, name, path));
+    FILE *file = fopen(path, "re");
+    struct stat facts;
+    *size = file && fstat(fileno(file), &facts) == 0 ? (size_t)facts.st_size : 0;
+    *bytes = file ? calloc(*size + 1, 1) : NULL;
+    bool whole = *bytes && fread(*bytes, 1, *size, file) == *size;
+    Status status = whole ? STATUS_OK : status_failed("cannot read %s: %m", path);
+    if (file)
+        fclose(file);
+    return status;
+}

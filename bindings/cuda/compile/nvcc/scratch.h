@@ -1,0 +1,30 @@
+/* A private temporary folder, which is removed however this process ends. */
+#ifndef GPUBENCH_CUDA_SCRATCH_H
+#define GPUBENCH_CUDA_SCRATCH_H
+
+#include "bindings/base/status.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum { SCRATCH_LONGEST = 1024 };
+
+typedef struct {
+    char path[SCRATCH_LONGEST];
+    pid_t remover; /* or 0 while there is no folder */
+    int socket;
+} Scratch;
+
+Status scratch_open(Scratch *scratch);
+
+/* Safe on zeros, and to call twice. */
+void scratch_close(Scratch *scratch);
+
+/* Makes the folders that `name` lies in, and then the file. */
+Status scratch_write(const Scratch *scratch, const char *name, const char *text, size_t size);
+
+/* A NUL follows the bytes, which the caller frees. */
+Status scratch_read(const Scratch *scratch, const char *name, char **bytes, size_t *size);
+
+#endif

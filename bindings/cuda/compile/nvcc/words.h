@@ -1,0 +1,18 @@
+/* A growing list of strings, for a program's arguments or environment. */
+#ifndef GPUBENCH_CUDA_WORDS_H
+#define GPUBENCH_CUDA_WORDS_H
+
+#include "bindings/base/status.h"
+
+#include <stddef.h>
+
+/* Begin with all zeros. */
+typedef struct {
+    char **items; /* a NULL follows the last */
+    size_t count;
+} Words;
+
+Status words_add(Words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void words_free(Words *words);
+
+#endif
