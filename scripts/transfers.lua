@@ -1,4 +1,6 @@
 -- The link between the host and the card: each way and both at once, by copy engine and by kernel.
+-- A pageable copy holds the calling thread, so it is timed on the host's clock and has no case for
+-- both ways at once.
 
 local function mover(p, to, from, stream)
   if p.by == "engine" then

@@ -1,4 +1,8 @@
 -- make bench-recipes: each recipe's figure beside its peer's, from one card in one sitting.
+-- PyTorch is skipped where it is not installed. It is timed between two events, which adds about
+-- 3 µs a call, so the products' ratios at 1024 and 2048 largely show that difference in method.
+-- Under the power cap the data counts too: on an H200, PyTorch's FP64 product reads 60.4 TFLOP/s on
+-- values that were widened from FP32.
 local json = require "gpubench.json"
 local t = require "testing"
 

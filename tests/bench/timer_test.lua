@@ -1,5 +1,16 @@
 -- make bench: gpubench beside a plain C program, Triton, CuPy and NVBench, in one run on one card.
 -- NVBENCH is the command line of an NVBench program that has the eight small cases.
+-- They are an empty kernel, spins of 1, 10 and 100 µs, and `scale` at 100K, 1M, 4M and 16M floats.
+-- Write it with `no_batch` and a spin axis named `us`; `--stopping-criterion entropy` is its
+-- quickest mode. Triton and CuPy are measured where python3 has them.
+--
+-- Spins follow the card's nanosecond timer, since the length of a cycle wanders on some cards.
+-- Their error and range rest on the card's resolution (docs/measuring.md). Rotating samples over
+-- several streams would average that out, but makes every kernel cost 0.18 µs more.
+--
+-- On an H200 the eight cases spend about 0.25 s starting the driver and the context, 0.15 s ending
+-- them (after the table is shown), 0.15 s compiling and 0.03 s starting processes. NVRTC compiles
+-- one program at a time, so threads would not help.
 local awkward = require "awkward"
 local process = require "gpubench.process"
 local t = require "testing"

@@ -2,6 +2,10 @@
 -- program/ checks types and writes GLSL in one pass, through expressions/, builtins/ and model/.
 -- The grammar is recursive (a type holds expressions, a block statements, and any name may lead to
 -- a declaration), so the lower folders reach the upper ones through functions in the context.
+--
+-- It depends on LPeg alone, and takes time in step with a shader's length. tests/wgsl/ runs shaders
+-- against values computed in Lua. tests/lua/wgsl_test.lua fuzzes the translator, and FUZZ_COUNT and
+-- FUZZ_SEED lengthen that run.
 
 local Context = require "bindings.vulkan.wgsl.model.context"
 local expressions = require "bindings.vulkan.wgsl.expressions"
