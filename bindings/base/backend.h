@@ -73,7 +73,8 @@ typedef struct Backend {
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
-     * uses the memory. `fill` and `compare` are optional, as the host can do their job. */
+     * uses the memory. `fill`, `convert` and `compare` are optional, as the host can do their job.
+     * `convert` is element_convert, on the current queue. */
     bool pins;          /* `alloc` also takes PLACE_PINNED, and kernels can use such memory */
     bool has_addresses; /* memory_address() of device memory is what a kernel sees */
     Status (*alloc)(Place place, size_t bytes, Memory *memory);
@@ -81,6 +82,7 @@ typedef struct Backend {
     Status (*copy)(Memory to, Memory from, Queue *queue);
     Status (*memset)(Memory to, unsigned char byte, Queue *queue);
     Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
+    Status (*convert)(Memory target, Element to, Memory source, Element from);
     Status (*compare)(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
 
     /* Compiling needs no open device. `architecture`, which is optional, names the index-th

@@ -33,7 +33,7 @@ typedef enum {
     ELEMENT_ANY /* not a type: what a `void *` parameter takes */
 } Element;
 
-typedef enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM } PatternKind;
+typedef enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM, PATTERN_NORMAL } PatternKind;
 
 /* Element i of a fill that is computed from i. */
 typedef struct {
@@ -44,6 +44,7 @@ typedef struct {
     Bits span;              /* how many random integers there are; 0 for all 2^64 */
     double min, width;      /* random floats are drawn from [min, min + width) ... */
     double lowest, highest; /* ... and kept to these, so that rounding cannot leave that range */
+    double mean, std;       /* of normal numbers, which are kept to the same two */
 } Pattern;
 
 /* What `expect` allows. Integers must be equal when both tolerances are zero. */
@@ -199,6 +200,13 @@ ELEMENT_FUNCTION Bits random_bits(Bits seed, Bits i) {
     return x ^ (x >> 31);
 }
 
+ELEMENT_FUNCTION double pattern_clamp(const Pattern *pattern, double value) {
+    return value < pattern->lowest    ? pattern->lowest
+           : value > pattern->highest ? pattern->highest
+                                      : value;
+}
+
+/* For every kind but PATTERN_NORMAL, which is in element_data.h. */
 ELEMENT_FUNCTION Bits pattern_at(const Pattern *pattern, Bits i) {
     bool is_float = element_is_float(pattern->element);
     if (pattern->kind == PATTERN_CONSTANT)
@@ -210,9 +218,7 @@ ELEMENT_FUNCTION Bits pattern_at(const Pattern *pattern, Bits i) {
             return pattern->base + (pattern->span ? bits % pattern->span : bits);
         /* An explicit fma, because a compiler may or may not fuse a multiply and an add. */
         value = fma((double)(bits >> 11) * power_of_two(-53), pattern->width, pattern->min);
-        value = value < pattern->lowest    ? pattern->lowest
-                : value > pattern->highest ? pattern->highest
-                                           : value;
+        value = pattern_clamp(pattern, value);
     }
     return is_float ? element_from_double(pattern->element, value) : i;
 }

@@ -1,5 +1,6 @@
 #include "bindings/lua/element.h"
 
+#include "bindings/base/element_data.h"
 #include "bindings/lua/raise.h"
 
 #include <float.h>
@@ -75,6 +76,16 @@ void element_push(lua_State *L, Element element, Bits bits) {
         lua_pushnumber(L, element_to_double(element, bits));
     else
         lua_pushinteger(L, element_to_integer(element, bits));
+}
+
+void element_range(Element element, double *lowest, double *highest) {
+    if (element_is_float(element)) {
+        *highest = element_to_double(element, element_from_double(element, INFINITY) - 1);
+        *lowest = -*highest;
+    } else {
+        *highest = element_to_double(element, element_round(element, INFINITY));
+        *lowest = element_to_double(element, element_round(element, -INFINITY));
+    }
 }
 
 Bits element_step(Element element, Bits bits, bool up) {

@@ -28,6 +28,9 @@ Bits element_check_value(lua_State *L, int index, Element element);
 
 void element_push(lua_State *L, Element element, Bits bits);
 
+/* The least and the greatest finite value. That of a 64-bit integer is rounded up. */
+void element_range(Element element, double *lowest, double *highest);
+
 /* The value of a float type next to `bits`, upwards or downwards. */
 Bits element_step(Element element, Bits bits, bool up);
 

@@ -17,6 +17,11 @@ function Resource:free() end
 ---@field max? number default 1, left out; or the greatest value of an integer type, included
 ---@field seed? integer gives the same data wherever it is used
 
+---@class gpubench.NormalOptions
+---@field mean? number default 0
+---@field std? number the standard deviation; default 1
+---@field seed? integer gives the same data wherever it is used
+
 ---Elements of one type. `#buffer` counts them; `buffer[i]`, from 0, is one of a host buffer.
 ---@class gpubench.Buffer: gpubench.Resource
 ---@field [integer] number
@@ -27,8 +32,8 @@ local Buffer = {}
 function Buffer:type() end
 
 ---Sets every element: to a number, to random numbers, to its index, or to a function of its index.
----@param with number|"random"|"iota"|fun(i: integer): number
----@param options? gpubench.RandomOptions|gpubench.Stream
+---@param with number|"random"|"normal"|"iota"|fun(i: integer): number
+---@param options? gpubench.RandomOptions|gpubench.NormalOptions|gpubench.Stream
 ---@param stream? gpubench.Stream
 ---@return gpubench.Buffer self
 function Buffer:fill(with, options, stream) end
@@ -48,6 +53,16 @@ function Buffer:copy_from(source, stream) end
 ---@param into? gpubench.Buffer a host buffer of the same type and length; by default a new one
 ---@return gpubench.Buffer
 function Buffer:download(into) end
+
+---A new buffer in the same place and of the same shape, each element rounded to the nearest.
+---@param type gpubench.Type
+---@return gpubench.Buffer
+function Buffer:convert(type) end
+
+---Writes a NumPy .npy file. It needs --trust.
+---@param file string from the working folder
+---@return gpubench.Buffer self
+function Buffer:save(file) end
 
 ---A part of the same memory.
 ---@param first number from 0
@@ -98,6 +113,6 @@ function host.alloc(type, count, options) end
 ---Reads a NumPy .npy file, or a file of raw little-endian elements.
 ---@param file string
 ---@param type? gpubench.Type needed for a raw file
----@return gpubench.Buffer
+---@return gpubench.Buffer buffer which carries the shape
 ---@return integer[] shape
 function host.load(file, type) end

@@ -68,6 +68,11 @@ static Status fill(Memory to, const Pattern *pattern, Queue *queue) {
     return STATUS_OK;
 }
 
+static Status convert(Memory target, Element to, Memory source, Element from) {
+    (void)target, (void)to, (void)source, (void)from;
+    return STATUS_OK;
+}
+
 static Status load(const Source *source, Compiled *compiled, Module **module) {
     Interface *interface = calloc(1, sizeof *interface);
     if (!interface)
@@ -118,6 +123,7 @@ void vulkan_dry_install(Backend *backend) {
     backend->copy = copy;
     backend->memset = set_bytes;
     backend->fill = fill;
+    backend->convert = convert;
     backend->load = load;
     backend->unload = unload;
     backend->prepare = prepare;

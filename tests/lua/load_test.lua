@@ -39,6 +39,7 @@ benchmark "load" {
   axes = { call = { %s } },
   setup = function(p)
     local data, shape = host.load(p.call:match "^%%S+", p.call:match " (.*)")
+    assert(table.concat(data:shape(), "x") == table.concat(shape, "x"), "the buffer's shape")
     local values = {}
     for i = 1, #data do values[i] = ("%%g"):format(data[i - 1]) end
     local text = data:type() .. " " .. table.concat(shape, "x") .. ": " .. table.concat(values, " ")

@@ -1,5 +1,5 @@
 /* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
-#include "bindings/base/element_math.h"
+#include "bindings/base/element_data.h"
 #include "tests/support/sim.h"
 
 #include <malloc.h>
@@ -81,6 +81,16 @@ void sim_run_builtin(const char *name, void **arguments) {
         const Pattern *pattern = arguments[2];
         for (Bits i = 0; i < *(Bits *)arguments[1]; i++)
             element_store(pattern->element, *(void **)arguments[0], i, pattern_at(pattern, i));
+    } else if (strcmp(name, "gpubench_normal") == 0) {
+        const Pattern *pattern = arguments[2];
+        for (Bits i = 0; i < *(Bits *)arguments[1]; i++)
+            element_store(pattern->element, *(void **)arguments[0], i, normal_at(pattern, i));
+    } else if (strcmp(name, "gpubench_convert") == 0) {
+        Element to = *(Element *)arguments[3], from = *(Element *)arguments[4];
+        for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {
+            Bits bits = element_load(from, *(void **)arguments[1], i);
+            element_store(to, *(void **)arguments[0], i, element_convert(to, from, bits));
+        }
     } else if (strcmp(name, "gpubench_compare") == 0) {
         Mismatches *found = *(void **)arguments[4];
         for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {

@@ -10,14 +10,16 @@
 enum { BLOCK = 256 };
 
 /* NVRTC compiles one program at a time. So only what most cases need is compiled ahead, in no more
- * time than the context takes to make, and the kernels for other types wait for their first use. */
+ * time than the context takes to make, and the other kernels wait for their first use. */
 typedef struct {
-    const char *define;
+    const char *file, *define;
     Program program;
     CUmodule module;
 } Unit;
 
-static Unit common = {.define = "COMMON=1"}, general = {.define = "COMMON=0"};
+static Unit common = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=1"};
+static Unit general = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=0"};
+static Unit data = {.file = "bindings/cuda/device/data.cu"};
 static pthread_t compiler;
 static bool compiling;
 
@@ -29,6 +31,7 @@ static struct {
     {"gpubench_idle", &common, NULL},  {"gpubench_flush", &common, NULL},
     {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
     {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
+    {"gpubench_normal", &data, NULL},  {"gpubench_convert", &data, NULL},
 };
 
 static SourceFile embedded_source(const char *name) {
@@ -38,11 +41,12 @@ static SourceFile embedded_source(const char *name) {
 }
 
 static Status compile(Unit *unit) {
-    SourceFile header = embedded_source("bindings/base/element_math.h");
-    Source source = {.file = embedded_source("bindings/cuda/device/builtin.cu"),
-                     .defines = {&unit->define, 1},
-                     .headers = &header,
-                     .header_count = 1,
+    SourceFile headers[] = {embedded_source("bindings/base/element_math.h"),
+                            embedded_source("bindings/base/element_data.h")};
+    Source source = {.file = embedded_source(unit->file),
+                     .defines = {&unit->define, unit->define ? 1 : 0},
+                     .headers = headers,
+                     .header_count = sizeof headers / sizeof *headers,
                      .arch = cuda_device.arch};
     return nvrtc_compile(&source, "", (Strings){0}, &unit->program);
 }
@@ -75,6 +79,7 @@ void builtins_close(void) {
     finish_compiling();
     unload(&common);
     unload(&general);
+    unload(&data);
     for (Builtin builtin = 0; builtin < BUILTINS; builtin++)
         kernels[builtin].function = NULL;
 }

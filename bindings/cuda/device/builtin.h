@@ -13,6 +13,8 @@ typedef enum {
     BUILTIN_COMPARE_F32,
     BUILTIN_FILL,
     BUILTIN_COMPARE,
+    BUILTIN_NORMAL,
+    BUILTIN_CONVERT,
     BUILTINS
 } Builtin;
 

@@ -55,8 +55,19 @@ Status memory_fill(Memory to, const Pattern *pattern, Queue *queue) {
     CUdeviceptr data = memory_device_address(to);
     Bits count = to.bytes / element_size(pattern->element);
     TRY(queue_enter(queue, &stream));
-    return builtin_launch(pattern->element == ELEMENT_F32 ? BUILTIN_FILL_F32 : BUILTIN_FILL, count,
-                          stream, (void *[]){&data, &count, (void *)pattern});
+    Builtin kernel = pattern->kind == PATTERN_NORMAL   ? BUILTIN_NORMAL
+                     : pattern->element == ELEMENT_F32 ? BUILTIN_FILL_F32
+                                                       : BUILTIN_FILL;
+    return builtin_launch(kernel, count, stream, (void *[]){&data, &count, (void *)pattern});
+}
+
+Status memory_convert(Memory target, Element to, Memory source, Element from) {
+    CUstream stream = NULL;
+    CUdeviceptr output = memory_device_address(target), input = memory_device_address(source);
+    Bits count = target.bytes / element_size(to);
+    TRY(queue_enter(NULL, &stream));
+    return builtin_launch(BUILTIN_CONVERT, count, stream,
+                          (void *[]){&output, &input, &count, &to, &from});
 }
 
 static Status compare_into(Memory result, Memory got, const Memory *wanted, const Comparison *how,

@@ -15,6 +15,7 @@ void memory_free(Memory memory);
 Status memory_copy(Memory to, Memory from, Queue *queue);
 Status memory_set(Memory to, unsigned char byte, Queue *queue);
 Status memory_fill(Memory to, const Pattern *pattern, Queue *queue);
+Status memory_convert(Memory target, Element to, Memory source, Element from);
 Status memory_compare(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum { TYPE = 1, FROM = 2, LAYOUT = 3 };
-enum { MOST_AXES = 64, CHUNK_BYTES = 1 << 16 };
+enum { CHUNK_BYTES = 1 << 16 };
 
 /* A string's bytes, or else a file's. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 /* Where in the buffer the next element of an array in Fortran order belongs. */
 typedef struct {
     size_t axes, offset;
-    size_t extent[MOST_AXES], stride[MOST_AXES], index[MOST_AXES];
+    size_t extent[SHAPE_MOST_AXES], stride[SHAPE_MOST_AXES], index[SHAPE_MOST_AXES];
 } Walk;
 
 static Status take(Input *input, char *into, size_t bytes) {
@@ -69,8 +69,8 @@ static void reverse_each(Memory memory, size_t size) {
 
 static Walk read_walk(lua_State *L, size_t size, size_t bytes) {
     Walk walk = {.axes = option_push(L, LAYOUT, "fortran_shape") ? lua_rawlen(L, -1) : 0};
-    if (walk.axes > MOST_AXES)
-        raise_error(L, "an array has at most %d dimensions", MOST_AXES);
+    if (walk.axes > SHAPE_MOST_AXES)
+        raise_error(L, "an array has at most %d dimensions", SHAPE_MOST_AXES);
     size_t stride = size;
     for (size_t axis = walk.axes; axis-- > 0;) {
         lua_rawgeti(L, -1, (lua_Integer)axis + 1);
@@ -104,7 +104,13 @@ int array_read(lua_State *L) {
                     element_name(element));
     Walk walk = read_walk(L, size, bytes);
     Input input = open_input(L, offset, bytes);
-    Memory memory = buffer_push(L, NULL, PLACE_HOST, element, bytes / size)->memory;
+    Buffer *buffer = buffer_push(L, NULL, PLACE_HOST, element, bytes / size);
+    Memory memory = buffer->memory;
+    if (option_push(L, LAYOUT, "shape")) {
+        Shape shape = shape_check(L, -1, buffer->count);
+        buffer_set_shape(L, buffer, &shape);
+    }
+    lua_pop(L, 1);
     raise_unless_ok(L, walk.axes > 1 ? take_transposed(&input, &walk, memory, size)
                                      : take(&input, memory_address(memory), bytes));
     if (option_boolean(L, LAYOUT, "big_endian"))

@@ -215,6 +215,8 @@ static const luaL_Reg methods[] = {
     {"fill", buffer_fill},
     {"memset", buffer_memset},
     {"copy_from", buffer_copy_from},
+    {"convert", buffer_convert},
+    {"save", buffer_save},
     {"download", buffer_download},
     {NULL, NULL},
 };

@@ -68,11 +68,18 @@ Shape buffer_shape(const Buffer *buffer);
 /* The shape must have the buffer's number of elements. NULL changes nothing. */
 void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
 
+/* The list of dimensions at `index`, which must make `count` elements. */
+Shape shape_check(lua_State *L, int index, size_t count);
+
 /* Pushes the shape as Python writes a tuple. */
 const char *shape_text(lua_State *L, const Shape *shape);
 
 /* Allocation inside `run` is being measured, and so is not followed by a memset. */
 void buffer_set_poison(bool poison);
+
+/* buffer:save is refused unless scripts are trusted, and writes nothing on a dry run. */
+void buffer_set_trusted(bool trusted);
+void buffer_set_dry(bool dry);
 
 /* Waits until the host may use the buffer's contents. `call` names the binding that asks. */
 void buffer_settle(lua_State *L, const Buffer *buffer, const char *call);
@@ -85,6 +92,8 @@ int buffer_fill(lua_State *L);
 int buffer_memset(lua_State *L);
 int buffer_copy_from(lua_State *L);
 int buffer_download(lua_State *L);
+int buffer_convert(lua_State *L);
+int buffer_save(lua_State *L);
 int buffer_reshape(lua_State *L);
 int buffer_list_shape(lua_State *L);
 

@@ -1,4 +1,5 @@
-/* buffer:fill: a number, "iota", "random" or a function of the index. */
+/* buffer:fill: a number, "iota", "random", "normal" or a function of the index. */
+#include "bindings/base/element_data.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
@@ -37,7 +38,7 @@ static void read_float_range(lua_State *L, int options, Pattern *pattern) {
 static void read_integer_range(lua_State *L, int options, Pattern *pattern) {
     Element element = pattern->element;
     bool is_signed = element_is_signed(element);
-    Bits max = ~0ULL >> (64 - 8 * element_size(element) + is_signed), min = is_signed ? ~max : 0;
+    Bits max = element_all_ones(element), min = is_signed ? ~max : 0;
     if (option_push(L, options, "min"))
         min = element_check_value(L, -1, element);
     if (option_push(L, options, "max"))
@@ -49,15 +50,35 @@ static void read_integer_range(lua_State *L, int options, Pattern *pattern) {
     pattern->span = max - min + 1;
 }
 
+static Bits read_seed(lua_State *L, int options) {
+    Bits seed = random_bits(run_seed, fills_made++);
+    if (option_push(L, options, "seed"))
+        seed = random_bits(~(Bits)value_integer(L, -1, "seed", LUA_MININTEGER, LUA_MAXINTEGER), 0);
+    lua_pop(L, 1);
+    return seed;
+}
+
+static void read_normal(lua_State *L, int options, Pattern *pattern) {
+    static const char *const known[] = {"mean", "std", "seed", NULL};
+    keys_check(L, options, known, "fill \"normal\"");
+    pattern->kind = PATTERN_NORMAL;
+    /* A stream of its own, or it would depend on a "random" fill of the same seed. */
+    pattern->seed = random_bits(read_seed(L, options), 0);
+    pattern->mean = option_number(L, options, "mean", 0);
+    pattern->std = option_number(L, options, "std", 1);
+    element_range(pattern->element, &pattern->lowest, &pattern->highest);
+    if (!(pattern->mean >= pattern->lowest && pattern->mean <= pattern->highest))
+        raise_error(L, "a mean of %g does not fit %s", pattern->mean,
+                    element_name(pattern->element));
+    if (!isfinite(pattern->std) || pattern->std < 0)
+        raise_error(L, "std must be a finite number, 0 or more, not %g", pattern->std);
+}
+
 static void read_random(lua_State *L, int options, Pattern *pattern) {
     static const char *const known[] = {"min", "max", "seed", NULL};
     keys_check(L, options, known, "fill");
     pattern->kind = PATTERN_RANDOM;
-    pattern->seed = random_bits(run_seed, fills_made++);
-    if (option_push(L, options, "seed"))
-        pattern->seed =
-            random_bits(~(Bits)value_integer(L, -1, "seed", LUA_MININTEGER, LUA_MAXINTEGER), 0);
-    lua_pop(L, 1);
+    pattern->seed = read_seed(L, options);
     if (element_is_float(pattern->element))
         read_float_range(L, options, pattern);
     else
@@ -69,12 +90,15 @@ static Pattern read_pattern(lua_State *L, Element element, int options) {
     const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
     if (strcmp(name, "random") == 0)
         read_random(L, options, &pattern);
+    else if (strcmp(name, "normal") == 0)
+        read_normal(L, options, &pattern);
     else if (strcmp(name, "iota") == 0)
         pattern.kind = PATTERN_IOTA;
     else if (lua_type(L, 2) == LUA_TNUMBER)
         pattern.base = element_check_value(L, 2, element);
     else if (!lua_isfunction(L, 2))
-        raise_error(L, "fill takes a number, \"random\", \"iota\" or a function, not %s",
+        raise_error(L,
+                    "fill takes a number, \"random\", \"normal\", \"iota\" or a function, not %s",
                     value_text(L, 2));
     return pattern;
 }
@@ -91,6 +115,10 @@ static Bits call_function(lua_State *L, Element element, size_t i) {
     return bits;
 }
 
+static Bits compute(const Pattern *pattern, size_t i) {
+    return pattern->kind == PATTERN_NORMAL ? normal_at(pattern, i) : pattern_at(pattern, i);
+}
+
 static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
     Element element = buffer->element;
     bool by_function = lua_isfunction(L, 2);
@@ -103,7 +131,7 @@ static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Q
         for (size_t i = 0; i < count; i++)
             element_store(element, chunk, i,
                           by_function ? call_function(L, element, first + i)
-                                      : pattern_at(pattern, first + i));
+                                      : compute(pattern, first + i));
         /* The script's function may have freed the buffer, or the stream. */
         raise_unless_ok(L, resource_usable(&buffer->resource));
         Memory to = buffer_slice(buffer, first, count);
@@ -130,8 +158,9 @@ int buffer_fill(lua_State *L) {
     }
     Pattern pattern = read_pattern(L, buffer->element, 3);
     lua_pushnil(L);
-    if (pattern.kind != PATTERN_RANDOM && lua_next(L, 3))
-        raise_error(L, "only fill \"random\" takes options");
+    bool takes_options = pattern.kind == PATTERN_RANDOM || pattern.kind == PATTERN_NORMAL;
+    if (!takes_options && lua_next(L, 3))
+        raise_error(L, "only fill \"random\" and fill \"normal\" take options");
     Queue *queue = stream_optional(L, 4, backend);
     if (buffer_on_device(buffer) && backend->fill && !lua_isfunction(L, 2)) {
         activity_keep(L, 1);

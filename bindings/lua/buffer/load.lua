@@ -33,6 +33,10 @@ local FOREIGN_SIZES = { bf16 = 2, f8e4m3 = 1, f8e5m2 = 1 }
 ---@field fortran boolean
 ---@field shape integer[]
 ---@field first integer the position of the data
+---@field saved_as? string the type that buffer:save named, where NumPy lacks it
+
+---@class ShapedLayout: ArrayLayout
+---@field shape? integer[] for the buffer
 
 ---@param format string
 local function refuse(format, ...)
@@ -68,6 +72,7 @@ local function read_header(file, bytes)
     fortran = fortran == "True",
     shape = shape,
     first = first,
+    saved_as = text:match "} # gpubench: (%w+)",
   }
 end
 
@@ -77,6 +82,11 @@ end
 ---@return string
 local function element_type(file, header, asked)
   local own = TYPES[header.kind .. header.size]
+  if header.kind == "V" and FOREIGN_SIZES[header.saved_as] == header.size then
+    local saved = header.saved_as --[[@as string]]
+    if asked and asked ~= saved then refuse("%s holds %s, not %s", file, saved, asked) end
+    return saved
+  end
   local opaque = header.kind:find "[Vui]" or not own and header.kind == "f"
   if asked and opaque and FOREIGN_SIZES[asked] == header.size then return asked end
   if header.kind == "V" or header.kind == "f" and header.size == 1 then
@@ -95,8 +105,7 @@ end
 ---@param size integer of the file
 ---@param asked string?
 ---@return string element
----@return ArrayLayout
----@return integer[] shape
+---@return ShapedLayout
 local function describe_npy(file, head, size, asked)
   local header = read_header(file, head)
   local element, count = element_type(file, header, asked), 1.0
@@ -115,8 +124,9 @@ local function describe_npy(file, head, size, asked)
     bytes = present,
     big_endian = header.big_endian,
     fortran_shape = header.fortran and header.shape or nil,
+    shape = header.shape,
   }
-  return element, layout, header.shape
+  return element, layout
 end
 
 ---@param file string
@@ -124,7 +134,7 @@ end
 ---@param size integer
 ---@param asked string?
 ---@return string element
----@return ArrayLayout
+---@return ShapedLayout
 local function describe_raw(file, head, size, asked)
   local extension = file:lower():match "%.(%w+)$"
   local other = OTHER_FORMATS[extension == "npy" and head:find "^PK" and "npz" or extension]
@@ -151,8 +161,8 @@ return function(resolver, file, asked)
   -- A file of the system's own, as under /proc, does not know its size.
   local is_whole = located.bytes or #head < HEAD_BYTES
   local describe = head:sub(1, #MAGIC) == MAGIC and describe_npy or describe_raw
-  local element, layout, shape = describe(file, head, is_whole and #head or located.size, asked)
+  local element, layout = describe(file, head, is_whole and #head or located.size, asked)
   local loaded, buffer = pcall(bindings.read_array, element, is_whole and head or stream, layout)
   if not loaded then refuse("%s: %s", file, buffer) end
-  return buffer, shape or { #buffer }
+  return buffer, layout.shape or { #buffer }
 end

@@ -25,18 +25,13 @@ static int64_t check_extent(lua_State *L, int index) {
     return value_integer(L, index, "a dimension, unless it is -1,", 1, LUA_MAXINTEGER);
 }
 
-/* From the arguments after the buffer, or from one list of them. */
-static Shape read_extents(lua_State *L) {
-    bool listed = lua_gettop(L) == 2 && lua_istable(L, 2);
-    size_t rank = listed ? lua_rawlen(L, 2) : (size_t)lua_gettop(L) - 1;
+static Shape read_extents(lua_State *L, int list) {
+    size_t rank = lua_rawlen(L, list);
     if (rank > SHAPE_MOST_AXES)
         raise_error(L, "a shape has at most %d dimensions, not %zu", SHAPE_MOST_AXES, rank);
     Shape shape = {.rank = (int)rank};
     for (int axis = 0; axis < shape.rank; axis++) {
-        if (listed)
-            lua_rawgeti(L, 2, axis + 1);
-        else
-            lua_pushvalue(L, axis + 2);
+        lua_rawgeti(L, list, axis + 1);
         shape.extents[axis] = check_extent(L, -1);
         lua_pop(L, 1);
     }
@@ -78,10 +73,28 @@ static void fit(lua_State *L, Shape *shape, size_t count) {
         *inferred = (int64_t)left;
 }
 
+Shape shape_check(lua_State *L, int index, size_t count) {
+    Shape shape = read_extents(L, lua_absindex(L, index));
+    fit(L, &shape, count);
+    return shape;
+}
+
+/* Pushes a list of the arguments after the buffer. A nil would end the list, and so is refused. */
+static void pack_extents(lua_State *L) {
+    int rank = lua_gettop(L) - 1;
+    lua_createtable(L, rank, 0);
+    for (int axis = 1; axis <= rank; axis++) {
+        lua_pushinteger(L, check_extent(L, axis + 1));
+        lua_rawseti(L, -2, axis);
+    }
+}
+
 int buffer_reshape(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "reshape's self");
-    Shape shape = read_extents(L);
-    fit(L, &shape, buffer->count);
+    bool is_listed = lua_gettop(L) == 2 && lua_istable(L, 2);
+    if (!is_listed)
+        pack_extents(L);
+    Shape shape = shape_check(L, -1, buffer->count);
     buffer_push_borrowed(L, 1, buffer->memory, buffer->element);
     buffer_set_shape(L, lua_touserdata(L, -1), &shape);
     return 1;
