@@ -1,5 +1,5 @@
 /* The simulated card of the tests: the dry driver, wrapped with real memory, a scripted clock and
- * faults. docs/development.md lists what a test can set. */
+ * faults. */
 #ifndef GPUBENCH_TESTS_SIM_H
 #define GPUBENCH_TESTS_SIM_H
 
