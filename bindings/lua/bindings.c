@@ -9,6 +9,7 @@
 #include "bindings/lua/kernel/code.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
+#include "bindings/lua/verify/operand.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -166,9 +167,16 @@ static int close_devices(lua_State *L) {
 
 int bindings_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"globals", globals},     {"read_array", array_read}, {"survey", survey},
-        {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
-        {"altered", altered},     {"close", close_devices},   {NULL, NULL},
+        {"globals", globals},
+        {"read_array", array_read},
+        {"survey", survey},
+        {"configure", configure},
+        {"begin_case", begin_case},
+        {"end_case", end_case},
+        {"altered", altered},
+        {"close", close_devices},
+        {"describe_operand", operand_describe},
+        {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -40,6 +40,18 @@ function bindings.end_case() end
 ---@return boolean
 function bindings.altered() end
 
+---A buffer's extent; a bound function has none.
+---@class Operand
+---@field problem? string why it cannot be used
+---@field space? integer extents of different spaces never overlap
+---@field first? integer
+---@field bytes? integer
+
+---Gives nothing unless the value is a buffer or a bound function.
+---@param value any
+---@return Operand?
+function bindings.describe_operand(value) end
+
 function bindings.close() end
 
 return bindings

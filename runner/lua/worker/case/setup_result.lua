@@ -1,5 +1,6 @@
 -- Validates the table that a benchmark's setup returns.
 local keys = require "gpubench.keys"
+local operands = require "worker.case.operands"
 local trial = require "gpubench.trial"
 
 local setup_result = {}
@@ -8,6 +9,8 @@ local setup_result = {}
 ---@field run? function|userdata
 ---@field reset? function|userdata
 ---@field check? function
+---@field inputs? userdata[]
+---@field outputs? userdata[]
 ---@field clock? "gpu"|"host"|"manual"
 ---@field cache? "cold"|"warm"
 ---@field bytes? number
@@ -32,12 +35,15 @@ end
 
 local WORK = { "a function, a bound launch or a graph", is_work }
 local AMOUNT = { "a number of at least 0", is_amount }
+local LIST = { "a list, such as { x, y }", function(value) return type(value) == "table" end }
 
 ---What each key takes, in words and as a test.
 ---@type table<string, [string, fun(value: any): boolean]>
 local RULES = {
   run = WORK,
   reset = WORK,
+  inputs = LIST,
+  outputs = LIST,
   bytes = AMOUNT,
   flops = AMOUNT,
   items = AMOUNT,
@@ -59,8 +65,11 @@ local RULES = {
   },
 }
 
-local ABOUT_RUN =
-  { "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus", "noise" }
+-- stylua: ignore
+local ABOUT_RUN = {
+  "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus", "noise",
+  "inputs", "outputs",
+}
 
 local INFINITIES = { [math.huge] = "inf", [-math.huge] = "-inf" }
 
@@ -105,6 +114,8 @@ function setup_result.read(result)
       return nil, key, key .. " is given, but run is nil (pass it the work, and do not call it)"
     end
   end
+  local key, problem = operands.problem(copy, show)
+  if key then return nil, key, problem end
   return copy
 end
 
