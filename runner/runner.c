@@ -8,6 +8,7 @@
 #include "bindings/sources/digest.h"
 #include "bindings/sources/files.h"
 #include "runner/modules/json.h"
+#include "runner/modules/model.h"
 #include "runner/modules/process.h"
 #include "runner/modules/stats.h"
 #include "runner/modules/trial.h"
@@ -29,6 +30,7 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.files", files_open},
     {"gpubench.json", json_open},
     {"gpubench.keys", keys_open},
+    {"gpubench.model", model_open},
     {"gpubench.process", process_open},
     {"gpubench.stats", stats_open},
     {"gpubench.width", width_open},
