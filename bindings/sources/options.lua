@@ -14,6 +14,8 @@ local function set_of(words)
   return set
 end
 
+options.set_of = set_of
+
 ---NVRTC passes options on to its stages, which have many that read or write files, and some that
 ---are not documented. So for each stage this lists the ones that are known to touch none.
 local HARMLESS = {

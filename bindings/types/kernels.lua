@@ -9,6 +9,7 @@
 ---@field include? string|string[] folders of headers
 ---@field arch? string such as "sm_90a"; by default the card's own
 ---@field options? string|string[] for the compiler, such as "--use_fast_math"
+---@field compiler? "nvrtc"|"nvcc" for CUDA; nvcc takes files with host code in them
 
 ---@class gpubench.KernelOptions: gpubench.CodeOptions
 ---@field name? string for CUDA, any C++ name, such as "ns::sum<float, 4>"

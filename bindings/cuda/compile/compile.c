@@ -1,6 +1,7 @@
 #include "bindings/cuda/compile/compile.h"
 
 #include "bindings/cuda/compile/image.h"
+#include "bindings/cuda/compile/nvcc/kernels.h"
 #include "bindings/cuda/compile/probed.h"
 #include "bindings/cuda/compile/ptx.h"
 #include "bindings/cuda/compile/remembered.h"
@@ -11,13 +12,19 @@
 static Status compile_cuda(const Source *source, Compiled **compiled) {
     Source targeted = *source;
     targeted.arch = source->arch ? source->arch : source->device_arch;
-    *compiled = remembered_find(&targeted);
+    const char *failure = NULL;
+    *compiled = remembered_find(&targeted, &failure);
     if (*compiled)
-        return STATUS_OK;
+        return failure ? status_failed("%s", failure) : STATUS_OK;
     TRY(compiled_new(source->kernels.count, compiled));
-    TRY(probed_compile(&targeted, *compiled));
-    remembered_add(&targeted, *compiled);
-    return STATUS_OK;
+    Status status = source->compiler ? nvcc_compile_kernels(&targeted, *compiled)
+                                     : probed_compile(&targeted, *compiled);
+    /* nvcc may take many seconds to find the same fault again. */
+    if (status == STATUS_OK)
+        remembered_add(&targeted, *compiled, NULL);
+    else if (status == STATUS_FAILED && source->compiler && !(*compiled)->files.unknown)
+        remembered_add(&targeted, *compiled, status_message());
+    return status;
 }
 
 /* `file` is the source's, and for PTX without its comments. */

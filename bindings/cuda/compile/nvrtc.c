@@ -118,12 +118,14 @@ static bool is_under(const char *path, const char *folder) {
     return length > 0 && strncmp(path, folder, length) == 0 && path[length] == '/';
 }
 
+bool nvrtc_is_toolkit_file(const char *path) {
+    return is_under(path, nvrtc.headers) || is_under(path, nvrtc.cccl) || is_under(path, nvrtc.crt);
+}
+
 /* The toolkit's version stands for its headers, and the rest were given to NVRTC or made by it. */
 static bool is_users_file(const char *name, const Source *source) {
-    bool of_toolkit =
-        is_under(name, nvrtc.headers) || is_under(name, nvrtc.cccl) || is_under(name, nvrtc.crt);
     bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0;
-    return !of_toolkit && !of_nvrtc && !is_shim(name) &&
+    return !nvrtc_is_toolkit_file(name) && !of_nvrtc && !is_shim(name) &&
            !is_among(name, source->headers, source->header_count) &&
            !is_among(name, source->fallbacks, source->fallback_count);
 }

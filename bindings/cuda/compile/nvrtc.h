@@ -27,6 +27,9 @@ void nvrtc_survey(Facts *notes);
 /* Of the library; "" where it is missing. */
 const char *nvrtc_path(void);
 
+/* Whether the path begins with a folder of the toolkit's headers. For use after a compile. */
+bool nvrtc_is_toolkit_file(const char *path);
+
 /* Whether one of them is -std, which nvcc spells the same. */
 bool options_name_standard(Strings options);
 

@@ -1,64 +1,19 @@
 #include "bindings/cuda/compile/probed.h"
 
+#include "bindings/cuda/compile/diagnosis.h"
 #include "bindings/cuda/compile/nvrtc.h"
 #include "bindings/cuda/compile/signature.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Does not compile where the source has left something open. */
-#define END_OF_SOURCE "the end of the source"
-#define TRAILER "#line 1 \"" END_OF_SOURCE "\"\nstruct __closed; typedef ::__closed __all_closed;"
-
-static const char *hint_for(const char *log) {
-    static const char *const host_code[] = {
-        "<<<",        "main(",    "cudaMalloc", "cudaMemcpy", "__host__ function",
-        "<iostream>", "<vector>", "<torch/"};
-    for (size_t i = 0; i < sizeof host_code / sizeof *host_code; i++) {
-        if (strstr(log, host_code[i]))
-            return "\n(only device code compiles here: put host code under #ifndef __CUDACC_RTC__)";
-    }
-    if (strstr(log, "'wgmma") || strstr(log, "'setmaxnreg"))
-        return "\n(this instruction needs arch = \"sm_90a\", and such a card)";
-    if (strstr(log, "cannot open source file \"cu") || strstr(log, "source file \"crt/"))
-        return "\n('gpubench devices' shows where the toolkit's headers were found)";
-    return "";
-}
-
-/* The start of the first line that has `mark`, or `end` where none before it does. */
-static const char *line_with(const char *log, const char *end, const char *mark) {
-    const char *at = memmem(log, (size_t)(end - log), mark, strlen(mark));
-    while (at && at > log && at[-1] != '\n')
-        at--;
-    return at ? at : end;
-}
-
-/* NVRTC blames a file of its own for a name that is no kernel, and again after any other error. */
 static Status explain(const Source *source) {
-    const char *log = status_message(), *end = log + strlen(log), *name = source->file.name;
-    const char *first = line_with(log, end, "error: ");
-    const char *in_names = line_with(log, end, "__nv_name_map("),
-               *in_trailer = line_with(log, end, END_OF_SOURCE);
+    const char *log = status_message();
     if (strstr(log, "util_type.cuh(") && strstr(log, "source file \"iostream\""))
-        return status_unavailable(
-            "%s uses CUB, which NVRTC can compile only in a toolkit newer than this one", name);
-    if (first != end && first == in_trailer)
-        return status_failed(
-            "%s does not compile: it ends with a brace left open, or without a semicolon", name);
-    if (first != end && first == in_names) {
-        const char *cause = strstr(first, "error: ") + strlen("error: ");
-        const char *line_end = cause + strcspn(cause, "\n");
-        if (line_with(cause, line_end, "__describe") != line_end)
-            return status_failed("%s has no such kernel: the name is of a variable, of several "
-                                 "overloads, or of a template without its arguments",
-                                 name);
-        return status_failed("%s has no such kernel: %.*s", name, (int)(line_end - cause), cause);
-    }
-    end = line_with(log, in_trailer < in_names ? in_trailer : in_names,
-                    " detected in the compilation of ");
-    while (end > log && strchr("\n ", end[-1]))
-        end--;
-    return status_failed("%.*s%s", (int)(end - log), log, hint_for(log));
+        return status_unavailable("%s uses CUB, which NVRTC can compile only in a toolkit newer "
+                                  "than this one; add compiler = \"nvcc\"",
+                                  source->file.name);
+    return diagnosis_explain(source, "__nv_name_map(", diagnosis_nvrtc_hint(source, log));
 }
 
 /* NVRTC has one result for all faults of a source, so only its log tells them apart. */
@@ -79,10 +34,10 @@ static Status compile_as_nvcc(const Source *source, Strings expressions, Program
         options[i + 2] = source->options.items[i];
     Source probed = *source;
     probed.options = (Strings){options + 1, own + 1};
-    Status status = nvrtc_compile(&probed, TRAILER, expressions, program);
+    Status status = nvrtc_compile(&probed, END_CHECK, expressions, program);
     if (status == STATUS_FAILED && lacks_a_name(program->log)) {
         probed.options = (Strings){options, own + 2};
-        status = nvrtc_compile(&probed, TRAILER, expressions, program);
+        status = nvrtc_compile(&probed, END_CHECK, expressions, program);
     }
     free(options);
     return status;

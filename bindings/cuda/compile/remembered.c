@@ -10,6 +10,7 @@ typedef struct Entry {
     XXH128_hash_t key;
     uint64_t reader;
     Compiled *compiled;
+    char *failure; /* or NULL */
     struct Entry *next;
 } Entry;
 
@@ -39,6 +40,7 @@ static void mix_files(XXH128_hash_t *key, const SourceFile *files, size_t count)
 static XXH128_hash_t key_of(const Source *source) {
     XXH128_hash_t key = {0, 0};
     mix(&key, source->arch, strlen(source->arch));
+    mix_strings(&key, (Strings){&source->compiler, source->compiler != NULL});
     mix_files(&key, &source->file, 1);
     mix_files(&key, source->headers, source->header_count);
     mix_files(&key, source->fallbacks, source->fallback_count);
@@ -50,25 +52,31 @@ static XXH128_hash_t key_of(const Source *source) {
 }
 
 /* The key does not cover files on disk. Only the reader that first asked knows what they held. */
-Compiled *remembered_find(const Source *source) {
+Compiled *remembered_find(const Source *source, const char **failure) {
     XXH128_hash_t key = key_of(source);
     for (const Entry *entry = remembered; entry; entry = entry->next) {
         const FilesRead *files = &entry->compiled->files;
-        bool is_self_contained = files->count == 0 && !files->unknown;
+        bool is_self_contained = files->count == 0 && !files->unknown && !entry->failure;
         if (XXH128_isEqual(entry->key, key) &&
-            (is_self_contained || entry->reader == source->reader))
+            (is_self_contained || entry->reader == source->reader)) {
+            *failure = entry->failure;
             return compiled_hold(entry->compiled);
+        }
     }
     return NULL;
 }
 
-void remembered_add(const Source *source, Compiled *compiled) {
+void remembered_add(const Source *source, Compiled *compiled, const char *failure) {
     if (remembered_bytes > MOST_REMEMBERED_BYTES)
         remembered_clear();
     Entry *entry = malloc(sizeof *entry);
-    if (!entry)
+    char *copy = failure ? strdup(failure) : NULL;
+    if (!entry || (failure && !copy)) {
+        free(copy);
+        free(entry);
         return;
-    *entry = (Entry){key_of(source), source->reader, compiled_hold(compiled), remembered};
+    }
+    *entry = (Entry){key_of(source), source->reader, compiled_hold(compiled), copy, remembered};
     remembered = entry;
     remembered_bytes += compiled->size;
 }
@@ -78,6 +86,7 @@ void remembered_clear(void) {
         Entry *entry = remembered;
         remembered = entry->next;
         compiled_release(entry->compiled);
+        free(entry->failure);
         free(entry);
     }
     remembered_bytes = 0;

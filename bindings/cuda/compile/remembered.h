@@ -4,10 +4,12 @@
 
 #include "bindings/base/compiled.h"
 
-/* What the source compiled to before, which the caller then holds, or NULL. Its `arch` is set. */
-Compiled *remembered_find(const Source *source);
+/* What the source compiled to before, which the caller then holds, or NULL. Its `arch` is set.
+ * `failure` is set as it was added, and lasts until the next call of remembered_add. */
+Compiled *remembered_find(const Source *source, const char **failure);
 
-void remembered_add(const Source *source, Compiled *compiled);
+/* `failure` is the message of a compile that failed, or NULL. */
+void remembered_add(const Source *source, Compiled *compiled, const char *failure);
 void remembered_clear(void);
 
 #endif

@@ -1,5 +1,6 @@
 -- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
 local keys = require "gpubench.keys"
+local nvcc_options = require "bindings.sources.nvcc_options"
 
 ---@class Compilation
 ---@field name string
@@ -13,10 +14,11 @@ local keys = require "gpubench.keys"
 ---@field defines string[] each as NAME=VALUE
 ---@field options string[]
 ---@field arch string?
+---@field compiler "nvcc"?
 ---@field reader integer
 ---@field on_compiled fun(reads: CompilerReads)
 
-local COMMON = { "source", "file", "language", "defines", "include", "arch", "options" }
+local COMMON = { "source", "file", "language", "defines", "include", "arch", "options", "compiler" }
 local KNOWN =
   { kernel = { "name", table.unpack(COMMON) }, module = { "kernels", table.unpack(COMMON) } }
 
@@ -86,6 +88,30 @@ local function validate(what, spec, call)
   end
 end
 
+---@param spec table
+---@param api string
+---@return "nvcc"? compiler nil for the back end's usual one
+local function choose_compiler(spec, api)
+  if spec.compiler == nil then return nil end
+  if api ~= "cuda" then refuse("%s has one compiler, and takes no key 'compiler'", api) end
+  if spec.compiler == "nvrtc" then return nil end
+  if spec.compiler ~= "nvcc" then
+    refuse('compiler must be "nvrtc" or "nvcc", not %s', tostring(spec.compiler))
+  end
+  return "nvcc"
+end
+
+---@param words string[]
+---@param compiler "nvcc"?
+---@param resolver table
+---@return string[]
+local function checked_options(words, compiler, resolver)
+  if not compiler then return resolver:check_options(words) end
+  words = nvcc_options.normalise(words)
+  if not resolver.trust then nvcc_options.refuse_untrusted(words) end
+  return words
+end
+
 ---@param what "kernel"|"module"
 ---@param spec table
 ---@param api string
@@ -95,12 +121,13 @@ end
 ---@return Compilation
 return function(what, spec, api, translate, resolver, origin)
   validate(what, spec, api .. "." .. what)
+  local compiler = choose_compiler(spec, api)
   local found = resolver:source {
     source = spec.source,
     file = spec.file,
     language = spec.language or spec.source and api == "cuda" and "cuda" or nil,
     include = strings(spec.include, "include"),
-    options = resolver:check_options(strings(spec.options, "options")),
+    options = checked_options(strings(spec.options, "options"), compiler, resolver),
     origin = origin:match "^(.*): $" or "script",
   }
   local compilation = {
@@ -115,6 +142,7 @@ return function(what, spec, api, translate, resolver, origin)
     defines = define_list(spec.defines or {}),
     options = found.options,
     arch = spec.arch,
+    compiler = compiler,
     reader = found.reader,
     on_compiled = function(reads)
       resolver:report_compile(found, reads)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define MAIN "gpubench-source.cu"
+#define MAIN_PTX "gpubench-assembly.ptx"
 #define EARLY_DEFINES "gpubench-defines.h"
 #define HEADER "gpubench-header-"
 #define LINK "gpubench-folder-"
@@ -178,8 +179,17 @@ static Status add_options(Layout *layout) {
     return STATUS_OK;
 }
 
+static Status write_ptx(Layout *layout) {
+    const SourceFile *file = &layout->source->file;
+    TRY(scratch_write(layout->scratch, MAIN_PTX, file->text, file->size));
+    TRY(words_add(layout->arguments, "%s/" MAIN_PTX, layout->scratch->path));
+    return add_options(layout);
+}
+
 Status layout_write(Layout *layout, const char *trailer) {
-    const char *root = layout->scratch->path;
+    const char *root = layout->scratch->path, *language = layout->source->language;
+    if (language && strcmp(language, "ptx") == 0)
+        return write_ptx(layout);
     for (size_t i = 0; i < layout->source->header_count; i++) {
         char name[64];
         snprintf(name, sizeof name, HEADER "%zu", i);
@@ -200,6 +210,10 @@ static const char *own_name(const Layout *layout, const char **at) {
     if (main_end) {
         *at = main_end;
         return source->file.name;
+    }
+    if (after(*at, "/" MAIN_PTX ", line") || after(*at, "/" NVCC_OUTPUT ", line")) {
+        *at = strchr(*at, ',');
+        return "in its PTX";
     }
     const char *header = after(*at, "/" HEADER), *link = after(*at, "/" LINK);
     char *end = NULL;

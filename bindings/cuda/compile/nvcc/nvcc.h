@@ -6,9 +6,6 @@
 #include "bindings/base/facts.h"
 #include "bindings/cuda/compile/nvcc/scratch.h"
 
-/* The name of what nvcc makes, in the scratch: see scratch_read. */
-#define NVCC_OUTPUT "gpubench-output"
-
 typedef struct {
     Scratch scratch;
     char output[PATH_MAX]; /* the whole path of NVCC_OUTPUT */

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+/* The name of what nvcc makes, in the scratch: see scratch_read. */
+#define NVCC_OUTPUT "gpubench-output"
+
 enum { SCRATCH_LONGEST = 1024 };
 
 typedef struct {
