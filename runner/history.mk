@@ -1,0 +1,3 @@
+# What `history`, and the commit that a run records, need.
+
+TEST_PACKAGES += git
