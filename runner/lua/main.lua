@@ -55,5 +55,8 @@ end
 return function(args)
   local parent = args[1] == "--worker" and require("gpubench.process").parent()
   if parent then return require "worker"(parent) end
-  return console.catch(dispatch, args)
+  for _, word in ipairs(args) do
+    if word:lower():find "%.xml$" then return require "cli.junit_guard"(dispatch, args) end
+  end
+  return (console.catch(dispatch, args))
 end

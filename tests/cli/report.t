@@ -126,7 +126,7 @@ What cannot be done is exit 2, and damages nothing.
   gpubench: absent.json: No such file or directory
   3
   $ gpubench report new.json --out r.txt
-  gpubench: r.txt: an output's name must end in .json, .csv, .md or .html
+  gpubench: r.txt: an output's name must end in .json, .csv, .md, .html or .xml
   [2]
   $ gpubench report new.json --out no/r.md
   gpubench: cannot write no/r.md: No such file or directory

@@ -40,7 +40,7 @@ Outputs are tested before anything is measured.
 
   $ mkdir folder.json
   $ for out in r.txt nowhere/r.json folder.json s.lua/r.json; do gpubench run s.lua --out $out; done
-  gpubench: r.txt: an output's name must end in .json, .csv, .md or .html
+  gpubench: r.txt: an output's name must end in .json, .csv, .md, .html or .xml
   gpubench: cannot write nowhere/r.json: No such file or directory
   gpubench: cannot write folder.json: it is a folder
   gpubench: cannot write s.lua/r.json: Not a directory

@@ -36,7 +36,7 @@ end
 
 t.test("an output's format comes from its name", function()
   t.equal({ report.format_of "a.b/r.JSON", report.format_of "r.md" }, { "json", "md" })
-  t.contains(select(2, report.format_of "r.json/x"), "must end in .json, .csv, .md or .html")
+  t.contains(select(2, report.format_of "r.json/x"), "must end in .json, .csv, .md, .html or .xml")
 end)
 
 t.test("CSV has a row for each case and a column for each parameter", function()

@@ -32,12 +32,17 @@ end
 
 ---@param inputs string[]
 ---@param outputs string[]
-function gate.protect(inputs, outputs)
+---@param loss? string what an output would replace
+function gate.protect(inputs, outputs, loss)
   for _, output in ipairs(outputs) do
     local target = files.real_path(output)
     for _, input in ipairs(inputs) do
       if target and target == files.real_path(input) then
-        console.refuse("--out %s would replace results that are being compared", output)
+        console.refuse(
+          "--out %s would replace %s",
+          output,
+          loss or "results that are being compared"
+        )
       end
     end
   end

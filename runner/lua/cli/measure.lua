@@ -11,6 +11,7 @@ local outputs = require "common.outputs"
 local plan = require "supervisor.plan"
 local process = require "gpubench.process"
 local report = require "report"
+local revision = require "results.revision"
 local suite = require "cli.suite"
 local supervisor = require "supervisor"
 
@@ -42,12 +43,14 @@ end
 ---@param journal Journal?
 ---@param results Results
 ---@param paths string[]
+---@param compare? fun(results: Results): Comparison
 ---@return boolean written all of them, in full
-local function write_files(work, journal, results, paths)
+local function write_files(work, journal, results, paths, compare)
   local carries_on = work.options.resume and journal and not journal.was_complete
   local chosen = {}
   for _, path in ipairs(paths) do
-    local kind = files.kind(path)
+    -- A JUnit file is of this run already: see junit_guard.
+    local kind = report.format_of(path) ~= "junit" and files.kind(path)
     local is_free = not (kind and work.halted)
     if is_free and kind == "file" and work.left > 0 and not carries_on then
       local target = files.is_link(path) and files.real_path(path) or path
@@ -58,7 +61,8 @@ local function write_files(work, journal, results, paths)
     if is_free then chosen[#chosen + 1] = path end
   end
   local written = command.write_outputs(chosen, function(format, write)
-    return report.render(results, format, { write = write })
+    local whole_compare = work.left == 0 and compare or nil
+    return report.render(results, format, { write = write, compare = whole_compare })
   end)
   return written and not work.halted
 end
@@ -118,13 +122,15 @@ return function(args, options)
   local run = { work = work, base = base, compare = gate.of_run(base, work), format = args.format }
   local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])
   local keep = start_journal(work, journal, host)
+  local revisions = (args.out[1] or args.format == "json") and revision.of(scripts) or {}
 
   process.catch_signals()
   local finish = supervisor.run(work, keep, judge_of(run))
   host.elapsed_s = process.now() - began
   local results = assemble.results(work, host)
+  revision.record(results, revisions)
   -- The files come first: they matter more than a table that nobody may be reading.
-  local written = write_files(work, journal, results, args.out)
+  local written = write_files(work, journal, results, args.out, run.compare)
   local finished = written and work.left == 0
   if journal and finished then journal:mark_complete() end
   local status = console.catch(show, run, results)

@@ -7,7 +7,7 @@ local command = {}
 ---@param formats string[] what --format may ask for
 function command.declare_outputs(verb, formats)
   verb
-    :option("--out", "Write this as .json, .csv, .md or .html; may be repeated.")
+    :option("--out", "Write this as .json, .csv, .md, .html or JUnit .xml; may be repeated.")
     :argname "FILE"
     :count "*"
   verb:option("--format", "Print this in place of the table."):choices(formats)

@@ -18,6 +18,7 @@ end
 ---Runs a verb, and turns its refusal into a message. Any other error is a fault of the runner.
 ---@param verb fun(...): integer
 ---@return integer status
+---@return string? refusal
 function console.catch(verb, ...)
   local ok, result = xpcall(verb, function(problem)
     return getmetatable(problem) == Refusal and problem or debug.traceback(tostring(problem), 2)
@@ -25,7 +26,7 @@ function console.catch(verb, ...)
   if ok then return result end
   if type(result) ~= "table" then error(result, 0) end
   if result.message then console.note("%s", result.message) end
-  return console.EXIT.usage
+  return console.EXIT.usage, result.message
 end
 
 ---A script's messages must not steer the terminal.

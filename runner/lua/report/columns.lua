@@ -1,6 +1,7 @@
 -- The table of one benchmark, for the formats that people read. A column that no case fills is
 -- left out, and a setting that all cases share is said once, as a fact beside the title.
 local outline = require "report.outline"
+local selection = require "results.selection"
 local text = require "common.text"
 local units = require "common.units"
 
@@ -120,7 +121,7 @@ local function add_change(list, whole, cases)
     if case.variant ~= 2 then return nil end
     if not whole.changes then
       whole.changes = {}
-      for _, row in ipairs(require("compare").variants(whole.results).cases) do
+      for _, row in ipairs(require("compare").variants(selection.whole(whole.results)).cases) do
         whole.changes[(row.device or 0) .. " " .. row.id] = row
       end
     end

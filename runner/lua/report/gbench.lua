@@ -83,6 +83,7 @@ function gbench.results(results, options)
     num_cpus = machine.cores,
     caches = json.array(),
     library_build_type = "release",
+    incomplete = results.complete == false and outline.incomplete(results) or nil,
   }
   for _, device in ipairs(results.devices or NONE) do
     context[("%s_device_%d"):format(device.backend, device.index)] = cards.name(device)

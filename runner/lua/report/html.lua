@@ -5,6 +5,7 @@ local embedded = require "gpubench.embedded"
 local json = require "gpubench.json"
 local outline = require "report.outline"
 local page_data = require "report.page_data"
+local revision = require "results.revision"
 local text = require "common.text"
 local units = require "common.units"
 
@@ -155,8 +156,9 @@ local function add_provenance(add, results)
   add '</section><section id="scripts"><h2>Scripts</h2>'
   for _, script in ipairs(results.scripts or NONE) do
     add(
-      '<details><summary>%s</summary><pre class="source">\n%s</pre></details>',
+      '<details><summary>%s%s</summary><pre class="source">\n%s</pre></details>',
       script.path or script.name,
+      script.commit and " at " .. revision.name(script) or "",
       script.source or ""
     )
   end
@@ -173,7 +175,7 @@ function html.results(results)
     add("<p>%s</p>", cards.describe(device))
   end
   add('<p class="quiet">%s %s</p>', machine.host or "", machine.started or "")
-  if results.complete == false then add('<p class="notice">%s</p>', outline.INCOMPLETE) end
+  if results.complete == false then add('<p class="notice">%s</p>', outline.incomplete(results)) end
   add_causes(add, whole, "Failures", whole.failures)
   add_causes(add, whole, "Warnings", whole.warnings)
   add_causes(add, whole, "Skipped", whole.skips)

@@ -2,14 +2,15 @@
 -- when it is first used, with `results(results, options)` and `comparison(comparison, options)`.
 local report = {}
 
----@alias ReportFormat "terminal"|"json"|"csv"|"md"|"html"|"gbench"
+---@alias ReportFormat "terminal"|"json"|"csv"|"md"|"html"|"gbench"|"junit"
 
 ---@class ReportOptions
 ---@field colour? boolean for the terminal
 ---@field brief? boolean for the terminal: no tables of results
 ---@field write? fun(piece: string) may be given the start of a long text; the rest is returned
+---@field compare? fun(results: Results): Comparison for JUnit: the gate of a run that has one
 
-local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html" }
+local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html", xml = "junit" }
 
 ---The format that an output file's name asks for.
 ---@param path string
@@ -18,7 +19,7 @@ local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html" }
 function report.format_of(path)
   local format = BY_EXTENSION[(path:match "%.(%w+)$" or ""):lower()]
   if format then return format end
-  return nil, ("%s: an output's name must end in .json, .csv, .md or .html"):format(path)
+  return nil, ("%s: an output's name must end in .json, .csv, .md, .html or .xml"):format(path)
 end
 
 ---@param results Results

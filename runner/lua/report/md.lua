@@ -115,7 +115,9 @@ function md.results(results)
     devices[i] = cards.describe(device)
   end
   local blocks = { "## gpubench: " .. outline.tally(whole) }
-  blocks[#blocks + 1] = results.complete == false and "**" .. outline.INCOMPLETE .. "**" or nil
+  if results.complete == false then
+    blocks[#blocks + 1] = "**" .. paragraph(outline.incomplete(results)) .. "**"
+  end
   blocks[#blocks + 1] = bullets(devices)
   add_causes(blocks, whole, "Failures", whole.failures)
   for _, section in ipairs(whole.sections) do

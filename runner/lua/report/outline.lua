@@ -2,6 +2,7 @@
 -- failures, skips and warnings, each cause once with the cases that share it.
 local baseline = require "report.baseline"
 local cards = require "results.cards"
+local selection = require "results.selection"
 local units = require "common.units"
 
 local outline = {}
@@ -57,10 +58,16 @@ local function sections_of(results)
     section.cases[#section.cases + 1] = case
     if case.status ~= "skipped" then section.shown[#section.shown + 1] = case end
   end
-  for _, section in ipairs(sections) do
-    section.standings = baseline.standings(section.cases, section.baseline)
-  end
   return sections, by_title
+end
+
+---Cases that were cut from a report still count as baselines and rivals.
+local function add_standings(results, sections, by_title)
+  local whole = selection.whole(results)
+  local all = whole == results and by_title or select(2, sections_of(whole))
+  for _, section in ipairs(sections) do
+    section.standings = baseline.standings(all[section.title].cases, section.baseline)
+  end
 end
 
 ---How a case stands to its baseline; empty where it has none.
@@ -117,10 +124,14 @@ function outline.of(results)
   local skips, add_skip = cause_list()
   local warnings, add_warning = cause_list()
   local sections, by_title = sections_of(results)
+  add_standings(results, sections, by_title)
   local notes, counts, several_devices = {}, {}, false
+  local all = selection.whole(results).cases
+  for _, case in ipairs(all) do
+    several_devices = several_devices or (case.device or 0) ~= (all[1].device or 0)
+  end
   for _, case in ipairs(results.cases) do
     counts[case.status] = (counts[case.status] or 0) + 1
-    several_devices = several_devices or (case.device or 0) ~= (results.cases[1].device or 0)
     if case.status ~= "ok" then
       local add = case.status == "skipped" and add_skip or add_failure
       add(case, case.status, case.message or "no reason was recorded")
@@ -197,6 +208,17 @@ function outline.tally(whole)
   return #parts == 0 and total or total .. ": " .. table.concat(parts, ", ")
 end
 
-outline.INCOMPLETE = "These results are incomplete: not every case of the run is here."
+local INCOMPLETE = "These results are incomplete: not every case of the run is here."
+local CUT = "These results are incomplete: only the first %d of each benchmark by %s, %d of %s.%s"
+
+---What to say of results that are not complete.
+---@param results Results
+---@return string
+function outline.incomplete(results)
+  local cut = results.cut
+  if not cut then return INCOMPLETE end
+  local failed = cut.failed > 0 and (" Of the others, %d failed."):format(cut.failed) or ""
+  return CUT:format(cut.top, cut.sort, #results.cases, units.count(cut.cases, "case"), failed)
+end
 
 return outline

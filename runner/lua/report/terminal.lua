@@ -1,4 +1,5 @@
 -- The report for a terminal, 100 columns wide. What needs attention comes last, where the eye is.
+local best = require "report.best"
 local cards = require "results.cards"
 local columns = require "report.columns"
 local grid = require "report.grid"
@@ -72,12 +73,20 @@ local function add_section(screen, whole, section)
   screen:gap()
   screen:say("", section.title .. settings, "bold")
   if section.description then screen:message("", section.description) end
-  screen:table(list, function(column, row)
+  local function style_of(column, row)
     local case = section.shown[row]
     if case.status ~= "ok" then return "red" end
     if column.role == "notes" and whole.notes[case] then return "yellow" end
     local shows_standing = column.role == "notes" or column.role == "speedup"
     return shows_standing and outline.mark(section, case) and "green" or nil
+  end
+  screen:table(list, style_of)
+  local leaders = best.of(whole.results, section, list)
+  if not leaders then return end
+  screen:gap()
+  screen:say("", leaders.title)
+  screen:table(leaders.columns, function(column, row)
+    return style_of(column, leaders.rows[row])
   end)
 end
 
@@ -116,7 +125,7 @@ function terminal.results(results, options)
   add_causes(screen, whole)
   screen:gap()
   screen:say("", outline.tally(whole), #whole.failures > 0 and "red" or "bold")
-  if results.complete == false then screen:say("", outline.INCOMPLETE, "yellow") end
+  if results.complete == false then screen:say("", outline.incomplete(results), "yellow") end
   return screen:text()
 end
 

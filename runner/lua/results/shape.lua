@@ -149,9 +149,17 @@ local devices = list_of(object({
 }, { "index", "backend", "name" }))
 
 local benchmark = object({ name = text, description = text, baseline = scalars }, { "name" })
-local script = object(
-  { name = text, path = text, source = text, benchmarks = list_of(benchmark) },
-  { "name" }
+local script = object({
+  name = text,
+  path = text,
+  source = text,
+  commit = text,
+  dirty = flag,
+  benchmarks = list_of(benchmark),
+}, { "name" })
+local cut = object(
+  { sort = text, top = index, cases = index, failed = index },
+  { "sort", "top", "cases", "failed" }
 )
 local machine = object { host = text, cpu = text, started = text, elapsed_s = number }
 
@@ -164,6 +172,7 @@ local file = object({
   plan = text,
   side_files = list_of(side_file),
   complete = flag,
+  cut = cut,
   machine = machine,
   devices = devices,
   options = object { threshold = fraction, noise = fraction },

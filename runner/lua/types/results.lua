@@ -14,6 +14,7 @@
 ---@field cases ResultCase[]
 ---@field parts? ResultPart[]
 ---@field plan? string
+---@field cut? Cut
 ---@field side_files? SideFile[]
 
 ---@class SideFile
@@ -50,6 +51,8 @@
 ---@field name string
 ---@field path? string
 ---@field source? string
+---@field commit? string
+---@field dirty? boolean
 ---@field benchmarks? { name: string, description?: string, baseline?: table<string, Scalar> }[]
 
 ---@class ResultCase

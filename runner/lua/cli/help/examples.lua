@@ -29,6 +29,7 @@ examples.of = {
   report = {
     { "report r.json --out r.html", "a page with charts" },
     { "report shard*.json --out all.json", "merge the shards of a batch" },
+    { "report r.json --sort bandwidth --top 5", "the five best cases of each benchmark" },
   },
   compare = {
     { "compare before.json after.json", "exit with 1 if a case became slower" },

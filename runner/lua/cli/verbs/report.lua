@@ -1,6 +1,9 @@
 -- gpubench report: merge result files and render them.
 local command = require "cli.reports"
 local console = require "common.console"
+local flags = require "cli.flags"
+local outline = require "report.outline"
+local selection = require "results.selection"
 
 ---The distributions are a third of a file, and only two formats have them.
 local function unused_keys(args)
@@ -11,12 +14,33 @@ local function unused_keys(args)
   return not (formats.json or formats.html) and { cases = { time = { quantiles_s = true } } } or nil
 end
 
+---Applies --sort, --reverse and --top.
+---@param results Results
+---@return Results
+local function select_cases(results, args)
+  if not (args.sort or args.top or args.reverse) then return results end
+  local keys, names = selection.keys(results.cases)
+  local key = keys[args.sort or "time"]
+  if not key then
+    local known = table.concat(names, ", ")
+    console.refuse("no case has '%s' to sort by; they have %s", args.sort, known)
+  end
+  local selected = selection.of(results, key, { top = args.top, reverse = args.reverse })
+  if #selected.cases < #results.cases then
+    require("cli.gate").protect(args.results, args.out, "results with a part of them")
+    -- A CSV file has no place to say so.
+    if args.format == "csv" then console.note("%s", outline.incomplete(selected)) end
+  end
+  return selected
+end
+
 ---@type Verb
 return {
   declare = function(parser)
     local verb = parser:command("report", "Merge result files, such as shards, and render them.")
     verb:argument("results", "A file that --out NAME.json wrote."):argname("RESULTS"):args "+"
     command.declare_outputs(verb, { "gbench", "json", "csv", "md" })
+    flags.declare(verb, "sort reverse top")
   end,
 
   run = function(args)
@@ -32,11 +56,12 @@ return {
     for _, note in ipairs(notes) do
       console.note("%s", note)
     end
+    local selected = select_cases(merged, args)
     local written = command.write_outputs(args.out, function(format, write)
-      return report.render(merged, format, { write = write })
+      return report.render(selected, format, { write = write })
     end)
     local style = { colour = console.colour(), brief = #args.out > 0 }
-    console.print(report.render(merged, args.format or "terminal", style))
+    console.print(report.render(selected, args.format or "terminal", style))
     return written and console.EXIT.ok or console.EXIT.usage
   end,
 }

@@ -1,0 +1,76 @@
+-- The best few cases of a sweep that is too long to take in at a glance.
+local cards = require "results.cards"
+local selection = require "results.selection"
+
+local best = {}
+
+local NONE = {}
+local LONG, SHOWN = 20, 5
+local RATES = { "bytes_per_s", "flops_per_s", "items_per_s" }
+
+---How near any case comes to its card's peak; nothing unless all have the rate.
+---@return number?
+local function share_of_peak(results, timed, rate)
+  local share = 0
+  for _, case in ipairs(timed) do
+    local value = (case.rates or NONE)[rate]
+    if not value then return nil end
+    local peak = (cards.of(results, case) or NONE)["peak_" .. rate]
+    share = math.max(share, peak and value / peak or 0)
+  end
+  return share
+end
+
+---By time, the smallest problem would always win. So a rate counts where there is one, and of
+---several the one that limits the work.
+---@return SortKey
+local function key_of(results, timed)
+  local chosen, highest = "time", -1
+  for _, rate in ipairs(RATES) do
+    local share = share_of_peak(results, timed, rate)
+    if share and share > highest then
+      chosen, highest = rate, share
+    end
+  end
+  return selection.keys(timed)[chosen]
+end
+
+---@param list Column[]
+---@param rows integer[]
+---@return Column[] those that have something in these rows
+local function narrowed(list, rows)
+  local narrow = {}
+  for _, column in ipairs(list) do
+    local cells = {}
+    for i, row in ipairs(rows) do
+      cells[i] = column.cells[row]
+    end
+    if table.concat(cells) ~= "" then
+      narrow[#narrow + 1] = setmetatable({ cells = cells }, { __index = column })
+    end
+  end
+  return narrow
+end
+
+---@class Best
+---@field title string
+---@field rows integer[] of the section's table
+---@field columns Column[]
+
+---@param results Results
+---@param section Section
+---@param list Column[] the section's table
+---@return Best? best none for a short table, or one whose order was asked for
+function best.of(results, section, list)
+  local timed = {}
+  for _, case in ipairs(section.shown) do
+    timed[#timed + 1] = case.time and case or nil
+  end
+  if #timed <= LONG or selection.whole(results) ~= results then return nil end
+  local key = key_of(results, timed)
+  local rows = table.move(selection.rank(section.shown, key), 1, SHOWN, 1, {})
+  local title = ("The best %d of %d by %s:"):format(SHOWN, #timed, key.name)
+  return { title = title, rows = rows, columns = narrowed(list, rows) }
+end
+
+return best

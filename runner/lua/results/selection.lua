@@ -1,0 +1,159 @@
+-- Sorts each benchmark's cases by a key, and keeps the first few.
+local sorted_keys = require("common.text").sorted_keys
+
+local selection = {}
+
+---@class SortKey
+---@field name string
+---@field read fun(case: ResultCase): Scalar?
+---@field descending? boolean
+
+---What a record says of the cases that were cut from it.
+---@class Cut
+---@field sort string
+---@field top integer
+---@field cases integer how many there were
+---@field failed integer how many of those that were cut had failed
+
+local NONE = {}
+local RATES = { bandwidth = "bytes_per_s", compute = "flops_per_s", items = "items_per_s" }
+
+---@return SortKey
+local function inner(name, outer, field, descending)
+  local function read(case)
+    return (case[outer] or NONE)[field]
+  end
+  return { name = name, read = read, descending = descending }
+end
+
+---The keys that any of the cases has, by name. The best time or rate comes first. A name that is
+---taken is still there as params.NAME or metrics.NAME.
+---@param cases ResultCase[]
+---@return table<string, SortKey> keys
+---@return string[] names one for each key
+function selection.keys(cases)
+  local found = { rates = {}, params = {}, metrics = {} }
+  for _, case in ipairs(cases) do
+    for outer, names in pairs(found) do
+      for name in pairs(case[outer] or NONE) do
+        names[name] = true
+      end
+    end
+  end
+  local keys, names = { time = inner("time", "time", "estimate_s") }, { "time" }
+  for _, name in ipairs(sorted_keys(RATES)) do
+    if found.rates[RATES[name]] then
+      keys[name] = inner(name, "rates", RATES[name], true)
+      keys[RATES[name]] = keys[name]
+      names[#names + 1] = name
+    end
+  end
+  for _, outer in ipairs { "params", "metrics" } do
+    for _, field in ipairs(sorted_keys(found[outer])) do
+      local name = keys[field] and outer .. "." .. field or field
+      keys[name] = inner(name, outer, field)
+      keys[outer .. "." .. field] = keys[name]
+      names[#names + 1] = name
+    end
+  end
+  return keys, names
+end
+
+---Cases without the key come last, and equal ones stay in their order.
+---@param cases ResultCase[]
+---@param key SortKey
+---@param reverse? boolean
+---@return integer[] places in `cases`
+function selection.rank(cases, key, reverse)
+  local places, values = {}, {}
+  local descending = not key.descending ~= not reverse
+  for i, case in ipairs(cases) do
+    local value = key.read(case)
+    places[i] = i
+    values[i] = type(value) == "boolean" and tostring(value) or value
+  end
+  table.sort(places, function(i, k)
+    local a, b = values[i], values[k]
+    if a == b then return i < k end
+    if a == nil or b == nil then return b == nil end
+    if type(a) ~= type(b) then return type(a) == "number" end
+    return (a < b) ~= descending
+  end)
+  return places
+end
+
+---@param cases ResultCase[]
+---@return ResultCase[][]
+local function by_benchmark(cases)
+  local groups, by_title = {}, {}
+  for _, case in ipairs(cases) do
+    local title = case.script .. "/" .. case.benchmark
+    if not by_title[title] then
+      by_title[title] = {}
+      groups[#groups + 1] = by_title[title]
+    end
+    table.insert(by_title[title], case)
+  end
+  return groups
+end
+
+local function copy(record)
+  local copied = {}
+  for key, value in pairs(record) do
+    copied[key] = value
+  end
+  return copied
+end
+
+---The parts say so too, as it is by them that a later merge judges.
+---@param selected Results
+---@param cut Cut
+local function mark_cut(selected, cut)
+  selected.cut = cut
+  selected.complete = false
+  selected.parts = selected.parts and copy(selected.parts)
+  for i, part in ipairs(selected.parts or NONE) do
+    selected.parts[i] = copy(part)
+    selected.parts[i].complete = false
+  end
+end
+
+---@type table<Results, Results>
+local wholes = setmetatable({}, { __mode = "k" })
+
+---@param results Results is left as it is
+---@param key SortKey
+---@param how { top: integer?, reverse: boolean? }
+---@return Results
+function selection.of(results, key, how)
+  local selected, kept, failed = copy(results), {}, 0
+  for _, cases in ipairs(by_benchmark(results.cases)) do
+    for rank, place in ipairs(selection.rank(cases, key, how.reverse)) do
+      local case = cases[place]
+      if rank <= (how.top or rank) then
+        kept[#kept + 1] = case
+      elseif case.status ~= "ok" and case.status ~= "skipped" then
+        failed = failed + 1
+      end
+    end
+  end
+  selected.cases = kept
+  if #kept < #results.cases then
+    local earlier = results.cut or { cases = #results.cases, failed = 0 }
+    local sort = key.name .. (how.reverse and ", reversed" or "")
+    failed = failed + earlier.failed
+    mark_cut(selected, { sort = sort, top = how.top, cases = earlier.cases, failed = failed })
+  end
+  wholes[selected] = results
+  return selected
+end
+
+---The record that a selection was made from, or else the record itself. Speed-ups and verdicts come
+---from it, since a case's baseline or other side may have been cut.
+---@param results Results
+---@return Results
+function selection.whole(results)
+  return wholes[results] or results
+end
+
+return selection
