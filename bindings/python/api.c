@@ -1,0 +1,120 @@
+#include "bindings/python/api.h"
+
+#include "bindings/base/preparing.h"
+#include "bindings/cuda/device/device.h"
+#include "bindings/lua/buffer/storage.h"
+#include "bindings/lua/foreign/foreign.h"
+#include "bindings/python/interpreter.h"
+#include "bindings/python/values.h"
+
+/* The block of a function, and that of a bound function. */
+typedef struct {
+    PyObject *object;
+} Reference;
+
+static void bind(lua_State *L, void *function, void *bound, int args, int self) {
+    (void)self;
+    ((Reference *)bound)->object =
+        values_request_object(L, "bind", ((Reference *)function)->object, args, 1);
+}
+
+static Status call(void *function, void *bound, void *stream) {
+    (void)function;
+    return interpreter_call(((Reference *)bound)->object, stream);
+}
+
+static void push_result(lua_State *L, void *function, void *bound, int self) {
+    (void)function;
+    (void)self;
+    if (foreign_is_dry(&cuda_backend))
+        values_push_stand_in(L);
+    else
+        values_request(L, "result", ((Reference *)bound)->object, 0, 0);
+}
+
+static void release(void *block) {
+    interpreter_drop(((Reference *)block)->object);
+}
+
+static const ForeignOperations operations = {.function_size = sizeof(Reference),
+                                             .bound_size = sizeof(Reference),
+                                             .bind = bind,
+                                             .call = call,
+                                             .push_result = push_result,
+                                             .release_bound = release,
+                                             .release_function = release};
+
+static const ResourceClass module_class;
+
+static int module_func(lua_State *L) {
+    const Handle *module = resource_check(L, 1, &module_class, "func's self");
+    if (lua_type(L, 2) != LUA_TSTRING)
+        raise_error(L, "func takes a function's name, not %s", value_text(L, 2));
+    Reference *function = foreign_push_function(L, 1, &operations, &cuda_backend,
+                                                lua_tostring(L, 2));
+    function->object = values_request_object(L, "function", module->object, 2, 1);
+    return 1;
+}
+
+static const luaL_Reg module_methods[] = {{"func", module_func}, {NULL, NULL}};
+
+static const ResourceClass module_class = {.name = "Python module",
+                                           .size = sizeof(Handle),
+                                           .methods = module_methods,
+                                           .release = handle_release};
+
+/* ---- For init.lua; runner/lua/types/python.lua describes these ---- */
+
+static int use_device(lua_State *L) {
+    if (!scope_active())
+        raise_error(L, "the top level of a script only declares; use python.module inside setup");
+    bool has_card = foreign_use_device(L, &cuda_backend);
+    lua_pushinteger(L, has_card ? cuda_device.handle : -1);
+    lua_pushboolean(L, foreign_is_dry(&cuda_backend));
+    return 2;
+}
+
+static int start(lua_State *L) {
+    raise_unless_ok(L, interpreter_start(luaL_checkstring(L, 1), luaL_checkstring(L, 2)));
+    return 0;
+}
+
+static int stop(lua_State *L) {
+    (void)L;
+    interpreter_stop();
+    storage_sweep();
+    return 0;
+}
+
+static int request(lua_State *L) {
+    values_request(L, luaL_checkstring(L, 1), NULL, 2, lua_gettop(L) - 1);
+    return 1;
+}
+
+static int open_module(lua_State *L) {
+    int count = lua_gettop(L);
+    Handle *module = resource_new(L, &module_class, NULL);
+    module->object = values_request_object(L, "open_module", NULL, 1, count);
+    resource_open(&module->resource);
+    return 1;
+}
+
+static int preparing(lua_State *L) {
+    if (lua_isnoneornil(L, 1))
+        preparing_end();
+    else
+        preparing_begin(luaL_checkstring(L, 1));
+    return 0;
+}
+
+static int skip(lua_State *L) {
+    raise_status(L, status_unavailable("%s", luaL_checkstring(L, 1)));
+}
+
+int python_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"use_device", use_device},   {"start", start},         {"stop", stop}, {"request", request},
+        {"open_module", open_module}, {"preparing", preparing}, {"skip", skip}, {NULL, NULL}};
+    luaL_newlib(L, functions);
+    return 1;
+}

@@ -1,0 +1,92 @@
+"""A module's functions, and their bound calls."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import sys
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from . import modules, streams, values
+from .failures import OK, Refusal, answer_for
+
+DONE = (OK, None)
+
+
+class Module(NamedTuple):
+    program: modules.Program
+    library: str
+
+
+class Function:
+    def __init__(self, module: Module, name: str) -> None:
+        self.module = module
+        self.name = name
+        module.program.activate()
+        label = module.program.files[module.program.entry].label
+        found: Any = module.program.main
+        for part in name.split("."):
+            if not hasattr(found, part):
+                nearest = difflib.get_close_matches(part, dir(found), 1)
+                hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
+                raise Refusal(f"{label} has no function '{name}'{hint}")
+            found = getattr(found, part)
+        if not callable(found):
+            raise Refusal(f"'{name}' in {label} is a {type(found).__name__}, not a function")
+        self.target = found
+
+
+class Call:
+    def __init__(self, function: Function, args: object) -> None:
+        self.name = function.name
+        self.target = function.target
+        self.program, library = function.module
+        self.is_jax = library == "jax"
+        self.result: object = None
+        try:
+            self.listed, self.named = values.arguments(args, library)
+        except Refusal as refusal:
+            raise type(refusal)(f"{self.name}: {refusal}") from None
+        given = [*self.listed, *self.named.values()]
+        self.takes_stream = any(value is values.CURRENT_STREAM for value in given)
+        if streams.is_dry:
+            self.check_arguments()
+        # An earlier function may have left a library on a stream of its own.
+        streams.chosen = (0, 0)
+
+    def check_arguments(self) -> None:
+        if not isinstance(self.target, FunctionType):
+            return
+        try:
+            inspect.signature(self.target, follow_wrapped=False).bind(*self.listed, **self.named)
+        except TypeError as error:
+            raise Refusal(f"{self.name}: {error}") from None
+
+    def call_with(self, stream: int) -> object:
+        def filled(value: object) -> object:
+            return stream if value is values.CURRENT_STREAM else value
+
+        named = {name: filled(value) for name, value in self.named.items()}
+        return self.target(*map(filled, self.listed), **named)
+
+    def __call__(self, stream: int) -> tuple[int, object]:
+        """This is inside every sample."""
+        try:
+            if modules.active is not self.program:
+                self.program.activate()
+            if streams.chosen != (stream, len(sys.modules)):
+                streams.use(stream)
+            # An allocator can then give this call the same memory, and need not wait for more.
+            self.result = None
+            if self.takes_stream:
+                result = self.call_with(stream)
+            else:
+                result = self.target(*self.listed, **self.named)
+            # JAX works on threads and streams of its own, which only it can wait for.
+            if self.is_jax or hasattr(result, "block_until_ready"):
+                sys.modules["jax"].block_until_ready(result)
+            self.result = result
+        except BaseException as error:
+            return answer_for(error)
+        return DONE

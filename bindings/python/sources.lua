@@ -1,0 +1,125 @@
+-- Finds a Python module and the local ones that it imports through the resolver, as a kernel's
+-- headers are found. So resume, packs and A/B runs know of them.
+local files = require "gpubench.files"
+local native = require "gpubench.python"
+local resolver = require "bindings.sources.resolver"
+
+---@class PythonFile
+---@field text string
+---@field label string for messages
+---@field real? string its path, where it is on disk
+---@field is_package? boolean
+
+---@class PythonSources
+---@field entry string the name of the module that the script asked for
+---@field modules table<string, PythonFile> by the names under which they are imported
+---@field key string the same for the same files with the same contents
+
+---@class PythonSearch
+---@field finder Resolver
+---@field folder string that imports start from, as the resolver names it
+---@field near string
+---@field modules table<string, PythonFile>
+---@field tried table<string, true>
+---@field stamps string[]
+
+---What each text imports, and the files of code that it names.
+---@type table<string, { imports: string[], files: string[] }>
+local mentions = {}
+
+---@param found Found
+---@return PythonFile
+local function file_of(found)
+  local is_package = found.name:match "[^/]*$" == "__init__.py"
+  return { text = found.bytes, label = found.path, real = found.real, is_package = is_package }
+end
+
+---A bundled file must not hide an installed package from a user's module.
+---@param search PythonSearch
+---@param name string
+---@return Found?
+local function find_local(search, name)
+  name = resolver.join(search.folder, name)
+  local located = search.finder:locate(name, search.near)
+  local role = located and located.root.role or ""
+  if role:find "^bundled" and role ~= search.near then return nil end
+  return (search.finder:find(name, search.near))
+end
+
+local add
+
+---Follows a dotted name for as long as it may lead to local files. A folder without an __init__.py
+---is a package too.
+---@param search PythonSearch
+---@param dotted string
+local function follow(search, dotted)
+  local name
+  for part in dotted:gmatch "[^.]+" do
+    name = name and name .. "." .. part or part
+    if not search.tried[name] then
+      search.tried[name] = true
+      local stem = name:gsub("%.", "/")
+      local found = find_local(search, stem .. "/__init__.py") or find_local(search, stem .. ".py")
+      if found then add(search, name, file_of(found)) end
+    end
+    if search.modules[name] and not search.modules[name].is_package then return end
+  end
+end
+
+---@param search PythonSearch
+---@param file PythonFile
+---@param name string of a file that it may open, beside itself
+local function note_beside(search, file, name)
+  local path = file.real and resolver.join(resolver.folder_of(file.real), name)
+  if path and files.kind(path) == "file" then search.finder:note(path) end
+end
+
+---@param search PythonSearch
+---@param name string
+---@param file PythonFile
+function add(search, name, file)
+  local package = file.is_package and name or name:match "^(.*)%." or ""
+  local stamp = package .. "\0" .. files.hash(file.text)
+  search.modules[name] = file
+  table.insert(search.stamps, table.concat({ name, file.real or file.label, stamp }, "\0"))
+  mentions[stamp] = mentions[stamp] or native.request("mentions", file.text, package)
+  for _, imported in ipairs(mentions[stamp].imports) do
+    follow(search, imported)
+  end
+  for _, opened in ipairs(mentions[stamp].files) do
+    note_beside(search, file, opened)
+  end
+end
+
+---A file inside a package is imported as part of it, so that its relative imports work.
+---@param search PythonSearch
+---@param found Found
+---@return string name
+local function place_entry(search, found)
+  local name = found.name:match "[^/]*$":gsub("%.py$", ""):gsub("%.", "_")
+  search.folder = resolver.folder_of(found.name)
+  while search.folder:find "[%w_]$" and find_local(search, "__init__.py") do
+    name = search.folder:match "[^/]*$" .. "." .. name
+    search.folder = resolver.folder_of(search.folder)
+  end
+  return (name:gsub("%.__init__$", ""))
+end
+
+---@param finder Resolver
+---@param options gpubench.PythonOptions
+---@return PythonSources
+return function(finder, options)
+  local search =
+    { finder = finder, folder = "", near = "script", modules = {}, tried = {}, stamps = {} }
+  local entry, file = "<source>", { text = options.source, label = "source" }
+  if options.file then
+    local found = finder:need(options.file)
+    search.near = found.root.role
+    entry, file = place_entry(search, found), file_of(found)
+  end
+  search.tried[entry] = true
+  add(search, entry, file)
+  follow(search, entry)
+  local key = files.hash(table.concat(search.stamps, "\0"))
+  return { entry = entry, modules = search.modules, key = key }
+end

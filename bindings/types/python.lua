@@ -1,0 +1,22 @@
+---@meta
+-- Python modules. docs/python.md is the manual.
+
+python = {}
+
+---@class gpubench.PythonOptions
+---@field source? string the module's text, or
+---@field file? string
+---@field arrays? "dlpack"|"torch"|"cupy"|"jax"|"numpy" what buffers arrive as
+---@field needs? string|string[] packages without which the case is skipped
+
+---Imports a module in the interpreter of --python. It needs --trust.
+---@param options gpubench.PythonOptions
+---@return gpubench.PythonModule
+function python.module(options) end
+
+---@class gpubench.PythonModule: gpubench.Resource
+local PythonModule = {}
+
+---@param name string of anything callable, such as "norm" or "torch.add"
+---@return gpubench.ForeignFunction
+function PythonModule:func(name) end
