@@ -4,7 +4,7 @@ max_line_length = 100
 stds.script = {
   read_globals = {
     "benchmark", "skip", "expect", "range", "pow2", "KiB", "MiB", "GiB",
-    "cuda", "cublas", "vulkan", "host",
+    "cuda", "cublas", "vulkan", "host", "python",
   },
 }
 files["scripts"] = { std = "+script" }

@@ -4,6 +4,7 @@
 #include "bindings/base/status.h"
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/keys.h"
+#include "bindings/python/api.h"
 #include "bindings/sources/bundled.h"
 #include "bindings/sources/digest.h"
 #include "bindings/sources/files.h"
@@ -32,6 +33,7 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.keys", keys_open},
     {"gpubench.model", model_open},
     {"gpubench.process", process_open},
+    {"gpubench.python", python_open},
     {"gpubench.stats", stats_open},
     {"gpubench.width", width_open},
     {"gpubench.bindings", bindings_open},

@@ -50,8 +50,8 @@ static int module_func(lua_State *L) {
     const Handle *module = resource_check(L, 1, &module_class, "func's self");
     if (lua_type(L, 2) != LUA_TSTRING)
         raise_error(L, "func takes a function's name, not %s", value_text(L, 2));
-    Reference *function = foreign_push_function(L, 1, &operations, &cuda_backend,
-                                                lua_tostring(L, 2));
+    Reference *function =
+        foreign_push_function(L, 1, &operations, &cuda_backend, lua_tostring(L, 2));
     function->object = values_request_object(L, "function", module->object, 2, 1);
     return 1;
 }
@@ -112,9 +112,14 @@ static int skip(lua_State *L) {
 }
 
 int python_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"use_device", use_device},   {"start", start},         {"stop", stop}, {"request", request},
-        {"open_module", open_module}, {"preparing", preparing}, {"skip", skip}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"use_device", use_device},
+                                         {"start", start},
+                                         {"stop", stop},
+                                         {"request", request},
+                                         {"open_module", open_module},
+                                         {"preparing", preparing},
+                                         {"skip", skip},
+                                         {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

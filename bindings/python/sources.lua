@@ -110,7 +110,7 @@ end
 ---@return PythonSources
 return function(finder, options)
   local search =
-    { finder = finder, folder = "", near = "script", modules = {}, tried = {}, stamps = {} }
+    { finder = finder, folder = ".", near = "script", modules = {}, tried = {}, stamps = {} }
   local entry, file = "<source>", { text = options.source, label = "source" }
   if options.file then
     local found = finder:need(options.file)

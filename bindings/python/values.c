@@ -85,8 +85,8 @@ static PyObject *pack_table(lua_State *L, int index) {
         return NULL;
     ssize_t next = 0;
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        PY(Tuple_SetItem)(items, next++, lua_istable(L, -2) ? pack_refusal("a table as a key")
-                                                            : pack(L, -2));
+        PY(Tuple_SetItem)
+        (items, next++, lua_istable(L, -2) ? pack_refusal("a table as a key") : pack(L, -2));
         PY(Tuple_SetItem)(items, next++, pack(L, -1));
     }
     return PY(_BuildValue)("(sN)", "table", items);

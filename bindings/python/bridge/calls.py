@@ -33,7 +33,7 @@ class Function:
                 raise Refusal(f"{label} has no function '{name}'{hint}")
             found = getattr(found, part)
         if not callable(found):
-            raise Refusal(f"'{name}' in {label} is a {type(found).__name__}, not a function")
+            raise Refusal(f"'{name}' in {label} is of type {type(found).__name__}, not a function")
         self.target = found
 
 

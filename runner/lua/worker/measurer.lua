@@ -4,6 +4,7 @@ local case = require "worker.case"
 local json = require "gpubench.json"
 local limits = require "common.limits"
 local protocol = require "protocol"
+local python = require "bindings.python"
 local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
@@ -80,6 +81,7 @@ return function(supervisor, settings)
     end
     reported, warnings = {}, {}
     local fields, fatal = run(request)
+    python.end_case()
     turns.release()
     -- What filled the heap may still be held by the script, so the next case gets a new process.
     if limits.tidy_message(fields) then fatal = true end

@@ -6,6 +6,7 @@ local declare = require "worker.script.declare"
 local names = require "worker.names"
 local pack = require "common.pack"
 local protect = require "worker.protect"
+local python = require "bindings.python"
 local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local text = require "common.text"
@@ -36,6 +37,7 @@ local script = {}
 ---@field finder Resolver
 ---@field watch NameWatch
 ---@field trust? boolean
+---@field python? string
 ---@field top_level boolean
 ---@field requiring integer how many modules are being loaded
 ---@field unfinished table<function, string> the place of each `benchmark "name"` without its table
@@ -162,6 +164,7 @@ local function fill_environment(state)
   for name, value in pairs(case.globals(state.finder)) do
     env[name] = value
   end
+  env.python = python.global(state.finder, state.python)
   env.benchmark = make_benchmark(state)
   env.require = make_require(state)
   env.range, env.pow2 = axes.range, axes.pow2
@@ -191,6 +194,7 @@ end
 ---@return Loading
 local function begin_loading(file, options)
   local state = { trust = options.trust, top_level = true, requiring = 0, unfinished = {} }
+  state.python = options.python
   local lasting = {}
   state.finder = resolver.new {
     path = file.path,
