@@ -4,6 +4,7 @@
 #ifndef GPUBENCH_BACKEND_H
 #define GPUBENCH_BACKEND_H
 
+#include "bindings/base/auditor.h"
 #include "bindings/base/compiled.h"
 #include "bindings/base/element_math.h"
 #include "bindings/base/facts.h"
@@ -109,6 +110,7 @@ typedef struct Backend {
     Status (*wait)(void);
 
     const Timer *timer;
+    const Auditor *auditor; /* where the timer has `foreign` */
 } Backend;
 
 #endif

@@ -25,6 +25,10 @@ typedef enum {
 /* For an API that foreign code can give work to. */
 typedef struct {
     bool (*is_dry)(void);
+    /* Makes the queue that foreign code uses unless told otherwise the default one, for as long as
+     * the device is open. It waits for the device. */
+    Status (*share_queue)(void);
+    bool (*shares_queue)(void);
     /* The API's own handle of a queue. */
     void *(*handle)(Queue *queue);
     /* These surround a call of foreign code, which then takes its turn on `queue`. `leave` follows

@@ -12,6 +12,7 @@
 #include "bindings/cuda/device/queue.h"
 #include "bindings/cuda/device/timer.h"
 #include "bindings/cuda/dry/dry.h"
+#include "bindings/cuda/profile/auditor.h"
 
 static void survey(Facts *notes) {
     nvrtc_survey(notes);
@@ -56,4 +57,5 @@ const Backend cuda_backend = {
     .wait = device_wait,
 
     .timer = &cuda_timer,
+    .auditor = &cuda_auditor,
 };

@@ -6,6 +6,7 @@
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/facts.h"
+#include "bindings/lua/foreign/foreign.h"
 #include "runner/timing/measure.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -25,6 +26,7 @@ typedef struct {
     const char
         *range; /* under --once the first call stands in it, so that a profiler can pick it */
     bool in_range;
+    const Backend *native; /* that a native module may give work to, from `run` */
 } Trial;
 
 /* repeat_calls(function, count), so that many calls share one protected entry. */
@@ -61,6 +63,9 @@ static Status call_slot(lua_State *L, int slot, size_t calls) {
 
 static Status run(void *context, size_t calls, double *seconds) {
     lua_State *L = ((Trial *)context)->L;
+    const Backend *native = ((Trial *)context)->native;
+    if (native)
+        activity_note_foreign(&activity, native);
     buffer_set_poison(false);
     Status status = call_slot(L, RUN, calls);
     buffer_set_poison(true);
@@ -125,6 +130,17 @@ static void push_telemetry(lua_State *L, double seconds) {
     lua_setfield(L, -2, "throttle");
 }
 
+static void add_audit(Facts *time, const Measurement *measurement) {
+    const Audit *audit = &measurement->audit;
+    facts_flag(time, "on_host", measurement->on_host);
+    if (audit->busy > 0)
+        facts_number(time, "busy", audit->busy);
+    if (audit->unseen > 0)
+        facts_number(time, "unseen", audit->unseen);
+    if (audit->untraced[0])
+        facts_text(time, "untraced", "%s", audit->untraced);
+}
+
 static void push_measurement(lua_State *L, const Measurement *measurement, const Backend *backend) {
     Facts time = {0};
     facts_number(&time, "estimate", measurement->estimate);
@@ -135,6 +151,7 @@ static void push_measurement(lua_State *L, const Measurement *measurement, const
     facts_text(&time, "stop", "%s", measurement->stop);
     facts_flag(&time, "precise", measurement->precise);
     facts_flag(&time, "drifting", measurement->drifting);
+    add_audit(&time, measurement);
     facts_push(L, &time);
     push_quantiles(L, measurement);
     lua_setfield(L, -2, "quantiles");
@@ -177,6 +194,8 @@ static int run_trial(lua_State *L) {
     lua_pushnil(L);
     MeasureRequest request = read_request(L);
     Trial trial = {.L = L, .range = option_string(L, PLAN, "range")};
+    if (request.clock == MEASURE_GPU && lua_isfunction(L, RUN) && option_boolean(L, PLAN, "native"))
+        trial.native = foreign_use_for_native_code(L);
     Work work = {run, resets ? reset : NULL, wait_for_devices, &trial, &activity};
     FirstCall first = {0};
     raise_failure(L, call_first(meter, work, request.clock, &first));

@@ -23,7 +23,7 @@ static bool is_calibrated(const GpuClock *clock) {
     return is_gated(clock) && clock->method.reference != WORK_OTHER;
 }
 
-static void give_up_gate(GpuClock *clock, const char *reason) {
+void gpu_clock_give_up_gate(GpuClock *clock, const char *reason) {
     snprintf(clock->ungated, sizeof clock->ungated, "%s", reason);
     clock->references.count = 0;
 }
@@ -35,9 +35,8 @@ static Flush choose_flush(const GpuClock *clock) {
     return clock->method.reference == WORK_OTHER ? FLUSH_APART : FLUSH_QUEUED;
 }
 
-/* The work and its reference are sampled alike, or the offset would not hold. */
-static Status take(GpuClock *clock, const Work *work, Reading *reading) {
-    Sample sample = {
+Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work) {
+    return (Sample){
         .work = work,
         .calls = 1,
         .span = SPAN_DEVICE,
@@ -48,9 +47,22 @@ static Status take(GpuClock *clock, const Work *work, Reading *reading) {
         .hold = is_gated(clock),
         .patience = clock->patience,
     };
+}
+
+/* The work and its reference are sampled alike, or the offset would not hold. */
+static Status take(GpuClock *clock, const Work *work, Reading *reading) {
+    Sample sample = gpu_clock_device_sample(clock, work);
+    if (gpu_clock_is_on_host(clock)) {
+        sample.span = SPAN_HOST;
+        sample.flush = clock->cold ? FLUSH_APART : FLUSH_NONE;
+    }
     TRY(sample_take(&sample, reading));
+    clock->foreign |= reading->activity.foreign_calls > 0;
+    /* Work that strayed from the stamps may still be running. */
+    if (clock->foreign)
+        TRY(clock->work->wait(clock->work->context));
     if (reading->gate == GATE_REFUSED)
-        give_up_gate(clock, reading->reason);
+        gpu_clock_give_up_gate(clock, reading->reason);
     return STATUS_OK;
 }
 
@@ -68,7 +80,8 @@ static Status take_reference(GpuClock *clock) {
     Reading reading;
     TRY(take(clock, &reference, &reading));
     if (reading.gate == GATE_OPENED)
-        give_up_gate(clock, "the driver does not return from a launch while the gate is shut");
+        gpu_clock_give_up_gate(clock,
+                               "the driver does not return from a launch while the gate is shut");
     return is_calibrated(clock) ? series_add(&clock->references, reading.seconds) : STATUS_OK;
 }
 
@@ -100,16 +113,19 @@ Status gpu_clock_sample(GpuClock *clock, Series *readings) {
         TRY(take_reference(clock));
     for (;;) {
         Reading reading;
+        bool was_on_host = gpu_clock_is_on_host(clock);
         TRY(take(clock, clock->work, &reading));
         TRY(follow_work(clock, &reading.activity, readings->count));
         bool spoiled = reading.gate == GATE_OPENED;
         if (spoiled && ++clock->spoiled <= FORGIVEN_SPOILS + readings->count / 10)
             continue;
         if (spoiled)
-            give_up_gate(clock, reading.reason);
-        if (was_gated && !is_gated(clock))
+            gpu_clock_give_up_gate(clock, reading.reason);
+        bool moved_to_host = !was_on_host && gpu_clock_is_on_host(clock);
+        if (moved_to_host || (was_gated && !is_gated(clock)))
             readings->count = 0;
-        return series_add(readings, reading.seconds);
+        if (!moved_to_host)
+            return series_add(readings, reading.seconds);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Takes samples on the device's own clock: each behind a gate, so that the host's delays are not in
- * it, and shuffled with samples of the least work of its kind, which give the timer's own cost. */
+ * it, and shuffled with samples of the least work of its kind, which give the timer's own cost.
+ * Foreign code that cannot be gated is timed on the host, whose wait covers every queue. */
 #ifndef GPUBENCH_GPU_CLOCK_H
 #define GPUBENCH_GPU_CLOCK_H
 
@@ -16,12 +17,22 @@ typedef struct {
     Bits shuffle;
 
     char ungated[ACTIVITY_REASON_SIZE]; /* why the gate was given up; empty while it holds */
+    bool foreign;                       /* the work has called foreign code */
     size_t spoiled;
     Series references;
     double reference_cost;
 } GpuClock;
 
-/* Adds one reading to `readings`; first empties it if the gate has just been given up. */
+/* How the work, or anything to be compared with it, is now sampled between the timer's stamps. */
+Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work);
+
+void gpu_clock_give_up_gate(GpuClock *clock, const char *reason);
+
+static inline bool gpu_clock_is_on_host(const GpuClock *clock) {
+    return clock->foreign && clock->ungated[0];
+}
+
+/* Adds one reading to `readings`; first empties it if the way of timing has just changed. */
 Status gpu_clock_sample(GpuClock *clock, Series *readings);
 
 /* The timer's own cost in those readings, and its interval; zeros where none is known. */

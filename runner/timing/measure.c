@@ -34,6 +34,10 @@ typedef struct {
     double began, device_seconds, least_seconds;
 } Loop;
 
+static double patience_after(double call_seconds) {
+    return fmin(0.1 + 2 * call_seconds, 5);
+}
+
 /* A sample that comes out far too short is warm-up, and sizes the next. */
 static Status sample_host(Loop *loop) {
     double wanted =
@@ -118,7 +122,13 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
             (count < FEW_SAMPLES || count < looked_at + looked_at / 4))
             continue;
         looked_at = count;
+        bool was_on_host = gpu_clock_is_on_host(&loop->gpu);
         TRY(conclude(loop, result));
+        /* A reference can cost the gate too. */
+        if (was_on_host != gpu_clock_is_on_host(&loop->gpu)) {
+            loop->readings.count = 0;
+            continue;
+        }
         if (result->precise && has_settled(loop, result))
             return STATUS_OK;
         if (out_of_time || count >= MOST_SAMPLES) {
@@ -128,14 +138,55 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
     }
 }
 
+/* A first call compiles and loads, and a second may still grow an allocator. Only the second shows
+ * how long a call takes to enqueue. */
+static Status call_again(Loop *loop) {
+    Sample sample = {
+        .work = loop->work, .calls = 1, .span = SPAN_CALL, .untimed = true, .host = loop->host};
+    Reading reading;
+    TRY(sample_take(&sample, &reading));
+    loop->gpu.patience = patience_after(reading.seconds);
+    return STATUS_OK;
+}
+
+static Status sample_afresh(Loop *loop, Measurement *result) {
+    loop->readings.count = 0;
+    loop->device_seconds = 0;
+    loop->began = host_now(loop->host);
+    return sample_until_done(loop, result);
+}
+
+/* Readings that may have left work out are replaced by readings on the host. */
+static Status account_for_foreign(Loop *loop, Measurement *result) {
+    GpuClock *gpu = &loop->gpu;
+    if (!gpu_clock_is_on_host(gpu)) {
+        TRY(audit_gated(gpu, result->estimate, &result->audit));
+        if (gpu_clock_is_on_host(gpu))
+            TRY(sample_afresh(loop, result));
+    }
+    result->on_host = gpu_clock_is_on_host(gpu);
+    if (result->on_host)
+        return audit_ungated(gpu, result->estimate, &result->audit);
+    if (!result->audit.lacks_kernel)
+        return STATUS_OK;
+    gpu->method.reference = WORK_OTHER;
+    const char *stop = result->stop;
+    TRY(conclude(loop, result));
+    result->stop = stop;
+    return STATUS_OK;
+}
+
 static Status run_loop(Loop *loop, Measurement *result) {
     const MeasureRequest *request = loop->request;
     if (request->clock == MEASURE_GPU) {
         TRY(method_choose(loop->first_call, &loop->gpu.method));
         TRY(loop->gpu.method.backend->timer->prepare(request->cold));
     }
-    loop->began = host_now(loop->host);
-    TRY(sample_until_done(loop, result));
+    if (loop->gpu.foreign)
+        TRY(call_again(loop));
+    TRY(sample_afresh(loop, result));
+    if (loop->gpu.foreign)
+        TRY(account_for_foreign(loop, result));
     if (!(result->estimate > 0))
         return status_failed(
             "the clock read zero: the work is too short for it, so repeat it in run and set per");
@@ -182,7 +233,8 @@ Status measure(Meter *meter, const Work *work, const FirstCall *first,
                 .host = host,
                 .cold = request->cold,
                 .shuffle = request->seed,
-                .patience = fmin(0.1 + 2 * first->seconds, 5)},
+                .foreign = request->clock == MEASURE_GPU && first->activity.foreign_calls > 0,
+                .patience = patience_after(first->seconds)},
         .calls = 1,
         .least_seconds = fmax(request->min_time, rested ? WAKING_SECONDS : 0),
     };

@@ -3,6 +3,7 @@
 #ifndef GPUBENCH_MEASURE_H
 #define GPUBENCH_MEASURE_H
 
+#include "runner/timing/audit.h"
 #include "runner/timing/host.h"
 #include "runner/timing/work.h"
 
@@ -38,6 +39,8 @@ typedef struct {
     const char *stop;
     bool precise, drifting;
     char ungated[ACTIVITY_REASON_SIZE];
+    bool on_host; /* foreign code that could not be gated was timed there */
+    Audit audit;
 } Measurement;
 
 /* Calls the work once, untimed, and leaves the devices idle. Fails if `clock` cannot time it. */

@@ -60,10 +60,14 @@ static Status flush_apart(const Timer *timer) {
     return sample_take(&sample, &(Reading){0});
 }
 
+static Status flush_if_apart(Taking *taking) {
+    const Sample *sample = taking->sample;
+    return sample->flush == FLUSH_APART ? flush_apart(sample->timer) : STATUS_OK;
+}
+
 static Status device_begin(Taking *taking) {
     const Sample *sample = taking->sample;
-    if (sample->flush == FLUSH_APART)
-        TRY(flush_apart(sample->timer));
+    TRY(flush_if_apart(taking));
     Status status = sample->timer->begin(sample->queue, sample->hold);
     if (sample->hold && status == STATUS_UNAVAILABLE) {
         note_gate(taking->reading, GATE_REFUSED, status_message());
@@ -108,7 +112,7 @@ static Status device_read(Taking *taking) {
 
 static const Steps spans[] = {
     [SPAN_DEVICE] = {device_begin, device_start, device_stop, device_submit, device_read},
-    [SPAN_HOST] = {.start = host_start, .stop = host_wait_and_stop},
+    [SPAN_HOST] = {.begin = flush_if_apart, .start = host_start, .stop = host_wait_and_stop},
     [SPAN_CALL] = {.start = host_start, .stop = host_stop, .read = host_wait},
 };
 

@@ -30,7 +30,7 @@ typedef struct {
     bool untimed;
     const Host *host; /* SPAN_DEVICE needs it only for `patience` */
 
-    /* For SPAN_DEVICE. */
+    /* For SPAN_DEVICE. On the host, FLUSH_APART is the only flush, and needs `timer`. */
     const Timer *timer;
     Queue *queue;
     Flush flush;

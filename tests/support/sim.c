@@ -129,6 +129,7 @@ void sim_install(void) {
     dry = cu;
     sim_install_clock();
     sim_install_memory();
+    sim_install_cupti();
     cu.ModuleLoadDataEx = load_module;
     cu.ModuleUnload = unload_module;
     cu.DeviceGetCount = count_devices;
@@ -138,6 +139,8 @@ void sim_install(void) {
     inner = cu;
 #define WRAP(name, version) cu.name = (PFN_cu##name##_v##version)(void (*)(void))wrap_##name;
     CUDA_FUNCTIONS(WRAP)
+    if (getenv("SIM_OLD_DRIVER"))
+        cu.CtxRecordEvent = cu.CtxWaitEvent = NULL;
     main_thread = pthread_self();
     atexit(require_no_handles);
 }
@@ -180,6 +183,8 @@ static int globals_with_sim(lua_State *L) {
     lua_setfield(L, -2, "sim");
     lua_pushcfunction(L, read_log);
     lua_setfield(L, -2, "sim_log");
+    lua_pushcfunction(L, sim_foreign);
+    lua_setfield(L, -2, "sim_foreign");
     lua_pop(L, 1);
     return 1;
 }

@@ -31,6 +31,7 @@ int sim_prepare(lua_State *L);
 
 void sim_install_clock(void);
 void sim_install_memory(void);
+void sim_install_cupti(void);
 void sim_restart_clock(void);
 
 /* The holds, launches and events since the last change of settings, as far as there is room: each
@@ -44,6 +45,21 @@ void sim_count(int change);
 
 /* Adds work of that many microseconds to a stream; false if it is only being captured. */
 bool sim_spend(CUstream stream, double micros);
+
+/* The same for a kernel, or for a memset if `name` is NULL. */
+bool sim_run(CUstream stream, const char *name, double micros);
+
+/* Shows CUPTI what ran, with times in microseconds. */
+void sim_trace(const char *name, int stream, double start, double end);
+
+/* Launches a kernel of foreign code that spins for that long. */
+CUresult sim_launch_foreign(CUstream stream, double micros);
+
+/* Launches one on a stream of its own once the device has next been waited for. */
+void sim_launch_late(double micros);
+
+/* cuda.sim_foreign(), which sim_foreign.c describes. */
+int sim_foreign(lua_State *L);
 
 /* Waits for a stream, or all for NULL. Behind a shut gate that really blocks. */
 CUresult sim_wait(CUstream only);

@@ -14,12 +14,13 @@
 
 #define LAUNCH_MICROS 0.5
 #define STAMP_MICROS 2.2
+#define HELD_MICROS 1000.0 /* by which a stream that the gate does not hold is ahead */
 #define CYCLES_PER_MICRO 2000.0
 
 struct CUstream_st {
     int number;
     double busy_until;
-    bool capturing;
+    bool capturing, blocking;
     CUstream next;
 };
 
@@ -33,7 +34,11 @@ struct CUgraph_st {
     double micros;
 };
 
-static CUstream streams;
+static struct CUstream_st per_thread = {.number = -1, .blocking = true};
+static struct CUstream_st legacy = {.next = &per_thread};
+static CUstream streams = &legacy;
+static double context_waits_until;
+static double abandoned_until; /* the end of the work of streams that were destroyed */
 static int streams_made;
 static double skipped, launches, wander; /* `skipped` is time that waits did not really take */
 static _Atomic uint32_t *gate;
@@ -41,6 +46,13 @@ static uint32_t gate_value;
 static double shut_at;
 static Bits draws;
 static CUresult lost;
+
+typedef struct {
+    double micros;
+    bool is_due;
+} Late;
+
+static Late late;
 
 void sim_restart_clock(void) {
     launches = 0;
@@ -61,10 +73,44 @@ static double now(void) {
     return gate_is_shut() ? shut_at : clock_now() * 1e6 + skipped;
 }
 
+static CUstream resolve(CUstream stream) {
+    if (stream == CU_STREAM_PER_THREAD)
+        return &per_thread;
+    return !stream || stream == CU_STREAM_LEGACY ? &legacy : stream;
+}
+
+/* The legacy stream waits for every blocking stream, and they wait for it. */
+static double ready_at(CUstream stream) {
+    double at = fmax(fmax(stream->busy_until, now()), context_waits_until);
+    for (CUstream other = streams; other; other = other->next) {
+        bool waits = stream == &legacy ? other->blocking : stream->blocking && other == &legacy;
+        if (waits && !other->capturing)
+            at = fmax(at, other->busy_until);
+    }
+    return at;
+}
+
+static bool breaks_capture(CUstream stream) {
+    for (CUstream other = streams; other && stream == &legacy; other = other->next) {
+        if (other->blocking && other->capturing)
+            return true;
+    }
+    return false;
+}
+
 bool sim_spend(CUstream stream, double micros) {
-    stream->busy_until =
-        (stream->capturing ? stream->busy_until : fmax(stream->busy_until, now())) + micros;
+    stream = resolve(stream);
+    stream->busy_until = (stream->capturing ? stream->busy_until : ready_at(stream)) + micros;
     return !stream->capturing;
+}
+
+bool sim_run(CUstream stream, const char *name, double micros) {
+    stream = resolve(stream);
+    double start = ready_at(stream);
+    if (!sim_spend(stream, micros))
+        return false;
+    sim_trace(name, stream->number, start, stream->busy_until);
+    return true;
 }
 
 CUresult sim_wait(CUstream only) {
@@ -72,14 +118,32 @@ CUresult sim_wait(CUstream only) {
         usleep(100);
     gate = NULL;
     for (CUstream stream = streams; stream; stream = stream->next) {
-        if ((!only || stream == only) && !stream->capturing)
+        if ((!only || stream == resolve(only)) && !stream->capturing)
             skipped += fmax(stream->busy_until - now(), 0);
     }
+    if (!only)
+        skipped += fmax(abandoned_until - now(), 0);
     return lost;
 }
 
 static CUresult wait_all(void) {
-    return sim_wait(NULL);
+    CUresult result = sim_wait(NULL);
+    late.is_due = late.micros > 0;
+    return result;
+}
+
+void sim_launch_late(double micros) {
+    late = (Late){micros, false};
+}
+
+/* The thread is as late as the runner's next kernel or join. */
+static void launch_if_due(void) {
+    if (!late.is_due)
+        return;
+    double start = ready_at(&legacy) + 2 * LAUNCH_MICROS;
+    abandoned_until = fmax(abandoned_until, start + late.micros);
+    sim_trace("_Z7foreignv", -2, start, start + late.micros);
+    late = (Late){0};
 }
 
 static double speed_factor(void) {
@@ -87,6 +151,14 @@ static double speed_factor(void) {
     wander = launches == 0 ? normal() : keep * wander + sqrt(1 - keep * keep) * normal();
     double ramp = sim.ramp > 0 ? sim.ramp * exp(-launches / sim.ramp_calls) : 0;
     return 1 + sim.wander * wander + ramp + sim.slope * launches++;
+}
+
+CUresult sim_launch_foreign(CUstream stream, double micros) {
+    if (breaks_capture(resolve(stream)))
+        return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    if (sim_run(stream, "_Z7foreignv", LAUNCH_MICROS + micros))
+        sim_log_add("foreign", resolve(stream)->number);
+    return CUDA_SUCCESS;
 }
 
 static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
@@ -98,16 +170,18 @@ static CUresult launch(CUfunction function, unsigned gx, unsigned gy, unsigned g
         micros += (double)*(long long *)arguments[0] / CYCLES_PER_MICRO * speed_factor();
     if (strstr(name, "fault"))
         lost = CUDA_ERROR_ILLEGAL_ADDRESS;
-    if (!sim_spend(stream, micros))
+    if (!sim_run(stream, name, micros))
         return CUDA_SUCCESS;
-    sim_log_add(name, stream->number);
+    sim_log_add(name, resolve(stream)->number);
     sim_run_builtin(name, arguments);
+    launch_if_due();
     return sim.blocks && strstr(name, "spin") ? sim_wait(stream) : CUDA_SUCCESS;
 }
 
 static CUresult hold(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
-    sim_log_add("hold", stream->number);
+    sim_log_add("hold", resolve(stream)->number);
     shut_at = now();
+    sim_spend(stream, HELD_MICROS);
     gate = (_Atomic uint32_t *)(uintptr_t)address;
     gate_value = value;
     return CUDA_SUCCESS;
@@ -130,6 +204,7 @@ static CUresult destroy(void *object) {
 static CUresult create_stream(CUstream *stream, unsigned flags) {
     *stream = make(sizeof **stream);
     (*stream)->number = ++streams_made;
+    (*stream)->blocking = flags == CU_STREAM_DEFAULT;
     (*stream)->next = streams;
     streams = *stream;
     return CUDA_SUCCESS;
@@ -140,6 +215,7 @@ static CUresult destroy_stream(CUstream stream) {
     while (*link && *link != stream)
         link = &(*link)->next;
     *link = stream->next;
+    abandoned_until = fmax(abandoned_until, stream->busy_until);
     return destroy(stream);
 }
 
@@ -153,6 +229,7 @@ static CUresult destroy_event(CUevent event) {
 }
 
 static CUresult record(CUevent event, CUstream stream) {
+    stream = resolve(stream);
     if (sim_spend(stream, 0))
         sim_log_add("event", stream->number);
     *event = (struct CUevent_st){stream->busy_until, stream->capturing};
@@ -160,9 +237,23 @@ static CUresult record(CUevent event, CUstream stream) {
 }
 
 static CUresult wait_event(CUstream stream, CUevent event, unsigned flags) {
+    stream = resolve(stream);
     bool joins_capture = event->captured && !stream->capturing;
     stream->busy_until = joins_capture ? event->at : fmax(stream->busy_until, event->at);
     stream->capturing |= joins_capture;
+    return CUDA_SUCCESS;
+}
+
+static CUresult record_context(CUcontext context, CUevent event) {
+    launch_if_due();
+    *event = (struct CUevent_st){.at = abandoned_until};
+    for (CUstream stream = streams; stream; stream = stream->next)
+        event->at = fmax(event->at, stream->busy_until);
+    return CUDA_SUCCESS;
+}
+
+static CUresult hold_context(CUcontext context, CUevent event) {
+    context_waits_until = event->at;
     return CUDA_SUCCESS;
 }
 
@@ -176,6 +267,8 @@ static CUresult elapsed(float *milliseconds, CUevent start, CUevent stop) {
 }
 
 static CUresult begin_capture(CUstream stream, CUstreamCaptureMode mode) {
+    if (resolve(stream) == &legacy)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     stream->capturing = true;
     stream->busy_until = 0;
     return CUDA_SUCCESS;
@@ -195,7 +288,7 @@ static CUresult instantiate(CUgraphExec *instance, CUgraph graph, unsigned long 
 }
 
 static CUresult launch_graph(CUgraphExec instance, CUstream stream) {
-    sim_spend(stream, ((CUgraph)instance)->micros);
+    sim_run(stream, "graph", ((CUgraph)instance)->micros);
     return CUDA_SUCCESS;
 }
 
@@ -211,6 +304,8 @@ static CUresult destroy_instance(CUgraphExec instance) {
 
 void sim_install_clock(void) {
     cu.CtxSynchronize = wait_all;
+    cu.CtxRecordEvent = record_context;
+    cu.CtxWaitEvent = hold_context;
     cu.LaunchKernel = launch;
     cu.StreamCreate = create_stream;
     cu.StreamDestroy = destroy_stream;

@@ -52,7 +52,7 @@ static CUresult get_memory(size_t *free_bytes, size_t *total) {
 }
 
 static bool spend(CUstream stream, size_t bytes) {
-    return sim_spend(stream, 1 + (double)bytes / BYTES_PER_MICRO);
+    return sim_run(stream, NULL, 1 + (double)bytes / BYTES_PER_MICRO);
 }
 
 static CUresult upload(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {

@@ -61,7 +61,8 @@ static void *open_at(size_t place, const char *file, const char *package, char r
         return NULL;
     char pattern[512];
     snprintf(pattern, sizeof pattern,
-             "%s/{lib/python3*/*-packages/nvidia/{%s,cu13}/lib,targets/*/lib,lib,lib64}/%s",
+             "%s/{lib/python3*/*-packages/nvidia/{%s,cu13}/lib,targets/*/lib,lib,lib64,"
+             "extras/CUPTI/lib64}/%s",
              places[place].pattern, package, file);
     return open_first(root, pattern, refusal);
 }

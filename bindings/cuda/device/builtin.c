@@ -94,6 +94,10 @@ static Status load(Builtin builtin) {
     return CU(ModuleGetFunction, &kernels[builtin].function, unit->module, kernels[builtin].name);
 }
 
+const char *builtin_name(Builtin builtin) {
+    return kernels[builtin].name;
+}
+
 Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments) {
     if (!kernels[builtin].function)
         TRY(load(builtin));

@@ -21,6 +21,8 @@ typedef enum {
 void builtins_start(void);
 void builtins_close(void);
 
+const char *builtin_name(Builtin builtin);
+
 /* Launches enough threads for a grid-stride loop over `items`. */
 Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments);
 

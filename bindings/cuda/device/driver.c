@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-enum { PARAM_INFO_VERSION = 12040 };
+enum { OLDEST_DRIVER = 12000 };
 
 CudaDriver cu;
 bool cuda_is_dry;
@@ -16,7 +16,7 @@ static Status find(PFN_cuGetProcAddress_v12000 get, const char *name, int versio
     CUresult result = get(name, slot, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
     if (result == CUDA_ERROR_STUB_LIBRARY)
         return status_unavailable("no CUDA driver: libcuda.so.1 is the toolkit's stub");
-    if (!*(void **)slot && version != PARAM_INFO_VERSION)
+    if (!*(void **)slot && version <= OLDEST_DRIVER)
         return status_unavailable("the CUDA driver lacks %s; CUDA 12 or later is needed", name);
     return STATUS_OK;
 }

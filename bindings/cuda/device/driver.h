@@ -8,6 +8,14 @@
 #include <cudaTypedefs.h>
 #include <stdbool.h>
 
+#if CUDA_VERSION < 12040
+typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, size_t *);
+#endif
+#if CUDA_VERSION < 12050
+typedef CUresult (*PFN_cuCtxRecordEvent_v12050)(CUcontext, CUevent);
+typedef CUresult (*PFN_cuCtxWaitEvent_v12050)(CUcontext, CUevent);
+#endif
+
 /* Each is asked for at the version of its type: a newer one may take other arguments. */
 #define CUDA_FUNCTIONS(X)                                                                          \
     X(Init, 2000)                                                                                  \
@@ -22,6 +30,8 @@
     X(DevicePrimaryCtxRelease, 11000)                                                              \
     X(CtxSetCurrent, 4000)                                                                         \
     X(CtxSynchronize, 2000)                                                                        \
+    X(CtxRecordEvent, 12050)                                                                       \
+    X(CtxWaitEvent, 12050)                                                                         \
     X(MemGetInfo, 3020)                                                                            \
     X(MemAlloc, 3020)                                                                              \
     X(MemFree, 3020)                                                                               \
@@ -67,8 +77,8 @@ typedef struct {
     CUDA_FUNCTIONS(CUDA_FIELD)
 } CudaDriver;
 
-/* Whoever fills this before the first use takes the driver's place. FuncGetParamInfo is NULL with
- * a driver older than CUDA 12.4. */
+/* Whoever fills this before the first use takes the driver's place. A function that is newer than
+ * CUDA 12.0 is NULL with a driver that lacks it. */
 extern CudaDriver cu;
 
 /* Whether a device that runs nothing has taken that place. */

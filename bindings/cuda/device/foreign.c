@@ -9,6 +9,11 @@ static bool is_dry(void) {
     return cuda_is_dry;
 }
 
+static Status share_queue(void) {
+    TRY(device_wait());
+    return queues_share();
+}
+
 static void *handle(Queue *queue) {
     return queue->stream;
 }
@@ -28,4 +33,11 @@ static Status leave(Status called) {
 }
 
 const ForeignWork cuda_foreign = {
-    .is_dry = is_dry, .handle = handle, .enter = enter, .leave = leave};
+
+    .is_dry = is_dry,
+    .share_queue = share_queue,
+    .shares_queue = queues_are_shared,
+    .handle = handle,
+    .enter = enter,
+    .leave = leave,
+};

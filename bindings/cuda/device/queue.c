@@ -8,20 +8,46 @@ typedef struct {
     Status status; /* of joining streams that were destroyed meanwhile */
 } Gathering;
 
+/* Less work than this on the first default stream does not spread the queues when it is left. */
+enum { FEW_USES = 24 };
+
 static Queue *all, *standard, *current;
+static Queue *unshared; /* the default queue before queues_share */
+static size_t uses;
 static bool spread;
 static Gathering gathering, outside_capture;
 
-Status queue_create(Queue **queue) {
-    CUstream stream = NULL;
-    TRY(CU(StreamCreate, &stream, CU_STREAM_NON_BLOCKING));
-    if (!(*queue = malloc(sizeof **queue))) {
+static void destroy_stream(CUstream stream) {
+    if (stream != CU_STREAM_LEGACY)
         cu.StreamDestroy(stream);
+}
+
+static Status adopt(CUstream stream, Queue **queue) {
+    if (!(*queue = malloc(sizeof **queue))) {
+        destroy_stream(stream);
         return status_no_memory();
     }
     **queue = (Queue){.stream = stream, .next = all};
     all = *queue;
     return STATUS_OK;
+}
+
+static Status create(unsigned flags, Queue **queue) {
+    CUstream stream = NULL;
+    TRY(CU(StreamCreate, &stream, flags));
+    return adopt(stream, queue);
+}
+
+Status queue_create(Queue **queue) {
+    return create(CU_STREAM_NON_BLOCKING, queue);
+}
+
+Status queue_create_for_capture(Queue **queue) {
+    return create(unshared ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING, queue);
+}
+
+Queue *queue_capturable(Queue *queue) {
+    return queue->stream == CU_STREAM_LEGACY ? unshared : queue;
 }
 
 static Status mark(Queue *queue) {
@@ -53,7 +79,7 @@ static void destroy(Queue *queue) {
     }
     if (queue->joint)
         cu.EventDestroy(queue->joint);
-    cu.StreamDestroy(queue->stream);
+    destroy_stream(queue->stream);
     free(queue);
 }
 
@@ -78,7 +104,20 @@ Status queues_open(void) {
 void queues_close(void) {
     while (all)
         destroy(all);
-    standard = current = doomed = NULL;
+    standard = current = doomed = unshared = NULL;
+}
+
+Status queues_share(void) {
+    Queue *legacy = NULL;
+    TRY(adopt(CU_STREAM_LEGACY, &legacy));
+    unshared = standard;
+    standard = current = legacy;
+    spread |= uses > FEW_USES;
+    return STATUS_OK;
+}
+
+bool queues_are_shared(void) {
+    return unshared != NULL;
 }
 
 Queue *queue_or_current(Queue *queue) {
@@ -95,6 +134,7 @@ Queue *queue_or_current(Queue *queue) {
 Status queue_enter(Queue *queue, CUstream *stream) {
     queue = queue ? queue : current;
     *stream = queue->stream;
+    uses++;
     spread |= queue != standard && current == standard;
     if (!gathering.leader || queue == gathering.leader || queue->forked)
         return STATUS_OK;

@@ -17,7 +17,21 @@ struct Queue {
 Status queues_open(void);
 void queues_close(void);
 
+/* Makes the legacy default stream the default queue, on an idle device. The driver orders every
+ * blocking stream against that one, the threads' own default streams included, so its gate and its
+ * stamps hold for them all. */
+Status queues_share(void);
+bool queues_are_shared(void);
+
 Status queue_create(Queue **queue);
+
+/* Once the queues are shared, a capture on it fails at work for the default stream, which would
+ * otherwise run at once and be left out of the graph. */
+Status queue_create_for_capture(Queue **queue);
+
+/* The queue itself, or another where it cannot be captured. */
+Queue *queue_capturable(Queue *queue);
+
 void queue_destroy(Queue *queue);
 
 /* The queue itself while it exists, and otherwise the current one. */

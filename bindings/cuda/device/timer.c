@@ -140,10 +140,11 @@ static Status timer_prepare(bool cold) {
 
 static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
     Status status = STATUS_OK;
-    TRY(queue_capture_begin(timer.queue));
+    Queue *queue = queue_capturable(timer.queue);
+    TRY(queue_capture_begin(queue));
     for (int i = 0; i < length && status == STATUS_OK; i++)
-        status = enqueue_least(kind, timer.queue);
-    Status ended = queue_capture_end(timer.queue, graph);
+        status = enqueue_least(kind, queue);
+    Status ended = queue_capture_end(queue, graph);
     return status != STATUS_OK ? status : ended;
 }
 
@@ -192,7 +193,10 @@ static Status measure_cost(WorkKind kind, TakeSample *take) {
 
 static Status timer_reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
-    if (clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
+    /* Where sharing has spread the queues, the cost from before keeps foreign code level with the
+     * cases that were timed then: the reference bears what spreading adds, as the work does. */
+    bool is_kept = queues_are_shared() && queues_have_spread() && timer.costs[kind].measured_at > 0;
+    if (!is_kept && clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
         TRY(measure_cost(kind, take));
     *seconds = timer.costs[kind].seconds;
     return STATUS_OK;

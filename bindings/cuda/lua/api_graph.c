@@ -97,7 +97,7 @@ int cuda_graph(lua_State *L) {
     devices_use(L, &cuda_backend);
     activity_block(L, &cuda_backend, "cuda.graph");
     Graph *graph = resource_new(L, &graph_class, &cuda_backend);
-    raise_unless_ok(L, queue_create(&graph->capture));
+    raise_unless_ok(L, queue_create_for_capture(&graph->capture));
     graph->resource.release_waits = true;
     resource_open(&graph->resource);
     if (capture(L, graph) == 0)

@@ -1,5 +1,6 @@
 #include "bindings/lua/foreign/foreign.h"
 
+#include "bindings/lua/apis.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/kernel/launch.h"
@@ -28,7 +29,23 @@ typedef struct {
 static const ResourceClass function_class, bound_class;
 
 bool foreign_use_device(lua_State *L, const Backend *backend) {
-    return devices_use_if_present(L, backend);
+    if (!devices_use_if_present(L, backend))
+        return false;
+    const ForeignWork *foreign = backend->timer->foreign;
+    if (!foreign->shares_queue()) {
+        activity_block(L, NULL, "loading foreign code");
+        raise_unless_ok(L, foreign->share_queue());
+    }
+    return true;
+}
+
+const Backend *foreign_use_for_native_code(lua_State *L) {
+    const Backend *backend = devices_first_used();
+    for (const Api *const *api = apis; !backend && *api; api++) {
+        const Timer *timer = (*api)->backend->timer;
+        backend = timer && timer->foreign ? (*api)->backend : NULL;
+    }
+    return backend && backend->timer->foreign && foreign_use_device(L, backend) ? backend : NULL;
 }
 
 bool foreign_is_dry(const Backend *backend) {

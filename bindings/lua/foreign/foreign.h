@@ -27,6 +27,11 @@ typedef struct {
  * whether it has. Foreign code runs either way. Call this before loading any. */
 bool foreign_use_device(lua_State *L, const Backend *backend);
 
+/* The same for a native Lua module, which does not say what API it uses. Gives the back end that it
+ * may give work to: NULL where there is no card, or the case uses one that takes no foreign work.
+ */
+const Backend *foreign_use_for_native_code(lua_State *L);
+
 /* Pushes a function that needs the resource at `owner`, and gives its block to be filled in.
  * `backend` is the API that its code may use. */
 void *foreign_push_function(lua_State *L, int owner, const ForeignOperations *operations,

@@ -7,6 +7,7 @@ local trial = {}
 ---@field check? function
 ---@field clock "gpu"|"host"|"manual"
 ---@field cold boolean
+---@field native boolean whether a function may call a native module
 ---@field timed boolean false to stop after the check
 ---@field range? string names an NVTX range around the first call
 ---@field precision number
@@ -29,6 +30,10 @@ local trial = {}
 ---@field precise boolean
 ---@field drifting boolean
 ---@field ungated? string why the gate was given up
+---@field on_host boolean whether it is foreign code, and was timed on the host for that reason
+---@field busy? number how long the device worked in such a call
+---@field untraced? string why foreign code could not be traced
+---@field unseen? number the most work that may then have been left out
 ---@field telemetry? table
 
 ---Raises what `handler` makes of an error in the script.

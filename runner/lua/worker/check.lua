@@ -33,6 +33,11 @@ function check.allow_native_code()
   has_native_code = true
 end
 
+---@return boolean
+function check.has_native_code()
+  return has_native_code
+end
+
 ---@param dump string
 ---@param position integer
 ---@return integer value

@@ -35,6 +35,8 @@ function findings.time(outcome, per, clock)
     quantiles_s = quantiles,
     offset_s = outcome.offset / per,
     gated = clock == "gpu" and not outcome.ungated,
+    single_calls = outcome.on_host or nil,
+    busy_s = outcome.busy and outcome.busy / per,
     samples = outcome.samples,
     stop = outcome.stop,
     repeats_s = json.array(),
@@ -52,13 +54,33 @@ local function is_noisy(outcome, precision)
   return is_wide or is_scattered
 end
 
+---@param outcome TrialOutcome of foreign code that could not be gated
+---@return string
+local function on_host(outcome)
+  local warning = "timed on the host, as %s: the time is of one call and a wait for the device"
+  local busy = outcome.untraced and "; the device's busy time is unknown: " .. outcome.untraced
+  return warning:format(outcome.ungated) .. (busy or "")
+end
+
+---@param outcome TrialOutcome of foreign code that could not be traced
+---@return string
+local function may_miss(outcome)
+  -- A power of two, so that cases share the sentence.
+  local micros = 2 ^ math.ceil(math.log(outcome.unseen * 1e6, 2))
+  local warning = "up to %.0f µs on a stream that foreign code made could go unnoticed: %s"
+  return warning:format(micros, outcome.untraced)
+end
+
 ---@param outcome TrialOutcome
 ---@param clock string
 ---@param precision number
 ---@return string[]
 function findings.warnings(outcome, clock, precision)
   local list, sensors = json.array(), outcome.telemetry or {}
-  if outcome.ungated then
+  if outcome.unseen then list[#list + 1] = may_miss(outcome) end
+  if outcome.on_host then
+    list[#list + 1] = on_host(outcome)
+  elseif outcome.ungated then
     list[#list + 1] = ("timed without the gate, as %s: the time includes the host's delays"):format(
       outcome.ungated
     )

@@ -107,6 +107,7 @@ end
 ---@param outcome TrialOutcome
 local function record_time(attempt, outcome)
   local record, options = attempt.record, attempt.options
+  if outcome.on_host then record.clock = "host" end
   local time, problem = findings.time(outcome, record.work.per, record.clock)
   if not time then error(("%s: %s"):format(attempt.place, problem), 0) end
   record.time = time
@@ -143,6 +144,7 @@ local function try(attempt, result)
     check = result.check,
     clock = record.clock,
     cold = record.cache == "cold",
+    native = check.has_native_code(),
     timed = timed,
     range = options.once and options.id or nil,
     precision = options.precision,

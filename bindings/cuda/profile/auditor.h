@@ -1,0 +1,10 @@
+/* Finds work on streams that the timer does not see: by a trace, or by holding the whole context.
+ */
+#ifndef GPUBENCH_CUDA_AUDITOR_H
+#define GPUBENCH_CUDA_AUDITOR_H
+
+#include "bindings/base/auditor.h"
+
+extern const Auditor cuda_auditor;
+
+#endif

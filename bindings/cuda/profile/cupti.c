@@ -1,0 +1,72 @@
+#include "bindings/cuda/profile/cupti.h"
+
+#include "bindings/cuda/compile/toolkit.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+Cupti cupti;
+
+static void *library;
+
+/* Why the search of the toolkits failed, as it is too slow to repeat for each case. */
+static char absence[PATH_MAX];
+
+static int note_cupti(struct dl_phdr_info *object, size_t size, void *path) {
+    (void)size;
+    if (!strstr(object->dlpi_name, "/libcupti"))
+        return 0;
+    snprintf(path, PATH_MAX, "%s", object->dlpi_name);
+    return 1;
+}
+
+/* Only one copy can attach to the driver, so one that is in the process, such as PyTorch's, wins.
+ */
+static Status open_library(void) {
+    char path[PATH_MAX];
+    if (dl_iterate_phdr(note_cupti, path) && (library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD)))
+        return STATUS_OK;
+    ToolkitLibrary found = {0};
+    if (!absence[0] && toolkit_load("cupti", "cuda_cupti", NULL, 0, &found) != STATUS_OK)
+        snprintf(absence, sizeof absence, "%s", status_message());
+    library = found.handle;
+    return library ? STATUS_OK : status_unavailable("%s", absence);
+}
+
+void *cupti_symbol(const char *name) {
+    return library ? dlsym(library, name) : NULL;
+}
+
+Status cupti_load(void) {
+    if (cupti.ActivityEnable)
+        return STATUS_OK;
+    TRY(open_library());
+    Cupti table = {0};
+#define SYMBOL(name)                                                                               \
+    { "cupti" #name, &table.name }
+    const ToolkitSymbol symbols[] = {
+        SYMBOL(GetResultString),
+        SYMBOL(ActivityRegisterCallbacks),
+        SYMBOL(ActivityEnable),
+        SYMBOL(ActivityDisable),
+        SYMBOL(ActivityFlushAll),
+        SYMBOL(ActivityGetNextRecord),
+        SYMBOL(ActivityGetNumDroppedRecords),
+    };
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+        if (!(*(void **)symbols[i].slot = cupti_symbol(symbols[i].name)))
+            return status_unavailable("libcupti lacks %s", symbols[i].name);
+    }
+    cupti = table;
+    return STATUS_OK;
+}
+
+Status cupti_check(int result, const char *call) {
+    if (result == 0)
+        return STATUS_OK;
+    const char *text = NULL;
+    cupti.GetResultString(result, &text);
+    return status_unavailable("%s failed: %s", call, text ? text : "unrecognized error code");
+}

@@ -1,0 +1,64 @@
+/* CUPTI as a table of functions, loaded on first use. Its part of cupti_activity.h is declared
+ * here, so that no build needs that header. A unit test holds the two together. */
+#ifndef GPUBENCH_CUDA_CUPTI_H
+#define GPUBENCH_CUDA_CUPTI_H
+
+#include "bindings/cuda/device/driver.h"
+
+#include <stdint.h>
+
+enum { RECORD_COPY = 1, RECORD_MEMSET = 2, RECORD_KERNEL = 10, RECORD_PEER_COPY = 22 };
+enum { FLUSH_UNFINISHED = 1 };
+
+/* Records grow at their ends. These are the beginnings, which CUDA 12 and 13 share. */
+typedef struct {
+    uint32_t kind;
+    uint8_t cache_config, shared_config;
+    uint16_t registers;
+    uint32_t partitioned_cache[2];
+    uint64_t start, end, completed;
+    uint32_t device, context, stream;
+    int32_t grid[3], block[3];
+    int32_t static_shared, dynamic_shared;
+    uint32_t local_per_thread, local_total, correlation;
+    int64_t grid_id;
+    const char *name;
+} KernelRecord;
+
+/* Of a copy, a copy between devices or a memset. */
+typedef struct {
+    uint32_t kind, details;
+    uint64_t bytes, start, end;
+    uint32_t device, context, stream;
+} MemoryRecord;
+
+typedef void BufferWanted(uint8_t **buffer, size_t *size, size_t *most_records);
+typedef void BufferFilled(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                          size_t used);
+
+typedef struct {
+    int (*GetResultString)(int result, const char **text);
+    int (*ActivityRegisterCallbacks)(BufferWanted *wanted, BufferFilled *filled);
+    int (*ActivityEnable)(int kind);
+    int (*ActivityDisable)(int kind);
+    int (*ActivityFlushAll)(uint32_t flags);
+    int (*ActivityGetNextRecord)(uint8_t *buffer, size_t used, void **record);
+    int (*ActivityGetNumDroppedRecords)(CUcontext context, uint32_t stream, size_t *dropped);
+} Cupti;
+
+/* Whoever fills this before the first use takes the library's place. */
+extern Cupti cupti;
+
+/* Unavailable, with the reason, where there is none. It is never finalized, since counters cannot
+ * be read after that. */
+Status cupti_load(void);
+
+/* Any other function of the library that was loaded; NULL if it has none of that name. */
+void *cupti_symbol(const char *name);
+
+/* A failure is unavailable: it says what the machine allows, and nothing about the case. */
+Status cupti_check(int result, const char *call);
+
+#define CUPTI(name, ...) cupti_check(cupti.name(__VA_ARGS__), "cupti" #name)
+
+#endif

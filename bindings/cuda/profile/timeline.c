@@ -1,0 +1,151 @@
+#include "bindings/cuda/profile/timeline.h"
+
+#include "bindings/cuda/device/device.h"
+#include "bindings/cuda/profile/cupti.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUFFER_BYTES = 1 << 18 };
+
+static const int kinds[] = {RECORD_KERNEL, RECORD_COPY, RECORD_PEER_COPY, RECORD_MEMSET};
+
+/* CUPTI hands over full buffers from a thread of its own. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    Timeline timeline;
+    size_t capacity;
+    bool has_gaps;
+} gathered;
+
+static Operation of_kernel(const KernelRecord *record) {
+    Operation operation = {
+        .kind = OPERATION_KERNEL,
+        .name = strdup(record->name ? record->name : "kernel"),
+        .stream = record->stream,
+        .start = record->start,
+        .end = record->end,
+        .registers = record->registers,
+        .shared_bytes = (uint32_t)(record->static_shared + record->dynamic_shared),
+        .local_bytes = record->local_per_thread,
+    };
+    memcpy(operation.grid, record->grid, sizeof operation.grid);
+    memcpy(operation.block, record->block, sizeof operation.block);
+    return operation;
+}
+
+static Operation of_memory(const MemoryRecord *record) {
+    bool sets = record->kind == RECORD_MEMSET;
+    return (Operation){
+        .kind = sets ? OPERATION_MEMSET : OPERATION_COPY,
+        .name = strdup(sets ? "memset" : "copy"),
+        .stream = record->stream,
+        .start = record->start,
+        .end = record->end,
+        .bytes = record->bytes,
+    };
+}
+
+static bool make_room(void) {
+    Timeline *timeline = &gathered.timeline;
+    if (timeline->count < gathered.capacity)
+        return true;
+    size_t capacity = 2 * gathered.capacity + 64;
+    Operation *operations = reallocarray(timeline->operations, capacity, sizeof *operations);
+    if (!operations)
+        return false;
+    timeline->operations = operations;
+    gathered.capacity = capacity;
+    return true;
+}
+
+/* A record that CUPTI could not finish has no times. */
+static void add(Operation operation) {
+    bool is_whole = operation.name && operation.start > 0 && operation.end >= operation.start;
+    if (is_whole && make_room()) {
+        gathered.timeline.operations[gathered.timeline.count++] = operation;
+        return;
+    }
+    free(operation.name);
+    gathered.has_gaps = true;
+}
+
+static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
+    *buffer = calloc(1, BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                        size_t used) {
+    (void)context, (void)stream, (void)size;
+    pthread_mutex_lock(&lock);
+    void *record = NULL;
+    while (used > 0 && cupti.ActivityGetNextRecord(buffer, used, &record) == 0) {
+        uint32_t kind = *(const uint32_t *)record;
+        if (kind == RECORD_KERNEL)
+            add(of_kernel(record));
+        else if (kind == RECORD_COPY || kind == RECORD_PEER_COPY || kind == RECORD_MEMSET)
+            add(of_memory(record));
+    }
+    pthread_mutex_unlock(&lock);
+    free(buffer);
+}
+
+/* Tells whether it is whole. */
+static bool take_gathered(Timeline *timeline) {
+    pthread_mutex_lock(&lock);
+    bool is_whole = !gathered.has_gaps;
+    *timeline = gathered.timeline;
+    memset(&gathered, 0, sizeof gathered);
+    pthread_mutex_unlock(&lock);
+    return is_whole;
+}
+
+static void disable(void) {
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        cupti.ActivityDisable(kinds[i]);
+}
+
+Status timeline_begin(void) {
+    TRY(cupti_load());
+    Timeline stale;
+    take_gathered(&stale);
+    timeline_free(&stale);
+    /* Each time, since a profiler in foreign code may have put its own in their place. */
+    Status status = CUPTI(ActivityRegisterCallbacks, give_buffer, take_buffer);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds && status == STATUS_OK; i++)
+        status = CUPTI(ActivityEnable, kinds[i]);
+    if (status != STATUS_OK)
+        disable();
+    return status;
+}
+
+static int earlier_first(const void *a, const void *b) {
+    uint64_t first = ((const Operation *)a)->start, second = ((const Operation *)b)->start;
+    return (first > second) - (first < second);
+}
+
+Status timeline_end(Timeline *timeline) {
+    Status waited = device_wait();
+    disable();
+    int flushed = cupti.ActivityFlushAll(FLUSH_UNFINISHED);
+    size_t dropped = 0;
+    cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    bool is_whole = take_gathered(timeline) && dropped == 0;
+    TRY(waited);
+    TRY(cupti_check(flushed, "cuptiActivityFlushAll"));
+    if (!is_whole)
+        return status_unavailable("CUPTI lost some of its records");
+    if (timeline->count > 0)
+        qsort(timeline->operations, timeline->count, sizeof(Operation), earlier_first);
+    return STATUS_OK;
+}
+
+void timeline_free(Timeline *timeline) {
+    for (size_t i = 0; i < timeline->count; i++)
+        free(timeline->operations[i].name);
+    free(timeline->operations);
+    *timeline = (Timeline){0};
+}

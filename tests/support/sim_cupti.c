@@ -1,0 +1,96 @@
+/* The simulated card's CUPTI. It fills the runner's buffers with records, as the real one does. */
+#include "bindings/cuda/profile/cupti.h"
+#include "tests/support/sim.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+enum { NO_MORE_RECORDS = 12, NOT_SUPPORTED = 27 };
+
+typedef struct {
+    union {
+        KernelRecord kernel;
+        MemoryRecord memory;
+    };
+    char name[128];
+} Record;
+
+static BufferWanted *wanted;
+static BufferFilled *filled;
+static bool is_enabled;
+static uint8_t *current;
+static size_t size, used;
+
+static int flush(uint32_t flags) {
+    if (current)
+        filled(NULL, 0, current, size, used);
+    current = NULL;
+    used = 0;
+    return 0;
+}
+
+void sim_trace(const char *name, int stream, double start, double end) {
+    const char *fault = is_enabled ? getenv("SIM_CUPTI") : NULL;
+    if (!is_enabled || (fault && strcmp(fault, "silent") == 0))
+        return;
+    if (used + sizeof(Record) > size)
+        flush(0);
+    if (!current)
+        wanted(&current, &size, &(size_t){0});
+    Record *record = (Record *)(current + used);
+    used += sizeof *record;
+    uint64_t from = (uint64_t)llround(start * 1e3), to = (uint64_t)llround(end * 1e3);
+    if (name)
+        record->kernel =
+            (KernelRecord){.kind = RECORD_KERNEL,
+                           .start = from,
+                           .end = to,
+                           .stream = (uint32_t)stream,
+                           .name = strncpy(record->name, name, sizeof record->name - 1)};
+    else
+        record->memory = (MemoryRecord){
+            .kind = RECORD_MEMSET, .start = from, .end = to, .stream = (uint32_t)stream};
+}
+
+static int next_record(uint8_t *buffer, size_t bytes, void **record) {
+    *record = *record ? (uint8_t *)*record + sizeof(Record) : buffer;
+    return (uint8_t *)*record < buffer + bytes ? 0 : NO_MORE_RECORDS;
+}
+
+static int register_callbacks(BufferWanted *on_wanted, BufferFilled *on_filled) {
+    wanted = on_wanted;
+    filled = on_filled;
+    return 0;
+}
+
+static int enable(int kind) {
+    const char *fault = getenv("SIM_CUPTI");
+    is_enabled = !fault || strcmp(fault, "refuses") != 0;
+    return is_enabled ? 0 : NOT_SUPPORTED;
+}
+
+static int disable(int kind) {
+    is_enabled = false;
+    return 0;
+}
+
+static int count_dropped(CUcontext context, uint32_t stream, size_t *dropped) {
+    *dropped = 0;
+    return 0;
+}
+
+static int name_result(int result, const char **text) {
+    *text = "CUPTI_ERROR_NOT_SUPPORTED";
+    return 0;
+}
+
+/* NOLINTEND(misc-unused-parameters) */
+
+void sim_install_cupti(void) {
+    cupti = (Cupti){name_result, register_callbacks, enable,       disable,
+                    flush,       next_record,        count_dropped};
+}

@@ -1,0 +1,51 @@
+/* cupti.h declares its part of CUPTI itself; this holds it to the real header. */
+#if __has_include(<cupti_activity.h>)
+#include "bindings/cuda/profile/cupti.h"
+#include "tests/unit/suite.h"
+
+#include <cupti_activity.h>
+
+#define SAME_PLACE(ours, our_field, theirs, their_field)                                           \
+    CU_ASSERT_EQUAL(offsetof(ours, our_field), offsetof(theirs, their_field))
+
+#define KERNEL_MATCHES(theirs)                                                                     \
+    SAME_PLACE(KernelRecord, registers, theirs, registersPerThread);                               \
+    SAME_PLACE(KernelRecord, start, theirs, start);                                                \
+    SAME_PLACE(KernelRecord, end, theirs, end);                                                    \
+    SAME_PLACE(KernelRecord, stream, theirs, streamId);                                            \
+    SAME_PLACE(KernelRecord, grid, theirs, gridX);                                                 \
+    SAME_PLACE(KernelRecord, block, theirs, blockX);                                               \
+    SAME_PLACE(KernelRecord, static_shared, theirs, staticSharedMemory);                           \
+    SAME_PLACE(KernelRecord, dynamic_shared, theirs, dynamicSharedMemory);                         \
+    SAME_PLACE(KernelRecord, local_per_thread, theirs, localMemoryPerThread);                      \
+    SAME_PLACE(KernelRecord, name, theirs, name)
+
+#define MEMORY_MATCHES(theirs)                                                                     \
+    SAME_PLACE(MemoryRecord, bytes, theirs, bytes);                                                \
+    SAME_PLACE(MemoryRecord, start, theirs, start);                                                \
+    SAME_PLACE(MemoryRecord, end, theirs, end);                                                    \
+    SAME_PLACE(MemoryRecord, stream, theirs, streamId)
+
+TEST(records_match_cupti) {
+    KERNEL_MATCHES(CUpti_ActivityKernel9);
+    MEMORY_MATCHES(CUpti_ActivityMemcpy5);
+    MEMORY_MATCHES(CUpti_ActivityMemcpyPtoP4);
+    MEMORY_MATCHES(CUpti_ActivityMemset4);
+#if CUDA_VERSION >= 13000
+    KERNEL_MATCHES(CUpti_ActivityKernel10);
+    MEMORY_MATCHES(CUpti_ActivityMemcpy6);
+#endif
+}
+
+TEST(constants_match_cupti) {
+    const int pairs[][2] = {
+        {RECORD_COPY, CUPTI_ACTIVITY_KIND_MEMCPY},
+        {RECORD_PEER_COPY, CUPTI_ACTIVITY_KIND_MEMCPY2},
+        {RECORD_MEMSET, CUPTI_ACTIVITY_KIND_MEMSET},
+        {RECORD_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL},
+        {FLUSH_UNFINISHED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        CU_ASSERT_EQUAL(pairs[i][0], pairs[i][1]);
+}
+#endif
