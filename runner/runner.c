@@ -2,6 +2,7 @@
 
 #include "bindings/base/embedded.h"
 #include "bindings/base/status.h"
+#include "bindings/cuda/lua/outline.h"
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/keys.h"
 #include "bindings/python/api.h"
@@ -26,19 +27,13 @@
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
-    {"gpubench.embedded", bundled_open},
-    {"gpubench.digest", digest_open},
-    {"gpubench.files", files_open},
-    {"gpubench.json", json_open},
-    {"gpubench.keys", keys_open},
-    {"gpubench.model", model_open},
-    {"gpubench.process", process_open},
-    {"gpubench.python", python_open},
-    {"gpubench.stats", stats_open},
-    {"gpubench.width", width_open},
-    {"gpubench.bindings", bindings_open},
-    {"gpubench.trial", trial_open},
-    {NULL, NULL},
+    {"gpubench.embedded", bundled_open}, {"gpubench.digest", digest_open},
+    {"gpubench.files", files_open},      {"gpubench.json", json_open},
+    {"gpubench.keys", keys_open},        {"gpubench.model", model_open},
+    {"gpubench.outline", outline_open},  {"gpubench.process", process_open},
+    {"gpubench.python", python_open},    {"gpubench.stats", stats_open},
+    {"gpubench.width", width_open},      {"gpubench.bindings", bindings_open},
+    {"gpubench.trial", trial_open},      {NULL, NULL},
 };
 
 typedef struct {

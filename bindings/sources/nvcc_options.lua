@@ -79,7 +79,7 @@ function nvcc_options.refuse_untrusted(words)
   while others[at] do
     local count = count_words(others, at)
     if not count then
-      local message = "the option %s needs --trust: with it, nvcc might start a program or write a file"
+      local message = "the option %s needs --trust, as it might start a program or write a file"
       local advice = others[at]:find "^%-D" and "; the key defines takes any value" or ""
       error(message:format(others[at]) .. advice, 0)
     end

@@ -19,8 +19,9 @@ benchmark "answer" {
     module:global("count", "i32")
     local out = cuda.alloc("f32", 32)
     local second = ({ string.pack("<i4f", 40, 2), nil, true, 21, 7, 21 })[p.kernel]
+    local kernel = module:kernel(NAMES[p.kernel])
     return {
-      run = module:kernel(NAMES[p.kernel]):bind { threads = 32, block = 32, args = { out, second } },
+      run = kernel:bind { threads = 32, block = 32, args = { out, second } },
       check = function() expect(out, 42) end,
     }
   end,

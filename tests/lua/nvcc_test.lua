@@ -36,7 +36,7 @@ end)
 t.test("a wrong name, argument or source has one message, with the script's line", function()
   local function named(name) return call(('file = "k.cu", name = %q'):format(name)) end
   refused({
-    ["k.cu"] = KERNEL .. "void host() {}\n__global__ void two(int) {}\n__global__ void two(char) {}",
+    ["k.cu"] = KERNEL .. "void host() {}\n__global__ void two(int) {}\n__global__ void two() {}",
     ["bad.cu"] = '#include "bad.h"\n' .. KERNEL,
     ["bad.h"] = "\n\nint x = oops;",
     ["open.cu"] = "namespace a {\n" .. KERNEL,
@@ -76,7 +76,8 @@ end)
 
 t.test("without --trust, only options that can start and write nothing pass", function()
   local function judge(words) allowed.refuse_untrusted(allowed.normalise(words)) end
-  judge { "-O3", "--use_fast_math", "-std=c++20", "-Xptxas -v", "-Xptxas", "-dlcm=cg,-O2", "-DN=-1" }
+  judge { "-O3", "--use_fast_math", "-std=c++20", "-Xptxas -v", "-Xptxas", "-dlcm=cg,-O2" }
+  judge { "-DN=-1", "-U", "M" }
   judge { "-I", "a b", "--maxrregcount", "64", "-Xcompiler", "-fopenmp", "-include", "x.h" }
   -- stylua: ignore
   for _, words in ipairs {
@@ -94,8 +95,8 @@ t.test("names and defines that a shell would read stay text, and nothing is left
   local odd = "a $(touch x) 'b', `c` é"
   local keys = 'file = %q, include = %q, name = "k", defines = { TEXT = %q }'
   local folder = t.folder {
-    [odd .. ".cu"] = "\xef\xbb\xbf#define H <h.h>\r\n#include H\r\nstatic_assert(sizeof TEXT == 11);\r\n",
-    [odd .. "/h.h"] = KERNEL,
+    [odd .. ".cu"] = "\xef\xbb\xbf#define H <h.h>\r\n#include H\r\n",
+    [odd .. "/h.h"] = KERNEL .. "static_assert(sizeof TEXT == 11);",
     ["s.lua"] = script_of(call(keys:format(odd .. ".cu", odd, '"$(touch y)"'))),
   }
   local temporary = t.folder { ["a b/.keep"] = "" } .. "/a b"
@@ -107,7 +108,8 @@ t.test("names and defines that a shell would read stay text, and nothing is left
 end)
 
 t.test("without a C++ compiler, the case is skipped and says what to install", function()
-  local folder = t.folder { ["k.cu"] = KERNEL, ["s.lua"] = script_of(call 'file = "k.cu", name = "k"') }
+  local script = script_of(call 'file = "k.cu", name = "k"')
+  local folder = t.folder { ["k.cu"] = KERNEL, ["s.lua"] = script }
   local env = { PATH = folder, XDG_CACHE_HOME = folder }
   local ran = t.command { t.real, "check", "s.lua", cwd = folder, env = env }
   t.contains(ran.stdout, "nvcc needs g++")
@@ -159,7 +161,7 @@ end)
 -- Counts the runs of nvcc's front end, through a C++ compiler that notes each and is slow to start.
 local function count_builds(source, ...)
   local folder = t.folder { ["s.lua"] = SIZED, ["k.cu"] = source }
-  local noting = '#!/bin/sh\ncase "$*" in *imacros*.cu*) echo >> %s; sleep 1;; esac\nexec g++ "$@"\n'
+  local noting = '#!/bin/sh\ncase "$*" in *imacros*.cu*) echo >>%s; sleep 1; esac\nexec g++ "$@"\n'
   t.write(folder .. "/g++", noting:format(t.quote(folder .. "/runs")))
   t.command { "chmod", "+x", folder .. "/g++" }
   local env = { NVCC_CCBIN = folder .. "/g++", XDG_CACHE_HOME = folder }

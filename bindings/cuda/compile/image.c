@@ -75,9 +75,7 @@ Status image_validate(const SourceFile *file, bool cubin) {
                : status_failed("%s is cut short or damaged", file->name);
 }
 
-/* Copies the symbol of the next kernel from `*at` on. A cubin may name one several times. */
-static bool next_kernel(const SourceFile *file, const char **at,
-                        char symbol[IMAGE_LONGEST_SYMBOL]) {
+bool image_next_kernel(const SourceFile *file, const char **at, char symbol[IMAGE_LONGEST_SYMBOL]) {
     const char *mark = image_is_cubin(file->text) ? ".text." : ".entry";
     *at = memmem(*at, (size_t)(file->text + file->size - *at), mark, strlen(mark));
     if (!*at)
@@ -91,7 +89,7 @@ static bool next_kernel(const SourceFile *file, const char **at,
 static Status no_such_kernel(const SourceFile *file, const char *name) {
     enum { LONGEST_SHOWN = 200 };
     char symbol[IMAGE_LONGEST_SYMBOL], own[SYMBOL_LONGEST], list[1024] = "\n";
-    for (const char *at = file->text; next_kernel(file, &at, symbol);) {
+    for (const char *at = file->text; image_next_kernel(file, &at, symbol);) {
         char line[LONGEST_SHOWN + sizeof "\n  \n"];
         symbol_name(symbol, own);
         snprintf(line, sizeof line, "\n  %.*s\n", LONGEST_SHOWN, own);
@@ -108,7 +106,7 @@ Status image_find_kernel(const SourceFile *file, const char *name,
     char next[IMAGE_LONGEST_SYMBOL];
     bool ambiguous = false;
     symbol[0] = '\0';
-    for (const char *at = file->text; next_kernel(file, &at, next);) {
+    for (const char *at = file->text; image_next_kernel(file, &at, next);) {
         bool exact = strcmp(next, name) == 0;
         if (!exact && !symbol_has_name(next, name))
             continue;

@@ -14,6 +14,9 @@ size_t image_size(const char *image);
 /* The driver takes no length, so it would read past the end of a file that is cut short. */
 Status image_validate(const SourceFile *file, bool cubin);
 
+/* Copies the symbol of the next kernel from `*at` on. A cubin may name one several times. */
+bool image_next_kernel(const SourceFile *file, const char **at, char symbol[IMAGE_LONGEST_SYMBOL]);
+
 /* Finds the kernel `name`: its own symbol, or the only C++ function of that name. */
 Status image_find_kernel(const SourceFile *file, const char *name,
                          char symbol[IMAGE_LONGEST_SYMBOL]);

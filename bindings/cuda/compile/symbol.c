@@ -42,8 +42,7 @@ static char *find_outermost(char *at, const char *marks) {
     return at;
 }
 
-/* Leaves the name in `text`, and gives what follows its "(", or NULL for a C symbol. */
-static char *split(const char *symbol, char text[SYMBOL_LONGEST]) {
+char *symbol_split(const char *symbol, char text[SYMBOL_LONGEST]) {
     char *whole = strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol, NULL, NULL, NULL) : NULL;
     /* Only a template's instance spells the type that it returns. */
     size_t start = whole && strncmp(whole, "void ", 5) == 0 ? 5 : 0;
@@ -58,12 +57,12 @@ static char *split(const char *symbol, char text[SYMBOL_LONGEST]) {
 }
 
 void symbol_name(const char *symbol, char name[SYMBOL_LONGEST]) {
-    split(symbol, name);
+    symbol_split(symbol, name);
 }
 
 bool symbol_has_name(const char *symbol, const char *name) {
     char own[SYMBOL_LONGEST], wanted[SYMBOL_LONGEST];
-    split(symbol, own);
+    symbol_split(symbol, own);
     snprintf(wanted, sizeof wanted, "%s", name);
     erase(own, " ");
     erase(wanted, " ");
@@ -95,7 +94,7 @@ static void give_type(char *type, Parameter *parameter) {
 }
 
 void symbol_type_parameters(const char *symbol, Parameter *parameters, size_t count) {
-    char text[SYMBOL_LONGEST], *type = split(symbol, text);
+    char text[SYMBOL_LONGEST], *type = symbol_split(symbol, text);
     for (size_t i = 0; type && i < count; i++) {
         char *end = find_outermost(type, ",)"), mark = *end;
         if (!mark)

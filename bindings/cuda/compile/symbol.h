@@ -6,6 +6,9 @@
 
 enum { SYMBOL_LONGEST = 4096 };
 
+/* Leaves the name in `text`, and gives what follows its "(", or NULL for a C symbol. */
+char *symbol_split(const char *symbol, char text[SYMBOL_LONGEST]);
+
 /* The name as a script would write it, such as "ns::sum<float, 4>". A C symbol is its own name. */
 void symbol_name(const char *symbol, char name[SYMBOL_LONGEST]);
 

@@ -71,11 +71,11 @@ static Status take_output(const Source *source, Status status, NvccRun *run, Com
             compiled->log = NULL;
         free(earlier);
     }
-    free(compiled->image);
-    compiled->image = NULL;
     if (run->refused)
         return diagnosis_explain(source, NAMES "(", diagnosis_hint(status_message()));
     TRY(status);
+    free(compiled->image);
+    compiled->image = NULL;
     return scratch_read(&run->scratch, NVCC_OUTPUT, &compiled->image, &compiled->size);
 }
 

@@ -36,7 +36,10 @@ examples.of = {
     { "compare a.json b.json --threshold 5% --out c.md", "a table for a pull request" },
   },
   pack = { { "pack demo.lua --out demo-pack.lua", "one file to send, or to copy to a cluster" } },
-  new = { { "new demo", "write demo.lua and demo.cu" } },
+  new = {
+    { "new demo", "write demo.lua and demo.cu" },
+    { "new mine.cu --include common", "write mine.lua, which binds the kernels of mine.cu" },
+  },
   show = {
     { "show", "list the bundled scripts" },
     { "show reduction > sum.lua", "a copy to adapt" },

@@ -1,5 +1,7 @@
--- gpubench new: a script and a kernel that work, to start from.
+-- gpubench new: a script to start from, for a file that the user has or with a kernel of its own.
 local console = require "common.console"
+local files = require "gpubench.files"
+local outputs = require "common.outputs"
 
 local SCRIPT = [[
 -- Each combination of the axes' values is one case, which `setup` builds.
@@ -37,7 +39,7 @@ __global__ void axpy(float a, const float *x, const float *y, float *z, size_t n
 ---@param path string
 ---@return boolean
 local function is_taken(path)
-  return require("gpubench.files").kind(path) ~= nil or os.rename(path, path) == true
+  return files.kind(path) ~= nil or os.rename(path, path) == true
 end
 
 ---@param path string
@@ -47,34 +49,86 @@ local function shell_word(path)
   return path:find "^[%w_./+-]+$" and path or "'" .. path:gsub("'", [['\'']]) .. "'"
 end
 
+---@param path string
+local function require_free(path)
+  if is_taken(path) then console.refuse("%s exists already; nothing was written", path) end
+  outputs.test(path)
+end
+
+---@param written string
+---@param script string
+---@param flags string
+local function show_next(written, script, flags)
+  local words = shell_word(script) .. flags
+  console.print(console.printable(("Wrote %s. Next:\n"):format(written)))
+  console.print(("  gpubench check %s\n  gpubench run %s\n"):format(words, words))
+end
+
+---@param stem string
+local function write_example(stem)
+  local script, kernel = stem .. ".lua", stem .. ".cu"
+  require_free(script)
+  require_free(kernel)
+  local done, problem = outputs.write(kernel, KERNEL)
+  if done then
+    done, problem = outputs.write(script, SCRIPT:format(kernel:match "[^/]*$"))
+    if not done then os.remove(kernel) end
+  end
+  if not done then console.refuse("%s", problem) end
+  show_next(script .. " and " .. kernel, script, "")
+end
+
+---@param args table
+---@param starter Starter
+---@param script string
+local function write_starter(args, starter, script)
+  for _, note in ipairs(starter.notes) do
+    console.note("%s", note)
+  end
+  if #starter.functions == 0 then
+    console.refuse("found no kernel or function to bind in %s; nothing was written", args.name)
+  end
+  local done, problem = outputs.write(script, require("cli.starter.script").write(starter))
+  if not done then console.refuse("%s", problem) end
+  local count = require("common.units").count(#starter.functions, "benchmark")
+  local written = ("%s, with %s"):format(script, count)
+  show_next(written, script, starter.needs_trust and " --trust" or "")
+end
+
+---@param args table
+---@return string? module that reads the file which the user has named
+local function reader_for(args)
+  local extension = files.kind(args.name) == "file" and args.name:match "%.(%w+)$"
+  if extension ~= "cu" and (args.arch or args.include[1]) then
+    console.refuse "--include and --arch are for a .cu file that exists"
+  end
+  return ({ cu = "cli.starter.cuda", py = "cli.starter.python" })[extension]
+end
+
 ---@type Verb
 return {
   declare = function(parser)
-    local command = parser:command("new", "Write a script and a kernel to start from.")
-    command:argument("name", "Write NAME.lua and NAME.cu, unless one exists."):argname "NAME"
+    local command = parser:command("new", "Write a script to start from.")
+    local help = "Write NAME.lua and NAME.cu, or a script for a .cu or .py file that exists."
+    command:argument("name", help):argname "NAME"
+    command:option("--include", "A folder of the .cu file's headers."):argname("DIR"):count "*"
+    command:option("--arch", "What the .cu file needs, such as sm_90a."):argname "ARCH"
   end,
 
   run = function(args)
-    local outputs = require "common.outputs"
-    local stem = args.name:gsub("%.lua$", ""):gsub("%.cu$", "")
+    local reader = reader_for(args)
+    local stem = reader and args.name:gsub("%.%w+$", "")
+      or args.name:gsub("%.lua$", ""):gsub("%.cu$", "")
     local name = stem:match "[^/]*$"
     if name == "" or name:find "^%." or name:find "%c" or not utf8.len(name) then
       console.refuse("'%s' cannot name a script; try 'gpubench new demo'", args.name)
     end
-    local script, kernel = stem .. ".lua", stem .. ".cu"
-    for _, path in ipairs { script, kernel } do
-      if is_taken(path) then console.refuse("%s exists already; nothing was written", path) end
-      outputs.test(path)
+    if reader then
+      require_free(stem .. ".lua")
+      write_starter(args, require(reader)(args.name, args), stem .. ".lua")
+    else
+      write_example(stem)
     end
-    local done, problem = outputs.write(kernel, KERNEL)
-    if done then
-      done, problem = outputs.write(script, SCRIPT:format(name .. ".cu"))
-      if not done then os.remove(kernel) end
-    end
-    if not done then console.refuse("%s", problem) end
-    local word = shell_word(script)
-    console.print(("Wrote %s and %s. Next:\n"):format(script, kernel))
-    console.print(("  gpubench check %s\n  gpubench run %s\n"):format(word, word))
     return console.EXIT.ok
   end,
 }

@@ -1,0 +1,79 @@
+#include "bindings/cuda/lua/outline.h"
+
+#include "bindings/cuda/compile/compile.h"
+#include "bindings/cuda/compile/image.h"
+#include "bindings/cuda/compile/symbol.h"
+#include "bindings/lua/element.h"
+#include "bindings/lua/kernel/compilation.h"
+
+#include <lauxlib.h>
+
+static void set_text(lua_State *L, const char *key, const char *text) {
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, key);
+}
+
+static void set_integer(lua_State *L, const char *key, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static void push_entries(lua_State *L, const Compiled *compiled) {
+    const SourceFile image = {.text = compiled->image, .size = compiled->size};
+    char symbol[IMAGE_LONGEST_SYMBOL], text[SYMBOL_LONGEST];
+    lua_newtable(L);
+    for (const char *at = image.text; image_next_kernel(&image, &at, symbol);) {
+        lua_newtable(L);
+        set_text(L, "types", symbol_split(symbol, text));
+        set_text(L, "name", text);
+        set_text(L, "symbol", symbol);
+        lua_rawseti(L, -2, luaL_len(L, -2) + 1);
+    }
+}
+
+static void push_signature(lua_State *L, const Signature *signature) {
+    static const char *const kinds[] = {[PARAMETER_BUFFER] = "buffer",
+                                        [PARAMETER_NUMBER] = "number",
+                                        [PARAMETER_BOOLEAN] = "boolean",
+                                        [PARAMETER_BYTES] = "bytes",
+                                        [PARAMETER_UNTYPED] = "bytes"};
+    lua_newtable(L);
+    for (size_t i = 0; i < signature->count; i++) {
+        const Parameter *parameter = &signature->parameters[i];
+        bool is_typed = parameter->element != ELEMENT_ANY;
+        lua_newtable(L);
+        set_text(L, "kind", kinds[parameter->kind]);
+        set_text(L, "type", is_typed ? element_name(parameter->element) : NULL);
+        set_integer(L, "size", parameter->size);
+        set_integer(L, "alignment", parameter->alignment);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+}
+
+/* compile(compilation) */
+static int compile(lua_State *L) {
+    Source source = compilation_source(L, 1);
+    luaL_argcheck(L, source.arch, 1, "it names no arch");
+    Compiled **compiled = compilation_push_slot(L);
+    if (compile_source(&source, compiled) != STATUS_OK) {
+        luaL_pushfail(L);
+        lua_pushstring(L, status_message());
+        return 2;
+    }
+    lua_newtable(L);
+    push_entries(L, *compiled);
+    lua_setfield(L, -2, "entries");
+    lua_newtable(L);
+    for (size_t i = 0; i < (*compiled)->kernel_count; i++) {
+        push_signature(L, &(*compiled)->kernels[i].signature);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(L, -2, "signatures");
+    return 1;
+}
+
+int outline_open(lua_State *L) {
+    static const luaL_Reg functions[] = {{"compile", compile}, {NULL, NULL}};
+    luaL_newlib(L, functions);
+    return 1;
+}

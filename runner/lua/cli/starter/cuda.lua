@@ -1,0 +1,82 @@
+-- The script for a .cu file: of its kernels or, where it has none, of its host functions.
+local console = require "common.console"
+local describe = require "bindings.lua.kernel.code"
+local files = require "gpubench.files"
+local host = require "cli.starter.host"
+local kernels = require "cli.starter.kernels"
+local paths = require "bindings.sources.paths"
+local resolver = require "bindings.sources.resolver"
+local script = require "cli.starter.script"
+
+local OPENING = "local function load()\n  return cuda.%s {\n    %s,\n  }\nend\n"
+
+---As `check` takes it.
+local DEFAULT_ARCH = "sm_90"
+
+---@param folders string[] from the working folder
+---@param path string of the file, which the script lies beside
+---@return string[] folders from the script's
+local function from_script(folders, path)
+  local beside, list = assert(files.real_path(paths.folder_of(path))), {}
+  for i, folder in ipairs(folders) do
+    local real = files.real_path(folder)
+    if not real or files.kind(real) ~= "folder" then console.refuse("%s is no folder", folder) end
+    list[i] = real == beside and "." or paths.relative(real:sub(2), beside:sub(2))
+  end
+  return list
+end
+
+---@param spec table
+---@param path string
+---@return Compilation
+local function read(spec, path)
+  local finder = resolver.new { path = path }
+  local ok, compilation = pcall(describe, "module", spec, "cuda", nil, finder, "")
+  if not ok then console.refuse("%s", compilation) end
+  compilation.arch = (spec.arch or DEFAULT_ARCH):gsub("^sm_", "compute_")
+  return compilation
+end
+
+---@param call "module"|"library"
+---@param spec table
+---@param functions StarterFunction[]
+---@return string
+local function opening(call, spec, functions)
+  local keys, names = { "file = " .. script.quote(spec.file) }, {}
+  for i, func in ipairs(functions) do
+    names[i] = func.name
+  end
+  keys[#keys + 1] = call == "module" and 'compiler = "nvcc"' or nil
+  keys[#keys + 1] = spec.arch and "arch = " .. script.quote(spec.arch)
+  keys[#keys + 1] = spec.include[1] and "include = " .. script.list(spec.include)
+  keys[#keys + 1] = (call == "module" and "kernels = " or "functions = ") .. script.list(names)
+  return OPENING:format(call, table.concat(keys, ",\n    "))
+end
+
+---@param path string
+---@param args { include: string[], arch: string? }
+---@return Starter
+return function(path, args)
+  local spec = { file = path:match "[^/]*$", compiler = "nvcc", arch = args.arch }
+  spec.include = from_script(args.include, path)
+  local compilation, notes = read(spec, path), {}
+  local functions, problem = kernels.of(compilation, notes)
+  if not functions then console.refuse("%s", problem) end ---@cast functions -nil
+  if #functions > 0 then
+    return {
+      functions = functions,
+      notes = notes,
+      opening = opening("module", spec, functions),
+      lookup = "load():kernel %s",
+      shape = "threads = p.n, block = timed:best_block(), ",
+    }
+  end
+  functions = host(compilation.text, notes)
+  return {
+    functions = functions,
+    notes = notes,
+    opening = opening("library", spec, functions),
+    lookup = "load():func %s",
+    needs_trust = true,
+  }
+end

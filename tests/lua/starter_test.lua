@@ -1,0 +1,141 @@
+-- gpubench new, on a file that the user has.
+local t = require "testing"
+
+-- Gives what `new` said, the script, and what `check` says of it.
+local function start(files, name, ...)
+  local folder = t.folder(files)
+  local made = t.command { t.real, "new", name, cwd = folder, ... }
+  local script = name:gsub("%.%w+$", ".lua")
+  local function check(...)
+    local ran = t.command { t.real, "check", script, "--no-skip", cwd = folder, ... }
+    return ran.stdout .. ran.stderr
+  end
+  return made, t.read(folder .. "/" .. script), check
+end
+
+local PROGRAM = [[
+#include <common.h>
+// __global__ void remark(int x) {
+const char *text = "__global__ void quoted() {";
+namespace a {
+static __global__ void __launch_bounds__(64) bounded(const real *__restrict__ in, float4 out[],
+                                                    int count, bool flag, Pair pair) {}
+}
+__global__ void two(int *whole) {}
+__global__ void two(float *real, double scale) {}
+template <int N> __global__ void used(char *bytes) {}
+template <typename T, int N, bool B = true> __global__ void unused(T *data) {}
+int main() { used<1><<<1, 1>>>(0); used<2><<<1, 1>>>(0); a::bounded<<<1, 1>>>(0, 0, 1, 0, {}); }
+]]
+
+t.test("every kernel of a program is bound, with the compiler's types and its own names", function()
+  local name = "src/it's \"mine\".cu"
+  local made, script, check = start({
+    [name] = "\xef\xbb\xbf" .. PROGRAM:gsub("\n", "\r\n"),
+    ["lib/common.h"] = "typedef double real;\nstruct Pair { int a, b, c; };",
+  }, name, "--include", "lib")
+  t.contains(made.stdout, "with 5 benchmarks", made.stderr)
+  t.contains(made.stderr, "Nothing in the file uses unused")
+  for _, part in ipairs {
+    '"../lib"',
+    '"unused<float, 32>"',
+    '"(void (*)(float*, double))two"',
+    'cuda.alloc("f64", p.n):fill "random", -- in',
+    'cuda.alloc("f32", 4 * p.n):fill "random", -- out',
+    "p.n, -- count",
+    '("\\0"):rep(12), -- pair',
+    "1.0, -- scale",
+  } do
+    t.contains(script, part)
+  end
+  t.contains(check(), "5 cases: 5 ok")
+end)
+
+t.test("a template whose arguments cannot be guessed is named, and left out", function()
+  local source = "template <class T> __global__ void hard(typename T::type x) {}\n"
+  local made, script = start({ ["k.cu"] = source .. "__global__ void easy() {}" }, "k.cu")
+  t.contains(made.stdout, "with 1 benchmark.")
+  t.contains(script, "-- Left out: hard")
+end)
+
+t.test("nothing is written for a file that gives nothing, nor over a script", function()
+  for _, row in ipairs {
+    { { ["k.cu"] = "\noops" }, "k.cu", "k.cu(2): error" },
+    { { ["k.cu"] = "int main() {}" }, "k.cu", "found no kernel or function" },
+    { { ["k.py"] = "x = 1" }, "k.py", "found no kernel or function" },
+    { { ["k.py"] = "\xff\xfed\0" }, "k.py", "UTF-16" },
+    { { ["k.cu"] = "", ["k.lua"] = "mine" }, "k.cu", "k.lua exists already" },
+    { { ["k.cu"] = "" }, "k.cu", "absent is no folder", "--include", "absent" },
+    { {}, "k.cu", "for a .cu file that exists", "--arch", "sm_90a" },
+  } do
+    local made, script = start(row[1], row[2], table.unpack(row, 4))
+    t.equal(made.status, 2, row[3])
+    t.contains(made.stderr, row[3])
+    t.equal(script, row[1]["k.lua"])
+  end
+end)
+
+t.test("the name of a .cu file that is not there still gives the example", function()
+  local made, script = start({}, "demo.cu")
+  t.contains(made.stdout, "Wrote demo.lua and demo.cu")
+  t.contains(script, 'benchmark "axpy"')
+end)
+
+local HOST = [[
+#include <cstdint>
+struct Plan { void run(int) {} };
+template <typename T> void clear(T *data, std::size_t count, cudaStream_t stream) {}
+namespace n { static int pick(const unsigned int *keys, bool first, float limit = 1) { return 0; } }
+void planned(Plan plan) {}
+]]
+
+t.test("a file without kernels gives its host functions", function()
+  local made, script = start({ ["h.cu"] = HOST }, "h.cu")
+  t.contains(made.stdout, "gpubench check h.lua --trust", made.stderr)
+  t.contains(made.stderr, "Left out: planned")
+  t.contains(script, 'functions = {\n      "clear<float>",\n      "n::pick",\n    }')
+  t.contains(script, "cuda.current_stream(), -- stream")
+  t.contains(script, 'cuda.alloc("u32", p.n):fill(0), -- keys')
+end)
+
+local PYTHON = [[
+"""import torch
+def quoted(x): pass
+"""
+import math, numpy as np
+
+def scale(x: "np.ndarray", factor: float, n,  # a (remark
+          eps=1e-5, *rest) -> np.ndarray:
+    def inner(y): return y
+    return x * factor
+
+def _private(x): pass
+
+if False:
+    import triton
+
+def label(text: str, loud: bool, /): return len(text)
+]]
+
+local TRITON = [[
+import torch, triton
+@triton.autotune(configs=[
+triton.Config({}),
+], key=["n"])
+@triton.jit
+def kernel(x, n): pass
+@torch.compile
+def launch(x): pass
+]]
+
+t.test("a Python file gives its public functions, without being run", function()
+  local made, script = start({ ["m.py"] = PYTHON:gsub("\n", "\r\n") }, "m.py")
+  t.contains(made.stdout, "with 2 benchmarks", made.stderr)
+  t.contains(script, 'arrays = "numpy"')
+  t.contains(script, '"random", -- x\n      1.0, -- factor\n      p.n, -- n\n    }')
+  t.contains(script, '"", -- text\n      false, -- loud\n    }')
+  made, script = start({ ["m.py"] = TRITON }, "m.py")
+  t.contains(made.stdout, "with 1 benchmark.")
+  t.contains(script, 'arrays = "torch"')
+  t.contains(script, 'func "launch"')
+end)
