@@ -3,10 +3,16 @@
 C_FILES = $(shell find runner bindings tests -name '*.[ch]')
 TIDY_FILES = $(sort $(SOURCES) runner/main.c $(shell find tests -name '*.c'))
 LUALS ?= lua-language-server
+RUFF ?= ruff
+MYPY ?= mypy
 
-.PHONY: lint lint-packages format lint-format lint-warnings lint-tidy lint-lua lint-types
+# Two scripts that only drive peers are left out.
+PYTHON_FILES = $(filter-out tests/bench/torch_peer.py tests/bench/timer/peers.py, \
+	$(shell find bindings kernels tests -name '*.py' -o -name '*.pyi'))
 
-lint: lint-format lint-warnings lint-tidy lint-lua lint-types
+.PHONY: lint lint-packages format lint-format lint-warnings lint-tidy lint-lua lint-types lint-python
+
+lint: lint-format lint-warnings lint-tidy lint-lua lint-types lint-python
 
 lint-packages:
 	@.make/packages $(PACKAGES) $(TEST_PACKAGES) $(LINT_PACKAGES)
@@ -32,3 +38,9 @@ lint-lua:
 
 lint-types:
 	$(LUALS) --check=. --checklevel=Warning --logpath=$(abspath $(BUILD))/luals --metapath=$(abspath $(BUILD))/luals/meta
+
+# PyTorch and Triton need not be installed.
+lint-python:
+	$(RUFF) check --quiet --no-cache --line-length=100 --target-version=py39 --select=E,F,W,B,I,UP $(PYTHON_FILES)
+	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators --no-warn-return-any \
+		--cache-dir=$(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))

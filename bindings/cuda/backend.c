@@ -38,6 +38,7 @@ const Backend cuda_backend = {
     .copy = memory_copy,
     .memset = memory_set,
     .fill = memory_fill,
+    .convert = memory_convert,
     .compare = memory_compare,
 
     .architecture = module_architecture,

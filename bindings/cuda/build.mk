@@ -11,3 +11,9 @@ $(BUILD)/generated/cuda_names.inc: $(BUILD)/flags
 		'$(CUDA_HOME)/include/cuda.h' > $@
 
 $(BUILD)/obj/bindings/cuda/device/names.o: $(BUILD)/generated/cuda_names.inc
+
+# Libraries of host functions. Those that are declared by prototype are called through libffi.
+EMBED += bindings/cuda/library/gpubench_library.h
+PACKAGES += libffi-dev
+NEEDS += ffi.h=libffi-dev -lffi=libffi-dev
+STATIC_LIBS += -lffi

@@ -8,8 +8,9 @@
 
 typedef struct {
     const Backend *backend;
-    /* Optional: adds to the API's table, on top of the stack, and to the globals just below it. */
-    void (*extend)(lua_State *L);
+    /* Optional: adds to the API's table, on top of the stack, and to the globals just below it.
+     * The script's resolver is at that index. */
+    void (*extend)(lua_State *L, int resolver);
     /* Optional: the name of a Lua module, function(source) -> source, for languages that are
      * turned into one that the back end compiles. */
     const char *translate;

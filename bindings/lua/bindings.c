@@ -68,7 +68,7 @@ static int globals(lua_State *L) {
         lua_pushvalue(L, 1);
         luaL_setfuncs(L, common, 2);
         if ((*api)->extend)
-            (*api)->extend(L);
+            (*api)->extend(L, 1);
         lua_setfield(L, -2, (*api)->backend->name);
     }
     return 1;
@@ -127,13 +127,16 @@ static int configure(lua_State *L) {
             return lua_error(L);
         }
     }
+    buffer_set_dry(dry_arch != NULL);
     luaL_checktype(L, 2, LUA_TFUNCTION);
     lua_settop(L, 2);
     devices_configure(L, (int)value_integer(L, 1, "the device", 0, INT32_MAX));
     return 0;
 }
 
+/* begin_case(seed, trusted) */
 static int begin_case(lua_State *L) {
+    buffer_set_trusted(lua_toboolean(L, 2));
     buffer_seed_fills((Bits)luaL_checkinteger(L, 1));
     buffer_set_poison(true);
     activity_begin(NULL);

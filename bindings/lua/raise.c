@@ -11,13 +11,22 @@ static _Noreturn void throw_top(lua_State *L) {
     abort();
 }
 
+void raise_push_where(lua_State *L) {
+    lua_Debug frame;
+    int level = 1;
+    while (lua_getstack(L, level, &frame) && lua_getinfo(L, "Sl", &frame) &&
+           frame.source[0] == '=' && (level > 1 || frame.currentline > 0))
+        level++;
+    luaL_where(L, level);
+}
+
 void raise_error(lua_State *L, const char *format, ...) {
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    luaL_where(L, 1);
+    raise_push_where(L);
     lua_pushstring(L, text);
     lua_concat(L, 2);
     throw_top(L);
@@ -57,7 +66,7 @@ void raise_push(lua_State *L, Status status) {
 void raise_status(lua_State *L, Status status) {
     /* The message first: anything that allocates may run a finalizer, which may replace it. */
     raise_push(L, status);
-    luaL_where(L, 1);
+    raise_push_where(L);
     lua_insert(L, -2);
     lua_concat(L, 2);
     note_if_fatal(L, status);

@@ -12,6 +12,9 @@
 #define RAISE_SKIPS "gpubench.skips"
 #define RAISE_FATAL "gpubench.fatal"
 
+/* luaL_where, but past the runner's own Lua: the place is the script's. */
+void raise_push_where(lua_State *L);
+
 /* luaL_error, with printf's formats, for a compiler that must know that it does not return. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

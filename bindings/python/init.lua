@@ -3,6 +3,7 @@ local find_sources = require "bindings.python.sources"
 local keys = require "gpubench.keys"
 local launch = require "bindings.python.launch"
 local native = require "gpubench.python"
+local strings = require("bindings.sources.options").strings
 
 local python = {}
 
@@ -43,14 +44,8 @@ end
 ---@param options gpubench.PythonOptions
 ---@return string[]
 local function packages_of(options)
-  local needs = type(options.needs) == "table" and options.needs or { options.needs }
-  local list = { options.arrays ~= "dlpack" and options.arrays or nil }
-  for position, name in pairs(needs) do
-    if math.type(position) ~= "integer" or type(name) ~= "string" then
-      refuse "needs must be a string or a list of strings"
-    end
-    list[#list + 1] = name
-  end
+  local list = strings(options.needs, "needs")
+  if options.arrays and options.arrays ~= "dlpack" then table.insert(list, 1, options.arrays) end
   return list
 end
 
@@ -83,7 +78,7 @@ end
 ---@return table
 function python.global(resolver, interpreter)
   local function module(options)
-    if not resolver.trust then refuse "python.module runs code on the host, which needs --trust" end
+    resolver:need_trust("python.module", native.skip)
     validate(options)
     local packages = packages_of(options)
     local device, dry = native.use_device()

@@ -141,4 +141,20 @@ function options.split(words)
   return split
 end
 
+---A key's list of strings. One string counts as a list of one, and nil as none.
+---@param value any
+---@param key string
+---@return string[]
+function options.strings(value, key)
+  if type(value) ~= "table" then value = { value } end
+  local list = {}
+  for position, item in pairs(value) do
+    if math.type(position) ~= "integer" or type(item) ~= "string" or not value[#list + 1] then
+      error(key .. " must be a string or a list of strings", 0)
+    end
+    list[#list + 1] = value[#list + 1]
+  end
+  return list
+end
+
 return options

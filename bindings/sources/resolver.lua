@@ -355,4 +355,17 @@ function Resolver:report_compile(source, list)
   sources.report_compile(self, source, list)
 end
 
+---Raises unless the script may run code on the host. A bundled recipe skips, so that it does not
+---fail a batch of them for want of a flag.
+---@param call string
+---@param skip fun(reason: string)
+function Resolver:need_trust(call, skip)
+  if self.trust then return end
+  local message = call .. " runs code on the host, which needs --trust"
+  for _, root in ipairs(self.roots) do
+    if root.role == "script" and root.prefix then skip(message) end
+  end
+  error(message, 0)
+end
+
 return resolver

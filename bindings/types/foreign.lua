@@ -25,3 +25,25 @@ local BoundFunction = {}
 ---What the latest call returned.
 ---@return any
 function BoundFunction:result() end
+
+---@class gpubench.LibraryOptions
+---@field source? string CUDA C++, or
+---@field file? string a source file, or a built `.so`
+---@field functions string|string[] names in a source; C prototypes for a built library
+---@field link? string|string[] libraries, such as "cufft"
+---@field defines? table<string, number|string|boolean>
+---@field include? string|string[]
+---@field arch? string
+---@field options? string|string[] for nvcc
+
+---Host functions, built by nvcc or loaded as they are. It needs --trust.
+---@param options gpubench.LibraryOptions
+---@return gpubench.Library
+function cuda.library(options) end
+
+---@class gpubench.Library: gpubench.Resource
+local Library = {}
+
+---@param name string as in `functions`
+---@return gpubench.ForeignFunction
+function Library:func(name) end

@@ -19,17 +19,7 @@ local PROCESSES, SPINS = 10, { 1, 10, 100 }
 
 local KERNELS = t.read(t.source .. "/support/spin.cu")
 
-local function row(name, value, unit, target, at_least)
-  local met = target and (at_least and value >= target or not at_least and value <= target)
-  local verdict = target and ("target %g: %s"):format(target, met and "met" or "MISSED") or ""
-  print(("%-62s %8.4g %-3s %s"):format(name, value, unit, verdict))
-  io.stdout:flush()
-end
-
-local function median(list)
-  table.sort(list)
-  return list[(#list + 1) // 2]
-end
+local row, median = require("figures").row, require("figures").median
 
 local function timed(words)
   local began = process.now()
@@ -46,7 +36,7 @@ local function median_time(runs, words)
   return median(times)
 end
 
-local function figures(words)
+local function printed_by(words)
   local found = {}
   for name, seconds in select(2, timed(words)):gmatch "(%S+) (%S+)\n" do
     found[name] = tonumber(seconds)
@@ -54,7 +44,7 @@ local function figures(words)
   return found
 end
 
-local function plain(...) return figures { t.source .. "/../plain", KERNELS, ... } end
+local function plain(...) return printed_by { t.source .. "/../plain", KERNELS, ... } end
 
 local function measure(script, ...)
   local ran = t.run(t.real, awkward.PRELUDE .. script, { ... })
@@ -80,7 +70,7 @@ local peers
 local function peer(name)
   local has_python = peers or t.command({ "python3", "--version" }).status == 0
   local words = { "python3", t.source .. "/bench/timer/peers.py", KERNELS }
-  peers = peers or has_python and figures(words) or {}
+  peers = peers or has_python and printed_by(words) or {}
   return peers[name]
 end
 

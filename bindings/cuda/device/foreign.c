@@ -33,7 +33,6 @@ static Status leave(Status called) {
 }
 
 const ForeignWork cuda_foreign = {
-
     .is_dry = is_dry,
     .share_queue = share_queue,
     .shares_queue = queues_are_shared,

@@ -104,19 +104,36 @@ static CUresult get_memory(size_t *free_bytes, size_t *total) {
     return CUDA_SUCCESS;
 }
 
-/* Device memory is a size alone, kept at the address that stands for it. */
+/* Device memory is a range of addresses where the host has none. No range is given out twice. */
+typedef struct Range {
+    CUdeviceptr address;
+    size_t bytes;
+    struct Range *older;
+} Range;
+
+static Range *ranges;
+
 static CUresult allocate(CUdeviceptr *address, size_t bytes) {
-    void *record = NULL;
-    if (bytes > MEMORY_BYTES - allocated || posix_memalign(&record, 256, sizeof bytes) != 0)
+    static CUdeviceptr next = 1ULL << 60;
+    Range *range = bytes <= MEMORY_BYTES - allocated ? malloc(sizeof *range) : NULL;
+    if (!range)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    allocated += *(size_t *)record = bytes;
-    *address = (uintptr_t)record;
+    *range = (Range){next, bytes, ranges};
+    ranges = range;
+    *address = next;
+    next += (bytes / 256 + 1) * 256;
+    allocated += bytes;
     return CUDA_SUCCESS;
 }
 
 static CUresult deallocate(CUdeviceptr address) {
-    allocated -= *(size_t *)(uintptr_t)address;
-    free((void *)(uintptr_t)address);
+    Range **link = &ranges;
+    while ((*link)->address != address)
+        link = &(*link)->older;
+    Range *range = *link;
+    *link = range->older;
+    allocated -= range->bytes;
+    free(range);
     return CUDA_SUCCESS;
 }
 

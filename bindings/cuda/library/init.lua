@@ -3,6 +3,7 @@ local built = require "bindings.cuda.library.built"
 local from_source = require "bindings.cuda.library.from_source"
 local keys = require "gpubench.keys"
 local native = require "gpubench.library"
+local options = require "bindings.sources.options"
 
 ---Addresses in the library's own CUDA runtime, as HostRuntime in function.h.
 ---@alias HostRuntime table<string, integer>
@@ -13,25 +14,6 @@ local native = require "gpubench.library"
 
 local KNOWN = { "source", "file", "functions", "link", "defines", "include", "arch", "options" }
 local FOR_SOURCE = { "link", "defines", "include", "arch", "options" }
-
-local NEEDS_TRUST = "cuda.library runs code on the host, which needs --trust"
-
----A string counts as a list of one.
----@param spec table
----@param key string
----@return string[]
-local function strings(spec, key)
-  local value = type(spec[key]) == "table" and spec[key] or { spec[key] }
-  local list = {}
-  for _ in pairs(value) do
-    local item = value[#list + 1]
-    if type(item) ~= "string" or not item:find "^[^\0]+$" then
-      error(key .. " must be a string or a list of strings", 0)
-    end
-    list[#list + 1] = item
-  end
-  return list
-end
 
 ---@param spec any
 local function validate(spec)
@@ -44,30 +26,20 @@ local function validate(spec)
   if spec.file ~= nil and type(spec.file) ~= "string" then error("file must be a string", 0) end
 end
 
----A recipe that is run among others must not fail the batch for want of a flag.
----@param resolver Resolver
-local function need_trust(resolver)
-  if resolver.trust then return end
-  for _, root in ipairs(resolver.roots) do
-    if root.role == "script" and root.prefix then native.skip(NEEDS_TRUST) end
-  end
-  error(NEEDS_TRUST, 0)
-end
-
 ---@param spec table
 ---@param resolver Resolver
 ---@param origin string "file:line: " of the call
 ---@return Library
 return function(spec, resolver, origin)
   validate(spec)
-  need_trust(resolver)
-  local functions = strings(spec, "functions")
+  resolver:need_trust("cuda.library", native.skip)
+  local functions = options.strings(spec.functions, "functions")
   if #functions == 0 then error("cuda.library needs functions, a list of those to call", 0) end
   if spec.file and spec.file:find "%.[ao]$" then
     error(("%s cannot be loaded; link it with -shared, or name it in link"):format(spec.file), 0)
   end
   if not (spec.file and built.is_named_so(spec.file)) then
-    return from_source(spec, functions, strings(spec, "link"), resolver, origin)
+    return from_source(spec, functions, options.strings(spec.link, "link"), resolver, origin)
   end
   for _, key in ipairs(FOR_SOURCE) do
     if spec[key] ~= nil then error(("%s is built already, and takes no %s"):format(spec.file, key), 0) end

@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/names.h"
+#include "bindings/cuda/library/library.h"
 #include "bindings/lua/pointer.h"
 
 static int error_name(lua_State *L) {
@@ -9,9 +10,10 @@ static int error_name(lua_State *L) {
     return 1;
 }
 
-static void extend(lua_State *L) {
+static void extend(lua_State *L, int resolver) {
     static const luaL_Reg cuda[] = {
         {"stream", cuda_stream},
+        {"current_stream", cuda_current_stream},
         {"event", cuda_event},
         {"graph", cuda_graph},
         {"tensor_map", cuda_tensor_map},
@@ -21,6 +23,9 @@ static void extend(lua_State *L) {
     };
     static const luaL_Reg cublas[] = {{"gemm", cublas_gemm}, {NULL, NULL}};
     luaL_setfuncs(L, cuda, 0);
+    lua_pushvalue(L, resolver);
+    lua_pushcclosure(L, cuda_library, 1);
+    lua_setfield(L, -2, "library");
     luaL_newlib(L, cublas);
     lua_setfield(L, -3, "cublas");
 }

@@ -6,7 +6,8 @@
 
 extern const Api cuda_api;
 
-/* cuda.stream, cuda.event, cuda.graph, cuda.tensor_map and cublas.gemm. */
+/* cuda.stream, cuda.current_stream, cuda.event, cuda.graph, cuda.tensor_map and cublas.gemm. */
+int cuda_current_stream(lua_State *L);
 int cuda_stream(lua_State *L);
 int cuda_event(lua_State *L);
 int cuda_graph(lua_State *L);

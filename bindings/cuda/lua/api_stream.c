@@ -13,18 +13,13 @@ typedef struct {
 
 static const ResourceClass stream_class, event_class;
 
-static int cuda_current_stream(lua_State *L) {
+int cuda_current_stream(lua_State *L) {
     devices_use(L, &cuda_backend);
     resource_open(resource_new(L, &stream_class, &cuda_backend));
     return 1;
 }
 
-/* Given itself, it gives the function cuda.current_stream. */
 int cuda_stream(lua_State *L) {
-    if (lua_tocfunction(L, 1) == cuda_stream) {
-        lua_pushcfunction(L, cuda_current_stream);
-        return 1;
-    }
     devices_use(L, &cuda_backend);
     Stream *stream = resource_new(L, &stream_class, &cuda_backend);
     raise_unless_ok(L, queue_create(&stream->queue));

@@ -1,6 +1,7 @@
 -- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
 local keys = require "gpubench.keys"
 local nvcc_options = require "bindings.sources.nvcc_options"
+local strings = require("bindings.sources.options").strings
 
 ---@class Compilation
 ---@field name string
@@ -25,22 +26,6 @@ local KNOWN =
 ---@param format string
 local function refuse(format, ...)
   error(format:format(...), 0)
-end
-
----A string counts as a list of one.
----@param value any
----@param key string
----@return string[]
-local function strings(value, key)
-  if type(value) ~= "table" then value = { value } end
-  local list = {}
-  for position, item in pairs(value) do
-    if math.type(position) ~= "integer" or type(item) ~= "string" or not value[#list + 1] then
-      refuse("%s must be a string or a list of strings", key)
-    end
-    list[#list + 1] = value[#list + 1]
-  end
-  return list
 end
 
 ---A whole float becomes an integer, as it does on an axis, so that 1e6 can size an array.

@@ -28,7 +28,8 @@ function bindings.read_array(type, from, layout) end
 function bindings.survey() end
 
 ---@param seed integer of the random fills
-function bindings.begin_case(seed) end
+---@param trusted? boolean
+function bindings.begin_case(seed, trusted) end
 
 ---Waits for the devices, and releases all that the case acquired.
 ---@return string? backend the first that it used

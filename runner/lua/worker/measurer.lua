@@ -67,6 +67,7 @@ return function(supervisor, settings)
       min_time = options.min_time,
       max_time = options.max_time,
       once = options.once,
+      trust = options.trust,
       companions = turns.companions,
       source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],
     })

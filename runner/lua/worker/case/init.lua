@@ -22,6 +22,7 @@ local case = {}
 ---@field min_time number
 ---@field max_time number
 ---@field once? boolean
+---@field trust? boolean
 ---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
 
@@ -55,7 +56,6 @@ end
 function case.globals(resolver)
   local globals = bindings.globals(resolver)
   globals.skip = skips.raise
-  globals.cuda.current_stream = globals.cuda.stream(globals.cuda.stream)
   check.add_judge(globals.expect)
   globals.host.load = function(file, type)
     local buffer, shape = require "bindings.lua.buffer.load"(resolver, file, type)
@@ -217,7 +217,7 @@ function case.run(setup, params, options)
     watch_names = names.watch_case(setup, params, warnings),
   }
   math.randomseed(options.seed)
-  bindings.begin_case(options.seed)
+  bindings.begin_case(options.seed, options.trust)
   local _, failure = protect.call(place, perform, attempt, setup, params)
   trusted.finish()
   local used, problem, fatal = bindings.end_case()
