@@ -17,8 +17,11 @@ local function add(name, i)
   return func(name, "torch"):bind { args = { x, y } }
 end
 benchmark "small" {
-  axes = { i = range(0, 100) },
-  setup = function(p) return { run = add("add", p.i + 1), cache = "warm" } end,
+  axes = { i = range(0, 101) },
+  setup = function(p)
+    local began = func "now":call()
+    return { run = add("add", p.i + 1), cache = "warm", metrics = { began = began } }
+  end,
 }
 benchmark "small_peer" {
   axes = { i = range(0, 10) },
@@ -56,10 +59,10 @@ t.gpu_test("foreign code", function()
     local id = "s/peer/by=" .. by .. "/us="
     row("  " .. by, worst(function(_, us) return cases[id .. us].metrics.seconds end), "us")
   end
-  local ours, theirs = 0, 0
-  for i = 1, 100 do
-    ours = ours + cases["s/small/i=" .. i].elapsed_s
-    theirs = theirs + cases["s/small_peer/i=" .. (i + 9) // 10].metrics.seconds
+  local ours = cases["s/small/i=101"].metrics.began - cases["s/small/i=1"].metrics.began
+  local theirs = 0
+  for i = 1, 10 do
+    theirs = theirs + 10 * cases["s/small_peer/i=" .. i].metrics.seconds
   end
   row("100 small warm cases of PyTorch", ours, "s", theirs / 3)
   row("  do_bench, from ten cases", theirs, "s")

@@ -6,6 +6,7 @@ import cupy
 import torch
 from triton.testing import do_bench
 
+now = time.perf_counter
 kernels = {}
 side = torch.cuda.Stream()
 word = torch.zeros(1, device="cuda")

@@ -10,16 +10,20 @@ local kernels = {}
 ---@field is_guess? boolean nothing in the file uses it, so it may not compile
 
 ---@param compilation Compilation
----@return Declared[] of the file, and then of its own headers
+---@return Declared[] kernels of the file, and then of its own headers
+---@return table<string, true> others the names of host and device functions
 local function declared_kernels(compilation)
-  local list = {}
+  local list, others = {}, {}
   for _, file in ipairs { compilation, table.unpack(compilation.headers) } do
     for _, declared in ipairs(declarations.of(file.text)) do
-      local is_kernel = declared.head:find "%f[%w_]__global__%f[^%w_]"
-      list[#list + 1] = is_kernel and declared or nil
+      if declared.head:find "%f[%w_]__global__%f[^%w_]" then
+        list[#list + 1] = declared
+      else
+        others[declared.name] = true
+      end
     end
   end
-  return list
+  return list, others
 end
 
 ---@param name string
@@ -86,14 +90,17 @@ end
 
 ---@param entries OutlineEntry[]
 ---@param list Declared[]
+---@param others table<string, true>
 ---@return Candidate[]
-local function candidates_of(entries, list)
+local function candidates_of(entries, list, others)
   local chosen, counts = choose(entries)
   local candidates, covered = {}, {}
   for i, entry in ipairs(chosen) do
     local declared, namesakes = declaration_of(entry, list)
-    local is_overloaded = entry.types and (counts[entry.name] > 1 or namesakes > 1)
-    local name = is_overloaded and ("(void (*)(%s)%s"):format(entry.types, entry.name) or entry.name
+    local is_overloaded = counts[entry.name] > 1 or namesakes > 1 or others[entry.name]
+    -- A function among a template's arguments is demangled with its own parameters.
+    local name = entry.name:gsub("&%(([%w_:]+)%b()%)", "&%1")
+    if is_overloaded and entry.types then name = ("(void (*)(%s)%s"):format(entry.types, name) end
     candidates[i] = { name = name, declared = declared }
     covered[without_arguments(entry.name)] = true
   end
