@@ -39,7 +39,7 @@ void kriging_clear(Kriging *model);
 
 /* There must be room, for both. Points are numbered from 0, as they are added. */
 void kriging_add(Kriging *model, const void *features);
-void kriging_take(Kriging *model, size_t point);
+void kriging_take(Kriging *model, size_t index);
 
 /* Moves the weights to those that best explain `scores`, one for each taken point. */
 void kriging_fit(Kriging *model, const float *scores, double usual);

@@ -6,7 +6,9 @@ local t = require "testing"
 
 local SCRIPT = [[
 benchmark "spin" {
-  axes = { by = { "runner", "library", "python" }, us = { 1, 10, 100 }, cache = { "cold", "warm" } },
+  axes = {
+    by = { "runner", "library", "python" }, us = { 1, 10, 100 }, cache = { "cold", "warm" },
+  },
   setup = function(p)
     local run = p.by == "runner" and spin(p.us) or p.by == "library" and by_library("current", p.us)
     return { run = run or func "current":bind { args = { p.us } }, cache = p.cache }

@@ -1,10 +1,23 @@
 -- Shapes, normal numbers and conversions, which must be alike wherever a buffer lies.
-local pinned = { alloc = function(type, count) return host.alloc(type, count, { pinned = true }) end }
+local pinned =
+  { alloc = function(type, count) return host.alloc(type, count, { pinned = true }) end }
 local APIS = { host = host, pinned = pinned, cuda = cuda, vulkan = vulkan }
 local EVERYWHERE = { "host", "pinned", "cuda", vulkan and "vulkan" or nil }
 local TYPES = {
-  "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64",
-  "f8e4m3", "f8e5m2", "f16", "bf16", "f32", "f64",
+  "i8",
+  "u8",
+  "i16",
+  "u16",
+  "i32",
+  "u32",
+  "i64",
+  "u64",
+  "f8e4m3",
+  "f8e5m2",
+  "f16",
+  "bf16",
+  "f32",
+  "f64",
 }
 local INF, NAN = math.huge, 0 / 0
 

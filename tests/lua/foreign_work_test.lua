@@ -76,7 +76,8 @@ for _, machine in ipairs(MACHINES) do
   end)
 
   t.test("no work fails, " .. machine.name, function()
-    local ran = measure([[case("b", function() return { run = foreign "nothing" } end)]], machine.env)
+    local ran =
+      measure([[case("b", function() return { run = foreign "nothing" } end)]], machine.env)
     t.equal(ran.cases[1].status, "failed")
     t.contains(ran.cases[1].message, "gave the device no work")
   end)
@@ -130,7 +131,8 @@ t.test("foreign code is called twice before the first gate", function()
 end)
 
 t.test("a kernel's offset is not taken from work that has no kernel", function()
-  local case = t.all_ok(measure [[case("b", function() return { run = foreign("memset", 5) } end)]])[1]
+  local case =
+    t.all_ok(measure [[case("b", function() return { run = foreign("memset", 5) } end)]])[1]
   t.equal(case.time.offset_s, 0)
   t.contains(warnings(case), "no offset holds")
 end)

@@ -125,7 +125,8 @@ local function build(folder, bias)
   return t.read(folder .. "/libm1.so")
 end
 
-local BUILT = "local function func(text) return cuda.library { file = 'libm1.so', functions = text }"
+local BUILT =
+  "local function func(text) return cuda.library { file = 'libm1.so', functions = text }"
   .. ":func(text:match '([%w_]+)%(') end "
   .. "local WEIGH = 'double weigh(const float *x, int n, double, int8_t)'"
 

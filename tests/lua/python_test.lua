@@ -45,10 +45,13 @@ class Wrapped:
     def __dlpack__(self, stream=None): return np.arange(6.0).reshape(2, 3)[1:].__dlpack__()
 def stream(s, other): return isinstance(s, int) and s != other
 ]]
-  t.all_ok(run(script(CALL, {
-    "types", [[for _, type in ipairs { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16",
+  t.all_ok(run(
+    script(CALL, {
+      "types",
+      [[for _, type in ipairs { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16",
         "f32", "f64", "bf16", "f8e4m3", "f8e5m2" } do
-      for _, arrays in ipairs { "dlpack", not type:find "^bf" and not type:find "^f8" and "numpy" or nil } do
+      local numpy_has_it = not type:find "^bf" and not type:find "^f8"
+      for _, arrays in ipairs { "dlpack", numpy_has_it and "numpy" or nil } do
         local x = host.alloc(type, 24):fill(1)
         local back = call("same", { x:view(6):reshape(3, 6) }, arrays)
         assert(back:type() == type and back:shape()[1] == 3 and #back == 18)
@@ -56,28 +59,35 @@ def stream(s, other): return isinstance(s, int) and s != other
         assert(x[6] == 2 and x[5] == 1, type)
       end
     end]],
-    "device", [[local x = cuda.alloc("f32", 8):fill(1)
+      "device",
+      [[local x = cuda.alloc("f32", 8):fill(1)
       call("same", { x }, "dlpack"):memset(0)
       assert(x:download()[7] == 0)]],
-    "timed", [[local x, y = host.alloc("f32", 64):fill "iota", host.alloc("f32", 64)
+      "timed",
+      [[local x, y = host.alloc("f32", 64):fill "iota", host.alloc("f32", 64)
       local scale = python.module { file = "m.py", arrays = "numpy" }:func "scale"
       return { run = scale:bind { args = { x, y, by = 3 } }, clock = "host",
         check = function() assert(y[63] == 189) end }]],
-    "arguments", [[local got = call("show", { 1, 2.0, nil, "é", true, { 1, { 2 } }, k = { a = 1 } })
+      "arguments",
+      [[local got = call("show", { 1, 2.0, nil, "é", true, { 1, { 2 } }, k = { a = 1 } })
       assert(got == "((1, 2.0, None, 'é', True, (1, (2,))), {'k': {'a': 1}})", got)
       assert(call("same", { "a\0\255" }) == "a\0\255")
       assert(call("stream", { cuda.current_stream(), other = 0 }))]],
-    "shapes", [[local facts = call("facts", { host.alloc("f16", 6):reshape(2, 3) })
+      "shapes",
+      [[local facts = call("facts", { host.alloc("f16", 6):reshape(2, 3) })
       assert(facts[1] == "float16" and facts[2][2] == 3)
       local sum = call("by_dlpack", { host.alloc("i32", 4):fill "iota" }, "dlpack")
       assert(sum[1] == 6 and sum[2][1] == 4 and sum[3] == "i32")
       assert(call("np.add", { 1, 2 }) == 3)]],
-    "results", [[local o = call "others"
+      "results",
+      [[local o = call "others"
       assert(o.flags:type() == "u8" and o.flags[0] == 1 and o.z[1] == 2 and o.z:shape()[2] == 2)
       assert(o.scalar == 1.5 and o.rank0[0] == 7 and o.big == -1 and o.none == nil)
       assert(o.fixed[1] == 98 and o.long:type() == "i64" and call("Wrapped")[0] == 3)
       assert(call("show", { call("slice", { 4 }) }):find "slice%(None, 4")]],
-  }), { ["m.py"] = module .. "slice = slice\n" }))
+    }),
+    { ["m.py"] = module .. "slice = slice\n" }
+  ))
 end)
 
 t.test("a mistake has the script's line and Python's text, and costs its own case", function()
@@ -96,29 +106,55 @@ def same(x): return x
 def endless(): a = []; a.append(a); return a
 number = 3
 ]]
-  local ran = run(script(CALL, {
-    "raises", "call 'outer'",
-    "exits", "call 'leave'",
-    "vanishes", "call 'vanish'",
-    "crashes", "call 'crash'",
-    "hangs", "call 'hang'",
-    "strided", "call 'strided'",
-    "empty", "call 'empty'",
-    "words", "call 'words'",
-    "endless", "call 'endless'",
-    "misspelt", "call 'outre'",
-    "number", "call 'number'",
-    "device", "call('same', { cuda.alloc('f32', 1) })",
-    "bf16", "call('same', { x = host.alloc('bf16', 1) })",
-    "function", "call('same', { print })",
-    "syntax", "python.module { source = 'x = 1\\ndef f(:' }",
-    "import", "python.module { source = 'import no_such_package' }",
-    "needs", "python.module { source = '', needs = 'no_such_package' }",
-    "file", "python.module { file = 'nothing.py' }",
-    "key", "python.module { source = '', array = 'torch' }",
-    "arrays", "python.module { source = '', arrays = 'pytorch' }",
-    "after", "assert(call('same', { 5 }) == 5)",
-  }), { ["m.py"] = module }, "--timeout", "1.5")
+  local ran = run(
+    script(CALL, {
+      "raises",
+      "call 'outer'",
+      "exits",
+      "call 'leave'",
+      "vanishes",
+      "call 'vanish'",
+      "crashes",
+      "call 'crash'",
+      "hangs",
+      "call 'hang'",
+      "strided",
+      "call 'strided'",
+      "empty",
+      "call 'empty'",
+      "words",
+      "call 'words'",
+      "endless",
+      "call 'endless'",
+      "misspelt",
+      "call 'outre'",
+      "number",
+      "call 'number'",
+      "device",
+      "call('same', { cuda.alloc('f32', 1) })",
+      "bf16",
+      "call('same', { x = host.alloc('bf16', 1) })",
+      "function",
+      "call('same', { print })",
+      "syntax",
+      "python.module { source = 'x = 1\\ndef f(:' }",
+      "import",
+      "python.module { source = 'import no_such_package' }",
+      "needs",
+      "python.module { source = '', needs = 'no_such_package' }",
+      "file",
+      "python.module { file = 'nothing.py' }",
+      "key",
+      "python.module { source = '', array = 'torch' }",
+      "arrays",
+      "python.module { source = '', arrays = 'pytorch' }",
+      "after",
+      "assert(call('same', { 5 }) == 5)",
+    }),
+    { ["m.py"] = module },
+    "--timeout",
+    "1.5"
+  )
   outcome(ran, "raises", "failed", "s.lua:1: m.py:2: ValueError: no good\n  called from m.py:3")
   outcome(ran, "exits", "failed", "m.py:4: Python called sys.exit(3)")
   outcome(ran, "vanishes", "crashed", "s.lua:4:", "status 7")
@@ -160,17 +196,21 @@ t.test("a missing --trust, interpreter or libpython is named, and the rest runs"
     ["sitecustomize.py"] = "import sysconfig\nsysconfig.get_config_vars()['LDVERSION'] = 'none'",
   }
   try("failed", "has no shared library", {
-    "--trust", "--python", PYTHON, env = { PYTHONPATH = static },
+    "--trust",
+    "--python",
+    PYTHON,
+    env = { PYTHONPATH = static },
   })
 end)
 
 t.test("a virtual environment is used as its own python would use it", function()
   local venv = t.folder() .. "/my venv"
-  t.equal(t.command { PYTHON, "-m", "venv", "--without-pip", venv }.status, 0)
-  local packages = t.command { "find", venv, "-name", "site-packages" }.stdout:match "[^\n]+"
+  t.equal(t.command({ PYTHON, "-m", "venv", "--without-pip", venv }).status, 0)
+  local packages = t.command({ "find", venv, "-name", "site-packages" }).stdout:match "[^\n]+"
   t.write(packages .. "/only_here.py", "")
   local source = script("", {
-    "b", ([[local m = python.module { source = "import sys, locale, only_here\ndef f(): \z
+    "b",
+    ([[local m = python.module { source = "import sys, locale, only_here\ndef f(): \z
       return sys.prefix, locale.getpreferredencoding().lower()" }
     local got = m:func "f":call()
     assert(got[1] == %q and got[2] == "utf-8", got[1] .. got[2])]]):format(venv),
@@ -189,15 +229,23 @@ def keep(x): kept.append(x)
 def total(): return kept[0].sum() + np.from_dlpack(kept[1]).sum()
 def cycle(x): a = [x]; a.append(a); kept.clear()
 ]]
-  t.all_ok(run(script(CALL, {
-    "keep", [[call("keep", { host.alloc("i32", 1 << 20):fill(1) })
+  t.all_ok(run(
+    script(CALL, {
+      "keep",
+      [[call("keep", { host.alloc("i32", 1 << 20):fill(1) })
       local freed = host.alloc("i32", 1 << 20):fill(2)
       call("keep", { freed }, "dlpack") freed:free()]],
-    "use", [[host.alloc("i32", 1 << 20):fill(0) assert(call "total" == 3 << 20)]],
-    "clear", [[call("cycle", { 0 })]],
-    "cycle", [[call("cycle", { cuda.alloc("f32", 4) }, "dlpack")]],
-    "none", [[assert(call "count_holds" == 0) call("keep", { cuda.alloc("f32", 4) }, "dlpack")]],
-  }), { ["m.py"] = module }))
+      "use",
+      [[host.alloc("i32", 1 << 20):fill(0) assert(call "total" == 3 << 20)]],
+      "clear",
+      [[call("cycle", { 0 })]],
+      "cycle",
+      [[call("cycle", { cuda.alloc("f32", 4) }, "dlpack")]],
+      "none",
+      [[assert(call "count_holds" == 0) call("keep", { cuda.alloc("f32", 4) }, "dlpack")]],
+    }),
+    { ["m.py"] = module }
+  ))
 end)
 
 t.test("imports and builds have their own limit, and a module is imported once", function()
@@ -206,7 +254,8 @@ t.test("imports and builds have their own limit, and a module is imported once",
       .. "def f(): c.build()\n",
     ["numba/core/compiler.py"] = "import time\ndef build(): time.sleep(0.8)",
   }
-  local ran = run(script(CALL, { "a", "call 'f'", "b", "call 'time.time'" }), files, "--timeout", "0.6")
+  local ran =
+    run(script(CALL, { "a", "call 'f'", "b", "call 'time.time'" }), files, "--timeout", "0.6")
   t.all_ok(ran)
   t.equal(select(2, ran.stderr:gsub("imported", "")), 1)
   ran = run(script(CALL, { "a", "call 'f'" }), files, "--build-timeout", "0.75")
@@ -217,9 +266,12 @@ t.test("check imports the module and tests the arguments, but calls nothing", fu
   local folder = t.folder {
     ["m.py"] = "def f(x, y=1): raise ValueError",
     ["s.lua"] = script(CALL, {
-      "fine", "call('f', { call('f', { host.alloc('f32', 1) }) })",
-      "arity", "call('f', { z = 1, 1 })",
-      "uses", "local _ = call('f', { 1 }) + 1",
+      "fine",
+      "call('f', { call('f', { host.alloc('f32', 1) }) })",
+      "arity",
+      "call('f', { z = 1, 1 })",
+      "uses",
+      "local _ = call('f', { 1 }) + 1",
     }),
   }
   local ran = t.command { t.real, "check", "s.lua", "--trust", "--python", PYTHON, cwd = folder }

@@ -44,7 +44,7 @@ local function methods_and_keys()
   end
   for _, text in pairs(tree_files("bindings", "-name", "*.c")) do
     for kind, list in text:gmatch "luaL_Reg ([%w_]*)methods%[%] = (%b{})" do
-      if kind ~= "meta" then add(methods, list, '"([%w_]+)"') end
+      if not kind:find "meta$" then add(methods, list, '"([%w_]+)"') end
     end
     for list in text:gmatch "known%[%] = (%b{})" do
       if text:find "keys_check" then add(keys, list, '"([%w_]+)"') end

@@ -51,6 +51,19 @@ t.test("every kernel of a program is bound, with the compiler's types and its ow
   t.contains(check(), "5 cases: 5 ok")
 end)
 
+t.test("a kernel with a host function's name, or a function for an argument, is bound", function()
+  local made, _, check = start({
+    ["k.cu"] = [[
+__global__ void step(float *x) {}
+void step(float *x, int n) { step<<<1, n>>>(x); }
+__device__ float twice(float x) { return 2 * x; }
+template <float (*F)(float)> __global__ void apply(float *x) { *x = F(*x); }
+int main() { apply<twice><<<1, 1>>>(0); }]],
+  }, "k.cu")
+  t.contains(made.stdout, "with 2 benchmarks", made.stderr)
+  t.contains(check(), "2 cases: 2 ok")
+end)
+
 t.test("a template whose arguments cannot be guessed is named, and left out", function()
   local source = "template <class T> __global__ void hard(typename T::type x) {}\n"
   local made, script = start({ ["k.cu"] = source .. "__global__ void easy() {}" }, "k.cu")

@@ -11,10 +11,12 @@ end
 
 -- A random factor for each key, which stays what it was.
 local function factors(spread)
-  return setmetatable({}, { __index = function(known, key)
-    known[key] = math.exp(spread * normal())
-    return known[key]
-  end })
+  return setmetatable({}, {
+    __index = function(known, key)
+      known[key] = math.exp(spread * normal())
+      return known[key]
+    end,
+  })
 end
 
 -- A tiled kernel on an imagined card: reuse against occupancy, partial warps and waves, spills,
@@ -38,7 +40,8 @@ function landscapes.kernel(seed)
     local threads, tile = p.x * p.y, p.u * p.v
     local registers = base + tile * (p.staged and 3 or 5) + 4 * p.vector
     local shared = p.staged and 16 * threads * tile or 0
-    local blocks = math.min(65536 // (registers * threads), 98304 // (shared + 1), 2048 // threads, 16)
+    local blocks =
+      math.min(65536 // (registers * threads), 98304 // (shared + 1), 2048 // threads, 16)
     if blocks == 0 then return false end
     local waves = math.ceil(size / (p.x * p.u)) * math.ceil(size / (p.y * p.v)) / (blocks * 80)
     local reuse = p.staged and 0.15 + 4 / (p.x * p.u) + 1 / (p.y * p.v) or 0.5 / p.u + 0.5 / p.v
@@ -51,9 +54,10 @@ function landscapes.kernel(seed)
     return time * whim[code] * jitter[code .. p.x .. p.order .. p.idle]
   end
   local product, optimum = axes.parse(declared), math.huge
-  axes.each(product, function(p)
-    optimum = math.min(optimum, where(p) and seconds(p) or math.huge)
-  end)
+  axes.each(
+    product,
+    function(p) optimum = math.min(optimum, where(p) and seconds(p) or math.huge) end
+  )
   return { product = product, where = where, seconds = seconds, optimum = optimum }
 end
 

@@ -31,7 +31,7 @@ local LAYERS = {
   ["runner/lua/report"]     = { "runner/lua/compare" },
   ["runner/lua/worker"]     = { "runner/lua/protocol", "runner/lua/results", "bindings/python" },
   ["runner/lua/supervisor"] = { "runner/lua/protocol", "runner/lua/compare" },
-  ["runner/lua/cli"]        = { "runner/lua/supervisor", "runner/lua/report" },
+  ["runner/lua/cli"]        = { "runner/lua/supervisor", "runner/lua/report", "bindings/cuda/lua" },
   ["runner/lua/*"]          = { "runner/lua/cli", "runner/lua/worker" },
   ["runner/lua/types"]      = {},
 }

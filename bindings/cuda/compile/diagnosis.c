@@ -19,9 +19,11 @@ const char *line_with(const char *log, const char *end, const char *mark) {
 static Status explain_name(const char *file, const char *line) {
     const char *cause = strstr(line, "error: ") + strlen("error: ");
     const char *line_end = cause + strcspn(cause, "\n");
-    if (line_with(cause, line_end, "__describe") != line_end)
-        return status_failed("%s has no such kernel: the name is of a variable, of several "
-                             "overloads, or of a template without its arguments",
+    if (line_with(cause, line_end, "__describe") != line_end ||
+        line_with(cause, line_end, "overloaded function") != line_end)
+        return status_failed("%s has no such kernel: the name is of a variable, of a template "
+                             "without its arguments, or of several overloads (choose one with a "
+                             "cast, such as \"(void (*)(float *))scale\")",
                              file);
     return status_failed("%s has no such kernel: %.*s", file, (int)(line_end - cause), cause);
 }

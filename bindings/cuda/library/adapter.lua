@@ -10,12 +10,18 @@ local FUNCTION = [[
 #line 1 "gpubench-function-$N"
 typedef decltype(__gpubench::__host_function(+($NAME))) __gpubench_function_$N;
 struct __gpubench_caller_$N {
-    template <class _Result, class... _Types> static _Result __call(_Types &&...__args) { return ($NAME)(static_cast<_Types &&>(__args)...); }
+    template <class _Result, class... _Types> static _Result __call(_Types &&...__args) {
+        return ($NAME)(static_cast<_Types &&>(__args)...);
+    }
 };
-__GPUBENCH_EXPORT const __gpubench_function_$N::__table __gpubench_signature_$N = __gpubench_function_$N::__signature();
-__GPUBENCH_EXPORT const char *__gpubench_result_$N() { return __gpubench_function_$N::__result_name(); }
+__GPUBENCH_EXPORT const __gpubench_function_$N::__table __gpubench_signature_$N =
+    __gpubench_function_$N::__signature();
+__GPUBENCH_EXPORT const char *__gpubench_result_$N() {
+    return __gpubench_function_$N::__result_name();
+}
 __GPUBENCH_EXPORT const char *__gpubench_call_$N(void **__args, void *__to) {
-    return __gpubench::__guarded(__gpubench_function_$N::__call<__gpubench_caller_$N>, __args, __to);
+    return __gpubench::__guarded(
+        __gpubench_function_$N::__call<__gpubench_caller_$N>, __args, __to);
 }
 ]]
 
@@ -45,7 +51,8 @@ function adapter.explain(problem, file, names)
     cause = "it is not a function with a fixed list of parameters"
   end
   local message = "%s has no one host function '%s': %s"
-  local advice = "\n(give a template its arguments, and pick an overload with static_cast<TYPE>(name))"
+  local advice =
+    "\n(give a template its arguments, and pick an overload with static_cast<TYPE>(name))"
   local is_ambiguous = cause:find("instance of", 1, true)
   return message:format(file, names[tonumber(index)], cause) .. (is_ambiguous and advice or "")
 end
@@ -54,7 +61,8 @@ end
 ---@param codes string of the result, and then of each parameter
 ---@return HostFunction
 function adapter.read_signature(name, codes)
-  local declared = { name = name, result = types.decode(string.unpack("<i8", codes)), parameters = {} }
+  local declared =
+    { name = name, result = types.decode(string.unpack("<i8", codes)), parameters = {} }
   for position = 1, #codes // 8 - 1 do
     local parameter = types.decode(string.unpack("<i8", codes, 8 * position + 1))
     if parameter.kind == "unsupported" then

@@ -24,7 +24,9 @@ local function fault_of(description, name)
   local symbol = description.exported[name]
   if symbol then return not symbol.is_function and "it is a variable" or nil end
   for other in pairs(description.exported) do
-    if other:find("^_Z" .. #name .. name) then return 'it has C++ linkage; declare it extern "C"' end
+    if other:find("^_Z" .. #name .. name) then
+      return 'it has C++ linkage; declare it extern "C"'
+    end
   end
   return "it exports no such symbol"
 end
@@ -52,7 +54,9 @@ function built.open(name, prototypes, resolver)
   for _, text in ipairs(prototypes) do
     local declared = prototype.read(text)
     local fault = fault_of(description, declared.name)
-    if fault then error(("%s has no C function '%s': %s"):format(file.shown, declared.name, fault), 0) end
+    if fault then
+      error(("%s has no C function '%s': %s"):format(file.shown, declared.name, fault), 0)
+    end
     if functions[declared.name] then error(("'%s' is declared twice"):format(declared.name), 0) end
     functions[declared.name] = declared
   end

@@ -39,7 +39,9 @@ local function add_target(compilation)
   local arch = compilation.arch or native.architecture() or ARCH_WITHOUT_CARD
   local number = arch:match "^sm_(%w+)$"
   compilation.arch = number and "compute_" .. number or arch
-  if number then table.insert(compilation.options, ("-code=%s,%s"):format(arch, compilation.arch)) end
+  if number then
+    table.insert(compilation.options, ("-code=%s,%s"):format(arch, compilation.arch))
+  end
 end
 
 ---Host code is optimised as device code is, unless the options choose a level.
@@ -58,7 +60,8 @@ end
 local function adapt(compilation, names, plan)
   local headers, options = {}, {}
   for i, name in ipairs(PRELUDES) do
-    headers[i] = { name = name:match "[^/]*$", text = "#pragma GCC system_header\n" .. embedded.read(name) }
+    headers[i] =
+      { name = name:match "[^/]*$", text = "#pragma GCC system_header\n" .. embedded.read(name) }
     options[i] = "--pre-include=" .. headers[i].name
   end
   compilation.headers = joined(compilation.headers, headers)
@@ -86,18 +89,17 @@ end
 ---@return Build
 local function run_nvcc(compilation)
   local build = {}
-  compilation.on_compiled = function(reads)
-    build.reads = reads
-  end
+  compilation.on_compiled = function(reads) build.reads = reads end
   local image, problem = native.build(compilation)
   build.problem = problem
-  build.file = image and {
-    name = "library.so",
-    shown = compilation.name,
-    path = loader.write("library.so", image),
-    hash = files.hash(image),
-    is_copy = true,
-  }
+  build.file = image
+    and {
+      name = "library.so",
+      shown = compilation.name,
+      path = loader.write("library.so", image),
+      hash = files.hash(image),
+      is_copy = true,
+    }
   return build
 end
 
@@ -154,13 +156,16 @@ return function(spec, names, link, resolver, origin)
   end
   local compilation = code("module", module, "cuda", nil, resolver, origin)
   local nvcc, absence = native.nvcc()
-  if not nvcc then return native.skip(assert(absence)) end
+  if not nvcc then native.skip(assert(absence)) end
+  ---@cast nvcc string
   local plan = linking.plan(resolver, link, compilation.options, nvcc)
   adapt(compilation, names, plan)
   local build = build_once(compilation)
   if not build.file then
     local lacking = linking.lacking(plan, nvcc)
-    if lacking then native.skip(("lib%s.so was not found in the toolkit of %s"):format(lacking, nvcc)) end
+    if lacking then
+      native.skip(("lib%s.so was not found in the toolkit of %s"):format(lacking, nvcc))
+    end
     error(adapter.explain(build.problem, compilation.name, names), 0)
   end
   local library = { functions = read_functions(build.file, names), runtime = {} }

@@ -42,7 +42,9 @@ return function(spec, resolver, origin)
     return from_source(spec, functions, options.strings(spec.link, "link"), resolver, origin)
   end
   for _, key in ipairs(FOR_SOURCE) do
-    if spec[key] ~= nil then error(("%s is built already, and takes no %s"):format(spec.file, key), 0) end
+    if spec[key] ~= nil then
+      error(("%s is built already, and takes no %s"):format(spec.file, key), 0)
+    end
   end
   return built.open(spec.file, functions, resolver)
 end

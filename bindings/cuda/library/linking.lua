@@ -81,7 +81,9 @@ function linking.plan(resolver, link, options, nvcc)
   local plan = { options = { table.unpack(SHARED) }, hashes = {}, needs = {}, by_name = {} }
   local folders = library_folders(options)
   for _, name in ipairs(link) do
-    if name:find "^%-" then error(("link takes names such as \"cufft\", not '%s'"):format(name), 0) end
+    if name:find "^%-" then
+      error(("link takes names such as \"cufft\", not '%s'"):format(name), 0)
+    end
     local file = find_own(resolver, name, folders)
     if file then
       add_file(plan, resolver, file)

@@ -118,11 +118,17 @@ static int skip(lua_State *L) {
 }
 
 int library_native_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"nvcc", find_nvcc},   {"architecture", architecture}, {"build", build},
-        {"write", write_file}, {"use_device", use_device},     {"load", load},
-        {"symbol", symbol},    {"text_from", text_from},       {"base", base},
-        {"skip", skip},        {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"nvcc", find_nvcc},
+                                         {"architecture", architecture},
+                                         {"build", build},
+                                         {"write", write_file},
+                                         {"use_device", use_device},
+                                         {"load", load},
+                                         {"symbol", symbol},
+                                         {"text_from", text_from},
+                                         {"base", base},
+                                         {"skip", skip},
+                                         {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -36,6 +36,7 @@ local INTEGER_BITS = {
 ---@field name? string
 
 ---@param format string
+---@return any never
 local function refuse(format, ...)
   error({ cause = format:format(...) }, 0)
 end
@@ -146,6 +147,7 @@ end
 function prototype.read(text)
   local ok, outcome = pcall(parse, text)
   if ok then return outcome end
+  ---@cast outcome any
   if type(outcome) ~= "table" then error(outcome, 0) end
   error(("cannot read the prototype '%s': %s"):format(text, outcome.cause), 0)
 end

@@ -109,7 +109,8 @@ function types.pointer_to(name, is_const)
   if name == "char" then
     pointer.kind = is_const and "text" or "buffer"
   elseif SCALARS[name] or VECTORS[name] then
-    local element, count = table.unpack(VECTORS[name] or { SCALARS[name], 1 })
+    local shape = VECTORS[name] or { SCALARS[name], 1 }
+    local element, count = tostring(shape[1]), shape[2]
     pointer.element = element
     pointer.alignment = bytes_of(element) * count
   end

@@ -12,14 +12,10 @@ static int error_name(lua_State *L) {
 
 static void extend(lua_State *L, int resolver) {
     static const luaL_Reg cuda[] = {
-        {"stream", cuda_stream},
-        {"current_stream", cuda_current_stream},
-        {"event", cuda_event},
-        {"graph", cuda_graph},
-        {"tensor_map", cuda_tensor_map},
-        {"pointer", pointer_new},
-        {"error_name", error_name},
-        {NULL, NULL},
+        {"stream", cuda_stream},         {"current_stream", cuda_current_stream},
+        {"event", cuda_event},           {"graph", cuda_graph},
+        {"tensor_map", cuda_tensor_map}, {"pointer", pointer_new},
+        {"error_name", error_name},      {NULL, NULL},
     };
     static const luaL_Reg cublas[] = {{"gemm", cublas_gemm}, {NULL, NULL}};
     luaL_setfuncs(L, cuda, 0);

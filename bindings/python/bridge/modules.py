@@ -43,8 +43,8 @@ class File(NamedTuple):
 def decode(file: File) -> str:
     """As Python reads a file, but a source may be indented like the script around it."""
     is_wide = file.text.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = importlib.util.decode_source(file.text.decode("utf-16").encode() if is_wide else file.text)
-    return textwrap.dedent(text)
+    source = file.text.decode("utf-16").encode() if is_wide else file.text
+    return textwrap.dedent(importlib.util.decode_source(source))
 
 
 def imported_names(node: ast.AST, package: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ local rounds = {}
 ---@field device integer
 ---@field urgency Urgency
 
----@class Candidate
+---@class Rematch
 ---@field urgency Urgency
 ---@field processes integer that have measured it so far
 ---@field seconds number that one more would take
@@ -32,7 +32,7 @@ end
 
 ---Cases that would fail the gate come first, but leave half of a round to those that may yet do so.
 ---Minor ones wait until there are no others.
----@param candidates Candidate[]
+---@param candidates Rematch[]
 ---@param left number seconds
 ---@return table[] chosen for the next round, in their own order
 function rounds.choose(candidates, left)

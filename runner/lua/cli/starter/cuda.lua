@@ -21,6 +21,7 @@ local function from_script(folders, path)
   for i, folder in ipairs(folders) do
     local real = files.real_path(folder)
     if not real or files.kind(real) ~= "folder" then console.refuse("%s is no folder", folder) end
+    ---@cast real string
     list[i] = real == beside and "." or paths.relative(real:sub(2), beside:sub(2))
   end
   return list

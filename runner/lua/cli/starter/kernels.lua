@@ -4,7 +4,7 @@ local outline = require "gpubench.outline"
 
 local kernels = {}
 
----@class Candidate
+---@class FoundKernel
 ---@field name string
 ---@field declared? Declared
 ---@field is_guess? boolean nothing in the file uses it, so it may not compile
@@ -28,9 +28,7 @@ end
 
 ---@param name string
 ---@return string
-local function without_arguments(name)
-  return (name:gsub("<.*", ""))
-end
+local function without_arguments(name) return (name:gsub("<.*", "")) end
 
 ---Leaves out the kernels of Thrust and CUB, which only their own host code can launch, and those
 ---with a lambda among their template's arguments, which has no name.
@@ -91,7 +89,7 @@ end
 ---@param entries OutlineEntry[]
 ---@param list Declared[]
 ---@param others table<string, true>
----@return Candidate[]
+---@return FoundKernel[]
 local function candidates_of(entries, list, others)
   local chosen, counts = choose(entries)
   local candidates, covered = {}, {}
@@ -107,7 +105,10 @@ local function candidates_of(entries, list, others)
   for _, declared in ipairs(list) do
     local may_be_unused = declared.template or declared.head:find "static"
     if may_be_unused and not covered[declared.name] then
-      table.insert(candidates, { name = guess_name(declared), declared = declared, is_guess = true })
+      table.insert(
+        candidates,
+        { name = guess_name(declared), declared = declared, is_guess = true }
+      )
       covered[declared.name] = true
     end
   end
@@ -115,7 +116,7 @@ local function candidates_of(entries, list, others)
 end
 
 ---@param compilation Compilation
----@param candidates Candidate[]
+---@param candidates FoundKernel[]
 ---@return StarterFunction[]?
 ---@return string? problem
 local function describe(compilation, candidates)
@@ -154,7 +155,7 @@ function kernels.of(compilation, notes)
   local functions = #guesses > 0 and describe(compilation, candidates)
   for _, guess in ipairs(guesses) do
     local note = functions and "Nothing in the file uses %s: any template arguments are guesses."
-      or "Left out: %s, which nothing in the file uses. Add it by name, with any template arguments."
+      or "Left out: %s, which the file does not use. Add it by name, with its template arguments."
     table.insert(notes, note:format(guess.declared.name))
   end
   if functions or #certain == 0 then return functions or {} end

@@ -22,6 +22,7 @@ local function bare(text)
   local parts, from = {}, 1
   text = text:gsub("\\.", "  ")
   for at, mark in text:gmatch "()([#\"'])" do
+    ---@cast at any
     if at >= from then
       local long = mark:rep(3)
       local pattern = mark == "#" and "^#[^\n]*"

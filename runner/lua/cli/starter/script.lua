@@ -34,9 +34,7 @@ local ONE_OF_SEVERAL_SIZES = "16"
 
 ---@param text string
 ---@return string literal on one line
-function script.quote(text)
-  return (("%q"):format(text):gsub("\\\n", "\\n"))
-end
+function script.quote(text) return (("%q"):format(text):gsub("\\\n", "\\n")) end
 
 ---@param items string[]
 ---@return string constructor of a list, for a key that is indented by four spaces
@@ -102,7 +100,7 @@ end
 ---@return string
 function script.write(starter)
   local opening = {
-    "-- Sizes and values here are guesses: make them fit the code, and add a `check` of its result.",
+    "-- Sizes and values here are guesses: fit them to the code, and add a `check` of its result.",
   }
   for _, note in ipairs(starter.notes) do
     opening[#opening + 1] = "-- " .. note:gsub("%c", " ")

@@ -36,7 +36,8 @@ function features.dimension(name, set)
   local places, codes = {}, {}
   for place, value in ipairs(values) do
     places[value] = place
-    codes[value] = format:pack(place, (place - 1) / (#values - 1), is_power_of_two(value) and 1 or 0)
+    codes[value] =
+      format:pack(place, (place - 1) / (#values - 1), is_power_of_two(value) and 1 or 0)
   end
   local absent = format:pack(-1, -1, -1)
   return { name = name, values = values, places = places, codes = codes, absent = absent }

@@ -137,7 +137,9 @@ function Search:rebuild()
     self.model:fit(scores_of(self.members) --[=[@as number[]]=], self.usual)
   end
   for _, candidate in ipairs(self.taken) do
-    if candidate.seconds == nil and #self.members < model.MOST_TAKEN - 1 then self:enrol(candidate) end
+    if candidate.seconds == nil and #self.members < model.MOST_TAKEN - 1 then
+      self:enrol(candidate)
+    end
   end
   self:add(kept)
   self:add(remove_at_random(self.spare, DRAWN))
@@ -208,8 +210,6 @@ function Search:report(candidate, seconds)
 end
 
 ---@return Candidate[] those that were reported, fastest first
-function Search:ranking()
-  return ranked(self.taken)
-end
+function Search:ranking() return ranked(self.taken) end
 
 return search
