@@ -12,6 +12,6 @@ $(TESTS)/plain: tests/bench/timer/plain.c $(BUILD)/flags
 bench: bench-programs
 	$(TESTS)/run bench timer
 
-.PHONY: bench-gate
-bench-gate: test-programs
-	$(TESTS)/run bench gate
+.PHONY: bench-gate bench-verify
+bench-gate bench-verify: bench-%: test-programs
+	$(TESTS)/run bench $*

@@ -37,6 +37,8 @@ benchmark "bank_conflicts" {
         shared = 4 * n,
         args = { sums, input, n, p.stride, rounds },
       },
+      inputs = { input },
+      outputs = { sums },
       items = threads * rounds * 32,
       check = function()
         local words, of_lane = input:download(), {}

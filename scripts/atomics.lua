@@ -17,6 +17,8 @@ benchmark "add" {
         shared = p.memory == "shared" and 4 * p.counters or 0,
         args = { counters, p.counters, words, N, REPEATS },
       },
+      inputs = { words },
+      outputs = { counters },
       items = N * REPEATS,
       -- With many counters, two processes can settle at speeds that are 5% apart.
       noise = p.counters > 256 and 0.025 or nil,

@@ -10,6 +10,8 @@ local function on_clock(p, api, case)
   local enqueue = case.run
   case.clock, case.cache = p.clock, "warm"
   if p.clock == "host" then
+    -- Verifying would time calls one by one, and these are to follow each other.
+    case.inputs, case.outputs = nil, nil
     case.run = function()
       enqueue()
       api.sync()
@@ -56,6 +58,8 @@ benchmark "scale" {
     local args = { x, y, p.api == "cuda" and p.n or nil }
     return on_clock(p, api, {
       run = scale:bind { threads = p.n, block = 256, args = args },
+      inputs = { x },
+      outputs = { y },
       bytes = 8 * p.n,
       check = function()
         local input = x:download()
@@ -123,6 +127,8 @@ benchmark "matmul" {
     end
     return on_clock(p, api, {
       run = run,
+      inputs = { a, b },
+      outputs = { c },
       flops = 2 * n ^ 3,
       check = function() expect(c, product(n), { rtol = 1e-4 }) end,
     })

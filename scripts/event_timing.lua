@@ -32,6 +32,8 @@ local function iteration()
   return {
     reset = function() data:copy_from(original) end,
     run = iterate:bind { threads = N, block = 256, args = { data, N } },
+    inputs = { original },
+    outputs = { data },
     items = N,
     check = function() expect(data, final, { rtol = 1e-4 }) end,
   }

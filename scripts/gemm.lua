@@ -45,6 +45,8 @@ local function product(p)
     sampler(type):bind { threads = SAMPLES, args = { got, want, places, a, b, c, n, transpose_b } }
   return {
     run = function() cublas.gemm(gemm) end,
+    inputs = { a, b },
+    outputs = { c },
     flops = 2 * batch * n ^ 3,
     check = function()
       sample()

@@ -25,6 +25,8 @@ benchmark "normalize_rows" {
         shared = 4 * ROWS * COLUMNS,
         args = { tiles(y), tiles(x) },
       },
+      inputs = { x },
+      outputs = { y },
       bytes = 8 * #x,
       check = function()
         local want = cuda.alloc("f32", #x)

@@ -48,7 +48,7 @@ benchmark "matmul" {
     local b = cuda.alloc("f32", n * n):fill("random", signed)
     local c = cuda.alloc("f32", n * n)
     local function by_cublas(into) cublas.gemm { a = a, b = b, c = into, m = n, n = n, k = n } end
-    local case = { flops = 2 * n ^ 3 }
+    local case = { inputs = { a, b }, outputs = { c }, flops = 2 * n ^ 3 }
     if p.by == "cublas" then
       case.run = function() by_cublas(c) end
     else

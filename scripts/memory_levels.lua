@@ -3,7 +3,8 @@
 -- Latency is one thread following a ring of pointers, one in each 128-byte line, timed inside the
 -- kernel. For bandwidth through shared memory and L1, every SM reads the whole set, and all read
 -- the same lines at about the same time. Through L2 the SMs divide the set and pass L1 by. The two
--- series therefore do not join, and L2's own rate is the second one's.
+-- series therefore do not join, and L2's own rate is the second one's. No case is verified, as the
+-- passes between its calls would change what the caches hold.
 local L1_SIZES = { 16 * KiB, 64 * KiB, 128 * KiB, 192 * KiB, 256 * KiB, 384 * KiB, MiB }
 local L2_SIZES = {}
 for i, mib in ipairs { 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 512 } do

@@ -30,6 +30,8 @@ benchmark "pipeline" {
           chunk()
         end
       end,
+      inputs = { input },
+      outputs = { output },
       bytes = 8 * N,
       check = function()
         local want = cuda.alloc("f32", N)

@@ -29,6 +29,8 @@ benchmark "fma" {
     return {
       cache = "warm",
       run = module:kernel(chains):bind { threads = threads, args = { y, x, C, STEPS } },
+      inputs = { x },
+      outputs = { y },
       flops = flops,
       metrics = function(seconds)
         return { limit_tflops = limit / 1e12, percent_of_limit = 100 * flops / seconds / limit }

@@ -29,6 +29,8 @@ benchmark "sum" {
     return {
       reset = function() total:memset(0) end,
       run = launch(p, total, words),
+      inputs = { words },
+      outputs = { total },
       bytes = 4 * p.n,
       check = function()
         local want = cuda.alloc("u32", 1):fill(0)
@@ -47,6 +49,8 @@ benchmark "copy" {
     local words, copy = cuda.alloc("u32", p.n):fill "random", cuda.alloc("u32", p.n)
     return {
       run = function() copy:copy_from(words) end,
+      inputs = { words },
+      outputs = { copy },
       bytes = 8 * p.n,
       check = function() expect(copy, words) end,
     }

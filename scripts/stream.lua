@@ -15,6 +15,8 @@ local function dot(p, a, b)
   return {
     reset = function() total:memset(0) end,
     run = kernel "dot":bind { threads = p.n // 32, block = p.block, args = args },
+    inputs = { a, b },
+    outputs = { total },
     bytes = 8 * p.n,
     check = function()
       local want = cuda.alloc("f64", 1):fill(0)
@@ -34,6 +36,8 @@ local function elementwise(p, a, b)
   })[p.op]
   return {
     run = kernel(p.op):bind { threads = count, block = p.block, args = op.args },
+    inputs = { a, op.of_b ~= 0 and b or nil },
+    outputs = { out },
     bytes = (op.of_b == 0 and 8 or 12) * p.n,
     check = function()
       local want = cuda.alloc("f32", p.n)

@@ -7,6 +7,8 @@ benchmark "scale" {
     local x, y = vulkan.alloc("f32", p.n):fill "iota", vulkan.alloc("f32", p.n)
     return {
       run = vulkan.kernel { file = "scale.wgsl" }:bind { threads = p.n, args = { x, y } },
+      inputs = { x },
+      outputs = { y },
       cache = "warm",
       bytes = 8 * p.n,
       check = function()

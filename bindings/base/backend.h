@@ -9,6 +9,7 @@
 #include "bindings/base/element_math.h"
 #include "bindings/base/facts.h"
 #include "bindings/base/status.h"
+#include "bindings/base/sweep.h"
 #include "bindings/base/timer.h"
 
 #include <stdbool.h>
@@ -35,6 +36,19 @@ static inline char *memory_address(Memory memory) {
 
 static inline bool memory_overlaps(Memory a, Memory b) {
     return a.handle == b.handle && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+}
+
+/* Whole words, at a multiple of their size. A marked word is four of the byte `mark`. */
+typedef struct {
+    Memory memory;
+    SweepAction action;
+    unsigned char mark;
+} SweepRange;
+
+/* For memory that has an address. */
+static inline SweepWords sweep_words(const SweepRange *range) {
+    return (SweepWords){(unsigned *)memory_address(range->memory), range->memory.bytes / 4,
+                        range->action, range->mark * 0x01010101U};
 }
 
 /* ---- Work ---- */
@@ -69,6 +83,8 @@ typedef struct Backend {
     /* Optional: whether work so far has changed, for good, what later work costs in this process.
      */
     bool (*is_altered)(void);
+    /* Optional: takes back what a case has asked the device to keep for it. */
+    Status (*end_case)(void);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
     void (*survey)(Facts *notes);
 
@@ -85,6 +101,8 @@ typedef struct Backend {
     Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
     Status (*convert)(Memory target, Element to, Memory source, Element from);
     Status (*compare)(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
+    /* Sweeps up to SWEEP_MOST_RANGES, on the current queue, and waits. */
+    Status (*sweep)(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
 
     /* Compiling needs no open device. `architecture`, which is optional, names the index-th
      * device's. The caller releases what `compile` gives, whatever the status. */

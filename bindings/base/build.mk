@@ -1,2 +1,2 @@
-# The CUDA kernels behind fill "normal" and convert include this header at run time.
-EMBED += bindings/base/element_data.h
+# The CUDA back end's own kernels include these headers at run time.
+EMBED += bindings/base/element_data.h bindings/base/sweep.h

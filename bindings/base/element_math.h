@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct {
     Bits count, first;
+    double max_abs, max_rel; /* over all elements, whether or not they pass */
 } Mismatches;
 
 ELEMENT_FUNCTION bool element_is_float(Element element) {
@@ -200,6 +201,11 @@ ELEMENT_FUNCTION Bits random_bits(Bits seed, Bits i) {
     return x ^ (x >> 31);
 }
 
+/* The seed of the sequence that starts `count` values later. */
+ELEMENT_FUNCTION Bits random_skip(Bits seed, Bits count) {
+    return seed + count * 0x9E3779B97F4A7C15ULL;
+}
+
 ELEMENT_FUNCTION double pattern_clamp(const Pattern *pattern, double value) {
     return value < pattern->lowest    ? pattern->lowest
            : value > pattern->highest ? pattern->highest
@@ -234,9 +240,19 @@ ELEMENT_FUNCTION bool comparison_is_exact(const Comparison *how) {
            how->rtol == 0 && how->atol == 0;
 }
 
-/* Whether element i of `got` passes; `wanted` is NULL to compare with the comparison's number. */
+/* An error has no relative size where zero is wanted. */
+ELEMENT_FUNCTION void mismatches_note_error(Mismatches *found, double got, double want) {
+    double error = fabs(got - want);
+    if (error > found->max_abs)
+        found->max_abs = error;
+    if (want != 0 && error > found->max_rel * fabs(want))
+        found->max_rel = error / fabs(want);
+}
+
+/* Whether element i of `got` passes; `wanted` is NULL to compare with the comparison's number. It
+ * raises the largest errors in `found`, and leaves the counting to the caller. */
 ELEMENT_FUNCTION bool comparison_passes(const Comparison *how, const void *got, const void *wanted,
-                                        Bits i) {
+                                        Bits i, Mismatches *found) {
     Bits have = element_load(how->element, got, i);
     Bits want = wanted ? element_load(how->wanted_element, wanted, i) : how->bits;
     if (comparison_is_exact(how)) {
@@ -244,8 +260,10 @@ ELEMENT_FUNCTION bool comparison_passes(const Comparison *how, const void *got, 
         bool same_sign = element_is_signed(how->element) == element_is_signed(how->wanted_element);
         return value == element_to_integer(how->wanted_element, want) && (same_sign || value >= 0);
     }
+    double value = element_to_double(how->element, have);
     double number = wanted ? element_to_double(how->wanted_element, want) : how->number;
-    return numbers_close(element_to_double(how->element, have), number, how->rtol, how->atol);
+    mismatches_note_error(found, value, number);
+    return numbers_close(value, number, how->rtol, how->atol);
 }
 
 #endif

@@ -52,6 +52,8 @@ struct Timer {
     /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
      * before `submit`; unavailable, with the reason, where nothing can be held. */
     Status (*begin)(Queue *queue, bool hold);
+    /* Optional, before `begin`: lets `flush` evict the lines that work has pinned. */
+    Status (*unpin)(void);
     /* Evicts the device's last-level cache, leaving no dirty lines. */
     Status (*flush)(void);
     /* The two stamps. They bracket all work between them, on whatever queue. */

@@ -9,7 +9,9 @@
 #include "bindings/cuda/device/lifetime.h"
 #include "bindings/cuda/device/memory.h"
 #include "bindings/cuda/device/module.h"
+#include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
+#include "bindings/cuda/device/sweep.h"
 #include "bindings/cuda/device/timer.h"
 #include "bindings/cuda/dry/dry.h"
 #include "bindings/cuda/profile/auditor.h"
@@ -29,6 +31,7 @@ const Backend cuda_backend = {
     .close = device_close,
     .make_dry = dry_install,
     .is_altered = queues_have_spread,
+    .end_case = persist_end_case,
     .survey = survey,
 
     .pins = true,
@@ -40,6 +43,7 @@ const Backend cuda_backend = {
     .fill = memory_fill,
     .convert = memory_convert,
     .compare = memory_compare,
+    .sweep = sweep_device,
 
     .architecture = module_architecture,
     .compile = compile_source,

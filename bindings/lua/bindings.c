@@ -9,7 +9,7 @@
 #include "bindings/lua/kernel/code.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
-#include "bindings/lua/verify/operand.h"
+#include "bindings/lua/verify/findings.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -134,11 +134,14 @@ static int configure(lua_State *L) {
     return 0;
 }
 
-/* begin_case(seed, trusted) */
+/* begin_case(seed, trusted, guarded) */
 static int begin_case(lua_State *L) {
     buffer_set_trusted(lua_toboolean(L, 2));
     buffer_seed_fills((Bits)luaL_checkinteger(L, 1));
-    buffer_set_poison(true);
+    buffer_set_in_run(false);
+    buffer_forget_allocations(L);
+    guards_switch(lua_toboolean(L, 3));
+    findings_forget(L);
     activity_begin(NULL);
     scope_begin();
     return 0;
@@ -150,8 +153,11 @@ static int end_case(lua_State *L) {
     const Backend *first = devices_first_used();
     lua_pushstring(L, first ? first->name : NULL);
     Status status = devices_wait();
+    if (status == STATUS_OK)
+        status = devices_restore();
     lua_pushstring(L, status == STATUS_OK ? NULL : status_message());
     lua_pushboolean(L, status == STATUS_FATAL);
+    guards_switch(false);
     scope_end();
     devices_end_case();
     return 3;
@@ -170,16 +176,9 @@ static int close_devices(lua_State *L) {
 
 int bindings_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"globals", globals},
-        {"read_array", array_read},
-        {"survey", survey},
-        {"configure", configure},
-        {"begin_case", begin_case},
-        {"end_case", end_case},
-        {"altered", altered},
-        {"close", close_devices},
-        {"describe_operand", operand_describe},
-        {NULL, NULL},
+        {"globals", globals},     {"read_array", array_read}, {"survey", survey},
+        {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
+        {"altered", altered},     {"close", close_devices},   {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

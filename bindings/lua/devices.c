@@ -86,6 +86,14 @@ Status devices_wait(void) {
     return STATUS_OK;
 }
 
+Status devices_restore(void) {
+    for (size_t i = 0; i < used.count; i++) {
+        if (used.items[i]->end_case)
+            TRY(used.items[i]->end_case());
+    }
+    return STATUS_OK;
+}
+
 bool devices_altered(void) {
     for (size_t i = 0; i < opened.count; i++) {
         if (opened.items[i]->is_altered && opened.items[i]->is_altered())

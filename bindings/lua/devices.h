@@ -24,6 +24,9 @@ const Backend *devices_first_used(void);
 /* Waits for every device that this case has used. */
 Status devices_wait(void);
 
+/* Has each of them take back what this case asked it to keep. */
+Status devices_restore(void);
+
 /* Whether any open device is no longer as a new process would find it. */
 bool devices_altered(void);
 

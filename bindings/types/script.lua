@@ -20,7 +20,7 @@
 ---@class gpubench.Case
 ---@field run? function|gpubench.Launch|gpubench.Graph what is timed
 ---@field reset? function|gpubench.Launch|gpubench.Graph runs untimed before every call of `run`
----@field check? function runs once, after the first `run`; fails by an error, false or nil, why
+---@field check? function follows the first `run`; fails by an error, false or nil, why
 ---@field inputs? gpubench.Buffer[] what `run` reads and must not change
 ---@field outputs? any[] buffers that `run` writes, or bound functions for what they return
 ---@field clock? "gpu"|"host"|"manual" default "gpu"; under "manual", `run` returns its own seconds

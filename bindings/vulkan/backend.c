@@ -6,12 +6,14 @@
 #include "bindings/vulkan/kernel.h"
 #include "bindings/vulkan/memory.h"
 #include "bindings/vulkan/spirv.h"
+#include "bindings/vulkan/sweep.h"
 #include "bindings/vulkan/timer.h"
 
 static void close_device(void) {
     if (vulkan.device) {
         commands_wait();
         vulkan_timer_close();
+        vulkan_sweep_close();
         vulkan_collect_launches(UINT64_MAX);
         vulkan_staging_close();
         commands_close();
@@ -43,6 +45,7 @@ static Backend backend = {
     .free = vulkan_free,
     .copy = vulkan_copy,
     .memset = vulkan_memset,
+    .sweep = vulkan_sweep,
 
     .compile = spirv_compile,
 

@@ -1,6 +1,7 @@
 #include "runner/modules/trial.h"
 #include "runner/modules/json.h"
 
+#include "bindings/base/clock.h"
 #include "bindings/base/telemetry.h"
 #include "bindings/lua/activity.h"
 #include "bindings/lua/buffer/buffer.h"
@@ -11,22 +12,24 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-/* Stack slots of trial.run. A script's error waits in FAILURE while the loop unwinds. */
-enum { PLAN = 1, HANDLER, RUN, RESET, CHECK, FAILURE };
+/* Stack slots of a trial's steps. A script's error waits in FAILURE while the loop unwinds. */
+enum { PLAN = 1, HANDLER, RUN, RESET, FAILURE };
 
-/* The upvalue of trial.run. */
+/* The upvalue of those steps. */
 typedef struct {
     Watchdog watchdog;
     Meter meter;
+    FirstCall first;
+    Sample retake;
 } Instruments;
 
 /* The context of a case's Work. */
 typedef struct {
     lua_State *L;
-    const char
-        *range; /* under --once the first call stands in it, so that a profiler can pick it */
+    const char *range; /* under --once, around the first call, so that a profiler can pick it */
     bool in_range;
     const Backend *native; /* that a native module may give work to, from `run` */
+    double resetting;      /* seconds so far */
 } Trial;
 
 /* repeat_calls(function, count), so that many calls share one protected entry. */
@@ -66,9 +69,9 @@ static Status run(void *context, size_t calls, double *seconds) {
     const Backend *native = ((Trial *)context)->native;
     if (native)
         activity_note_foreign(&activity, native);
-    buffer_set_poison(false);
+    buffer_set_in_run(true);
     Status status = call_slot(L, RUN, calls);
-    buffer_set_poison(true);
+    buffer_set_in_run(false);
     if (status != STATUS_OK || !seconds)
         return status;
     if (lua_type(L, -1) != LUA_TNUMBER)
@@ -89,8 +92,12 @@ static Status run_in_range(void *context, size_t calls, double *seconds) {
 }
 
 static Status reset(void *context) {
-    TRY(call_slot(((Trial *)context)->L, RESET, 1));
-    return devices_wait();
+    Trial *trial = context;
+    double began = clock_now();
+    TRY(call_slot(trial->L, RESET, 1));
+    TRY(devices_wait());
+    trial->resetting += clock_now() - began;
+    return STATUS_OK;
 }
 
 static Status wait_for_devices(void *context) {
@@ -185,39 +192,68 @@ static MeasureRequest read_request(lua_State *L) {
     };
 }
 
-static int run_trial(lua_State *L) {
-    Meter *meter = &((Instruments *)lua_touserdata(L, lua_upvalueindex(1)))->meter;
+static Instruments *own_instruments(lua_State *L) {
+    return lua_touserdata(L, lua_upvalueindex(1));
+}
+
+/* Fills the stack's slots from the plan. */
+static Work open_work(lua_State *L, Trial *trial) {
     lua_settop(L, HANDLER);
     option_push(L, PLAN, "run");
     bool resets = option_push(L, PLAN, "reset");
-    bool checks = option_push(L, PLAN, "check");
     lua_pushnil(L);
+    *trial = (Trial){.L = L, .range = option_string(L, PLAN, "range")};
+    bool on_gpu_clock = read_request(L).clock == MEASURE_GPU;
+    if (on_gpu_clock && lua_isfunction(L, RUN) && option_boolean(L, PLAN, "native"))
+        trial->native = foreign_use_for_native_code(L);
+    return (Work){.run = run,
+                  .reset = resets ? reset : NULL,
+                  .wait = wait_for_devices,
+                  .context = trial,
+                  .activity = &activity,
+                  .verifying = option_boolean(L, PLAN, "verifying") ? &trial->resetting : NULL};
+}
+
+static const Backend *backend_of(const FirstCall *first) {
+    return first->activity.backend ? first->activity.backend : first->activity.touched;
+}
+
+static int step_first(lua_State *L) {
+    Instruments *instruments = own_instruments(L);
+    Trial trial;
+    Work work = open_work(L, &trial);
+    FirstCall *first = &instruments->first;
+    instruments->retake = (Sample){0};
+    raise_failure(L, call_first(&instruments->meter, work, read_request(L).clock, first));
+    Facts seen = {0};
+    facts_text(&seen, "backend", "%s", backend_of(first) ? backend_of(first)->name : "host");
+    facts_flag(&seen, "uses_device", first->activity.backend != NULL);
+    facts_flag(&seen, "uses_host_memory", first->activity.uses_host_memory);
+    facts_push(L, &seen);
+    return 1;
+}
+
+static int step_measure(lua_State *L) {
+    Instruments *instruments = own_instruments(L);
+    Trial trial;
+    Work work = open_work(L, &trial);
     MeasureRequest request = read_request(L);
-    Trial trial = {.L = L, .range = option_string(L, PLAN, "range")};
-    if (request.clock == MEASURE_GPU && lua_isfunction(L, RUN) && option_boolean(L, PLAN, "native"))
-        trial.native = foreign_use_for_native_code(L);
-    Work work = {run, resets ? reset : NULL, wait_for_devices, &trial, &activity};
-    FirstCall first = {0};
-    raise_failure(L, call_first(meter, work, request.clock, &first));
-    if (checks) {
-        raise_failure(L, call_function(L, CHECK, 1));
-        raise_failure(L, devices_wait());
-    }
-    const Activity *seen = &first.activity;
-    const Backend *backend = seen->backend ? seen->backend : seen->touched;
-    if (option_boolean(L, PLAN, "timed")) {
-        Measurement measurement;
-        raise_failure(L, measure(meter, &work, &first, &request, &measurement));
-        push_measurement(L, &measurement, backend);
-    } else {
-        lua_newtable(L);
-    }
-    lua_pushstring(L, backend ? backend->name : "host");
-    lua_setfield(L, -2, "backend");
-    lua_pushboolean(L, seen->backend != NULL);
-    lua_setfield(L, -2, "uses_device");
-    lua_pushboolean(L, seen->uses_host_memory);
-    lua_setfield(L, -2, "uses_host_memory");
+    Measurement result;
+    raise_failure(L, devices_wait());
+    raise_failure(L, measure(&instruments->meter, &work, &instruments->first, &request, &result));
+    instruments->retake = result.retake;
+    push_measurement(L, &result, backend_of(&instruments->first));
+    return 1;
+}
+
+static int step_again(lua_State *L) {
+    Sample retake = own_instruments(L)->retake;
+    luaL_argcheck(L, retake.calls > 0, PLAN, "it has not been measured");
+    Trial trial;
+    Work work = open_work(L, &trial);
+    double seconds = 0;
+    raise_failure(L, measure_again(retake, &work, &seconds));
+    lua_pushnumber(L, seconds);
     return 1;
 }
 
@@ -234,6 +270,7 @@ static int close_instruments(lua_State *L) {
 
 static void push_instruments(lua_State *L) {
     Instruments *instruments = lua_newuserdatauv(L, sizeof *instruments, 0);
+    *instruments = (Instruments){0};
     watchdog_init(&instruments->watchdog);
     Host host = host_real(&instruments->watchdog);
     /* Making a context raises the card's clocks too, and a worker does that first. */
@@ -245,8 +282,11 @@ static void push_instruments(lua_State *L) {
 }
 
 int trial_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"run", run_trial}, {"is_replayable", is_replayable}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"first", step_first},
+                                         {"measure", step_measure},
+                                         {"again", step_again},
+                                         {"is_replayable", is_replayable},
+                                         {NULL, NULL}};
     luaL_newlibtable(L, functions);
     push_instruments(L);
     luaL_setfuncs(L, functions, 1);

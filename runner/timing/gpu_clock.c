@@ -49,13 +49,18 @@ Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work) {
     };
 }
 
-/* The work and its reference are sampled alike, or the offset would not hold. */
-static Status take(GpuClock *clock, const Work *work, Reading *reading) {
+Sample gpu_clock_next_sample(const GpuClock *clock, const Work *work) {
     Sample sample = gpu_clock_device_sample(clock, work);
     if (gpu_clock_is_on_host(clock)) {
         sample.span = SPAN_HOST;
         sample.flush = clock->cold ? FLUSH_APART : FLUSH_NONE;
     }
+    return sample;
+}
+
+/* The work and its reference are sampled alike, or the offset would not hold. */
+static Status take(GpuClock *clock, const Work *work, Reading *reading) {
+    Sample sample = gpu_clock_next_sample(clock, work);
     TRY(sample_take(&sample, reading));
     clock->foreign |= reading->activity.foreign_calls > 0;
     /* Work that strayed from the stamps may still be running. */

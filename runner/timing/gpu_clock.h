@@ -26,6 +26,9 @@ typedef struct {
 /* How the work, or anything to be compared with it, is now sampled between the timer's stamps. */
 Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work);
 
+/* The same, or on the host once the work has moved there. */
+Sample gpu_clock_next_sample(const GpuClock *clock, const Work *work);
+
 void gpu_clock_give_up_gate(GpuClock *clock, const char *reason);
 
 static inline bool gpu_clock_is_on_host(const GpuClock *clock) {

@@ -21,6 +21,9 @@
 #define HOST_SAMPLE_SECONDS 1e-3
 #define HOST_SAMPLE_SECONDS_WITH_DEVICE 10e-3
 
+/* So much verifying is not counted against the time limit. */
+#define MOST_VERIFYING_SECONDS 4.0
+
 enum { FEWEST_SAMPLES = 3, FEW_SAMPLES = 10, ENOUGH_SAMPLES = 30, MOST_SAMPLES = 1 << 22 };
 
 typedef struct {
@@ -78,6 +81,10 @@ static double elapsed(const Loop *loop) {
     return fmax(host_now(loop->host) - loop->began, loop->device_seconds);
 }
 
+static double uncounted(const Loop *loop) {
+    return loop->work->verifying ? fmin(*loop->work->verifying, MOST_VERIFYING_SECONDS) : 0;
+}
+
 static Status conclude(Loop *loop, Measurement *result) {
     const MeasureRequest *request = loop->request;
     double floor = request->clock == MEASURE_GPU ? RESOLUTION : 0, offset_width = 0;
@@ -117,7 +124,7 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
         TRY(add_reading(loop));
         size_t count = loop->readings.count;
         looked_at = count < looked_at ? 0 : looked_at;
-        bool out_of_time = count >= FEWEST_SAMPLES && elapsed(loop) >= limit;
+        bool out_of_time = count >= FEWEST_SAMPLES && elapsed(loop) >= limit + uncounted(loop);
         if (!out_of_time && count < MOST_SAMPLES &&
             (count < FEW_SAMPLES || count < looked_at + looked_at / 4))
             continue;
@@ -176,6 +183,14 @@ static Status account_for_foreign(Loop *loop, Measurement *result) {
     return STATUS_OK;
 }
 
+static Sample retake_of(const Loop *loop) {
+    MeasureClock clock = loop->request->clock;
+    if (clock == MEASURE_GPU)
+        return gpu_clock_next_sample(&loop->gpu, NULL);
+    return (Sample){
+        .calls = 1, .span = clock == MEASURE_HOST ? SPAN_HOST : SPAN_CALL, .host = loop->host};
+}
+
 static Status run_loop(Loop *loop, Measurement *result) {
     const MeasureRequest *request = loop->request;
     if (request->clock == MEASURE_GPU) {
@@ -198,6 +213,7 @@ static Status run_loop(Loop *loop, Measurement *result) {
     result->stdev = stats_stdev(loop->readings.sorted, result->samples);
     result->elapsed = host_now(loop->host) - loop->began;
     memcpy(result->ungated, loop->gpu.ungated, sizeof result->ungated);
+    result->retake = retake_of(loop);
     return STATUS_OK;
 }
 
@@ -245,4 +261,15 @@ Status measure(Meter *meter, const Work *work, const FirstCall *first,
     if (on_device)
         meter->last_busy = host_now(host);
     return status;
+}
+
+Status measure_again(Sample retake, const Work *work, double *seconds) {
+    bool is_manual = retake.span == SPAN_CALL;
+    Reading reading;
+    retake.work = work;
+    retake.returned = is_manual ? seconds : NULL;
+    TRY(sample_take(&retake, &reading));
+    if (!is_manual)
+        *seconds = reading.seconds;
+    return work->wait(work->context);
 }

@@ -41,6 +41,7 @@ typedef struct {
     char ungated[ACTIVITY_REASON_SIZE];
     bool on_host; /* foreign code that could not be gated was timed there */
     Audit audit;
+    Sample retake; /* for measure_again */
 } Measurement;
 
 /* Calls the work once, untimed, and leaves the devices idle. Fails if `clock` cannot time it. */
@@ -50,5 +51,8 @@ Status measure_first_call(const Meter *meter, const Work *work, MeasureClock clo
 /* The devices must be idle. */
 Status measure(Meter *meter, const Work *work, const FirstCall *first,
                const MeasureRequest *request, Measurement *result);
+
+/* Times one more call as a measurement did, offset and all, and leaves the devices idle. */
+Status measure_again(Sample retake, const Work *work, double *seconds);
 
 #endif

@@ -68,6 +68,8 @@ static Status flush_if_apart(Taking *taking) {
 static Status device_begin(Taking *taking) {
     const Sample *sample = taking->sample;
     TRY(flush_if_apart(taking));
+    if (sample->flush == FLUSH_QUEUED && sample->timer->unpin)
+        TRY(sample->timer->unpin());
     Status status = sample->timer->begin(sample->queue, sample->hold);
     if (sample->hold && status == STATUS_UNAVAILABLE) {
         note_gate(taking->reading, GATE_REFUSED, status_message());

@@ -14,6 +14,8 @@ typedef struct {
     void *context;
     /* Where `run` notes what it asks of the devices; NULL for work that notes nothing. */
     Activity *activity;
+    /* Optional: the seconds that `reset` has spent verifying, which the time limit leaves out. */
+    const double *verifying;
 } Work;
 
 #endif

@@ -1,5 +1,6 @@
 /* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
 #include "bindings/base/element_data.h"
+#include "bindings/base/sweep.h"
 #include "tests/support/sim.h"
 
 #include <malloc.h>
@@ -91,11 +92,15 @@ void sim_run_builtin(const char *name, void **arguments) {
             Bits bits = element_load(from, *(void **)arguments[1], i);
             element_store(to, *(void **)arguments[0], i, element_convert(to, from, bits));
         }
+    } else if (strcmp(name, "gpubench_sweep") == 0) {
+        const SweepPlan *plan = arguments[0];
+        for (unsigned i = 0; i < plan->count; i++)
+            (*(Swept **)arguments[1])[i] = sweep_on_host(plan->ranges[i], plan->salt);
     } else if (strcmp(name, "gpubench_compare") == 0) {
         Mismatches *found = *(void **)arguments[4];
         for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {
-            if (!comparison_passes(arguments[3], *(void **)arguments[0], *(void **)arguments[1],
-                                   i) &&
+            if (!comparison_passes(arguments[3], *(void **)arguments[0], *(void **)arguments[1], i,
+                                   found) &&
                 found->count++ == 0)
                 found->first = i;
         }

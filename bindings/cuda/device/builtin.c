@@ -20,6 +20,7 @@ typedef struct {
 static Unit common = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=1"};
 static Unit general = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=0"};
 static Unit data = {.file = "bindings/cuda/device/data.cu"};
+static Unit sweep = {.file = "bindings/cuda/device/sweep.cu"};
 static pthread_t compiler;
 static bool compiling;
 
@@ -32,6 +33,7 @@ static struct {
     {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
     {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
     {"gpubench_normal", &data, NULL},  {"gpubench_convert", &data, NULL},
+    {"gpubench_sweep", &sweep, NULL},
 };
 
 static SourceFile embedded_source(const char *name) {
@@ -42,7 +44,8 @@ static SourceFile embedded_source(const char *name) {
 
 static Status compile(Unit *unit) {
     SourceFile headers[] = {embedded_source("bindings/base/element_math.h"),
-                            embedded_source("bindings/base/element_data.h")};
+                            embedded_source("bindings/base/element_data.h"),
+                            embedded_source("bindings/base/sweep.h")};
     Source source = {.file = embedded_source(unit->file),
                      .defines = {&unit->define, unit->define ? 1 : 0},
                      .headers = headers,
@@ -80,6 +83,7 @@ void builtins_close(void) {
     unload(&common);
     unload(&general);
     unload(&data);
+    unload(&sweep);
     for (Builtin builtin = 0; builtin < BUILTINS; builtin++)
         kernels[builtin].function = NULL;
 }

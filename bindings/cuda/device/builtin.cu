@@ -39,13 +39,19 @@ extern "C" __global__ void gpubench_compare(const void *got, const void *wanted,
     if (COMMON)
         how.element = how.wanted_element = ELEMENT_F32;
     Bits stride = (Bits)gridDim.x * blockDim.x, wrong = 0, first = 0;
+    Mismatches own = {0, 0, 0, 0};
 #pragma unroll 1
     for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
-        if (!comparison_passes(&how, got, wanted, i) && wrong++ == 0)
+        if (!comparison_passes(&how, got, wanted, i, &own) && wrong++ == 0)
             first = i;
     }
     if (wrong) {
         atomicAdd(&found->count, wrong);
         atomicMin(&found->first, first);
     }
+    // Doubles that are not negative are in the order of their bits.
+    if (own.max_abs > found->max_abs)
+        atomicMax((Bits *)&found->max_abs, double_to_bits(own.max_abs));
+    if (own.max_rel > found->max_rel)
+        atomicMax((Bits *)&found->max_rel, double_to_bits(own.max_rel));
 }

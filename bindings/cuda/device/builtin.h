@@ -15,6 +15,7 @@ typedef enum {
     BUILTIN_COMPARE,
     BUILTIN_NORMAL,
     BUILTIN_CONVERT,
+    BUILTIN_SWEEP,
     BUILTINS
 } Builtin;
 

@@ -30,6 +30,9 @@ typedef CUresult (*PFN_cuCtxWaitEvent_v12050)(CUcontext, CUevent);
     X(DevicePrimaryCtxRelease, 11000)                                                              \
     X(CtxSetCurrent, 4000)                                                                         \
     X(CtxSynchronize, 2000)                                                                        \
+    X(CtxGetLimit, 3010)                                                                           \
+    X(CtxSetLimit, 3010)                                                                           \
+    X(CtxResetPersistingL2Cache, 11000)                                                            \
     X(CtxRecordEvent, 12050)                                                                       \
     X(CtxWaitEvent, 12050)                                                                         \
     X(MemGetInfo, 3020)                                                                            \
@@ -55,6 +58,8 @@ typedef CUresult (*PFN_cuCtxWaitEvent_v12050)(CUcontext, CUevent);
     X(StreamCreate, 2000)                                                                          \
     X(StreamDestroy, 4000)                                                                         \
     X(StreamSynchronize, 2000)                                                                     \
+    X(StreamGetAttribute, 11000)                                                                   \
+    X(StreamSetAttribute, 11000)                                                                   \
     X(StreamWaitEvent, 3020)                                                                       \
     X(StreamWaitValue32, 11070)                                                                    \
     X(StreamBeginCapture, 10010)                                                                   \

@@ -5,7 +5,9 @@
 #include "bindings/cuda/device/builtin.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
+#include "bindings/cuda/device/sweep.h"
 #include "bindings/cuda/device/timer.h"
 
 static Status open_steps(int index) {
@@ -17,6 +19,7 @@ static Status open_steps(int index) {
     telemetry_start(uuid);
     TRY(CU(DevicePrimaryCtxRetain, &cuda_device.context, cuda_device.handle));
     TRY(CU(CtxSetCurrent, cuda_device.context));
+    TRY(persist_open());
     return queues_open();
 }
 
@@ -30,6 +33,7 @@ Status device_open(int index) {
 void device_close(void) {
     gemm_close();
     timer_close();
+    sweep_close();
     builtins_close();
     queues_close();
     compile_forget();

@@ -5,6 +5,7 @@
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/foreign.h"
 #include "bindings/cuda/device/memory.h"
+#include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
 
 #include <stdatomic.h>
@@ -220,6 +221,7 @@ void timer_close(void) {
 const Timer cuda_timer = {
     .prepare = timer_prepare,
     .begin = timer_begin,
+    .unpin = persist_unpin,
     .flush = timer_flush,
     .start = timer_start,
     .stop = timer_stop,

@@ -7,12 +7,11 @@
 
 #include <stdlib.h>
 
-enum { POISON = 0xFF };
+static bool is_in_run;
+static lua_Integer allocations;
 
-static bool poison_new_memory = true;
-
-void buffer_set_poison(bool poison) {
-    poison_new_memory = poison;
+void buffer_set_in_run(bool in_run) {
+    is_in_run = in_run;
 }
 
 static void release(Resource *resource) {
@@ -21,19 +20,31 @@ static void release(Resource *resource) {
     buffer->shape = NULL;
     if (!buffer->owns_memory)
         return;
+    if (buffer->guard)
+        guard_remove(buffer->guard, !is_in_run && !activity_capturing());
     storage_let_go(buffer->storage);
     if (resource->backend)
         storage_sweep();
 }
 
-static void open_as_owner(Buffer *buffer, Element element) {
+static void open_as_owner(Buffer *buffer, Element element, GuardRoom room) {
     buffer->memory = storage_memory(buffer->storage);
+    buffer->resource.bytes = buffer->memory.bytes;
+    buffer->memory.offset += room.before;
+    buffer->memory.bytes -= room.before + room.after;
     buffer->element = element;
     buffer->count = buffer->memory.bytes / element_size(element);
     buffer->owns_memory = true;
-    buffer->resource.bytes = buffer->memory.bytes;
     buffer->resource.release_waits = buffer->resource.backend != NULL;
     resource_open(&buffer->resource);
+}
+
+static void set_guards(lua_State *L, Buffer *buffer, GuardRoom room) {
+    raise_push_where(L);
+    const char *name = lua_pushfstring(L, "%sthis buffer of %I %s", lua_tostring(L, -1),
+                                       (lua_Integer)buffer->count, element_name(buffer->element));
+    raise_unless_ok(L, guard_set(buffer_region(buffer), room, name, &buffer->guard));
+    lua_pop(L, 2);
 }
 
 Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
@@ -49,13 +60,21 @@ Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element e
     }
     scope_relieve(L, false);
     Buffer *buffer = resource_new(L, &buffer_class, backend);
-    Status status = storage_allocate(backend, place, bytes, &buffer->storage);
+    GuardRoom room = is_in_run ? (GuardRoom){0} : guard_room(place, bytes);
+    size_t guarded = room.before + bytes + room.after;
+    Status status = storage_allocate(backend, place, guarded, &buffer->storage);
     if (status == STATUS_FAILED) {
         scope_relieve(L, true);
+        status = storage_allocate(backend, place, guarded, &buffer->storage);
+    }
+    if (status == STATUS_FAILED && guarded > bytes) {
+        room = (GuardRoom){0};
         status = storage_allocate(backend, place, bytes, &buffer->storage);
     }
     raise_unless_ok(L, status);
-    open_as_owner(buffer, element);
+    open_as_owner(buffer, element, room);
+    if (room.after > 0)
+        set_guards(L, buffer, room);
     return buffer;
 }
 
@@ -97,7 +116,7 @@ Buffer *buffer_push_foreign(lua_State *L, const Backend *backend, Place place, v
     }
     Buffer *buffer = lua_touserdata(L, -1);
     raise_unless_ok(L, storage_borrow(backend, loan.memory, lender, &buffer->storage));
-    open_as_owner(buffer, element);
+    open_as_owner(buffer, element, (GuardRoom){0});
     buffer_set_shape(L, buffer, shape);
     return buffer;
 }
@@ -111,12 +130,36 @@ Status buffer_hold(const Buffer *buffer, Storage **held) {
     return STATUS_OK;
 }
 
+void buffer_forget_allocations(lua_State *L) {
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_pushliteral(L, "k");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+    lua_setfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS);
+}
+
+/* Of the buffer on top of the stack. */
+static void note_allocation(lua_State *L) {
+    if (lua_getfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS) == LUA_TTABLE) {
+        lua_pushvalue(L, -2);
+        lua_createtable(L, 0, 2);
+        lua_pushinteger(L, ++allocations);
+        lua_setfield(L, -2, "order");
+        raise_push_where(L);
+        lua_setfield(L, -2, "place");
+        lua_rawset(L, -3);
+    }
+    lua_pop(L, 1);
+}
+
 int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
     Element element = element_check(L, 1);
     size_t count = (size_t)value_integer(L, 2, "the number of elements", 1, LUA_MAXINTEGER);
     Buffer *buffer = buffer_push(L, backend, place, element, count);
-    if (!poison_new_memory)
+    if (is_in_run)
         return 1;
+    note_allocation(L);
     if (place == PLACE_DEVICE) {
         /* The wait keeps this from overwriting what another stream is about to put there. */
         raise_unless_ok(L, backend->memset(buffer->memory, POISON, NULL));

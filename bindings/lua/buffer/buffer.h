@@ -4,6 +4,7 @@
 
 #include "bindings/lua/buffer/storage.h"
 #include "bindings/lua/scope.h"
+#include "bindings/lua/verify/guard.h"
 
 enum { SHAPE_MOST_AXES = 64 }; /* as in NumPy */
 
@@ -20,6 +21,7 @@ typedef struct {
     size_t count;
     Shape *shape;     /* NULL for a flat one; buffer_shape reads either */
     Storage *storage; /* NULL for a module's global */
+    Guard *guard;     /* NULL for none */
     bool owns_memory; /* holds its storage: false for a view, or a module's global */
 } Buffer;
 
@@ -31,6 +33,10 @@ static inline Buffer *buffer_check(lua_State *L, int index, const char *what) {
 
 static inline bool buffer_on_device(const Buffer *buffer) {
     return buffer->memory.place == PLACE_DEVICE;
+}
+
+static inline Region buffer_region(const Buffer *buffer) {
+    return (Region){buffer->resource.backend, buffer->memory};
 }
 
 static inline Memory buffer_slice(const Buffer *buffer, size_t first, size_t count) {
@@ -74,8 +80,13 @@ Shape shape_check(lua_State *L, int index, size_t count);
 /* Pushes the shape as Python writes a tuple. */
 const char *shape_text(lua_State *L, const Shape *shape);
 
-/* Allocation inside `run` is being measured, and so is not followed by a memset. */
-void buffer_set_poison(bool poison);
+/* Allocation inside `run` is being measured, and so gets neither poison nor guards. */
+void buffer_set_in_run(bool in_run);
+
+/* Starts the case's table of what buffer_alloc has poisoned, from buffer to { order, place }. Its
+ * keys are weak, and it is in Lua's registry under this name. */
+#define BUFFER_ALLOCATIONS "gpubench.allocations"
+void buffer_forget_allocations(lua_State *L);
 
 /* buffer:save is refused unless scripts are trusted, and writes nothing on a dry run. */
 void buffer_set_trusted(bool trusted);

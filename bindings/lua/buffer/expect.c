@@ -3,6 +3,7 @@
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
+#include "bindings/lua/verify/findings.h"
 
 #include <stdio.h>
 
@@ -22,7 +23,9 @@ typedef struct {
     Mismatches found;
     Comparison first_how; /* with the value that was wanted of the first bad element */
     size_t checked;
-    size_t stride, unwritten_left; /* for sampling */
+    size_t stride, unwritten_left, changed_left; /* for sampling */
+    unsigned *hashes;                            /* see findings_hashes */
+    bool hashes_are_new;
 } Check;
 
 static void read_tolerances(lua_State *L, Comparison *how) {
@@ -88,11 +91,31 @@ static bool is_sampled(Check *check, const void *chunk, size_t first, size_t i, 
     return true;
 }
 
+/* A sample would miss the one element that a verified call got wrong, so a block that differs from
+ * the last check's is compared whole. */
+static bool block_has_changed(Check *check, const void *chunk, size_t first, size_t i,
+                              size_t count) {
+    if (!check->hashes)
+        return false;
+    unsigned hash = 0, *kept = &check->hashes[(first + i) / FINDINGS_BLOCK];
+    for (size_t k = i; k < count && k < i + FINDINGS_BLOCK; k++) {
+        Bits bits = element_load(check->how.element, chunk, k);
+        hash += sweep_hash((unsigned)bits, k, 0) + sweep_hash((unsigned)(bits >> 32), ~k, 0);
+    }
+    bool has_changed = !check->hashes_are_new && hash != *kept && check->changed_left > 0;
+    *kept = hash;
+    check->changed_left -= has_changed ? FINDINGS_BLOCK : 0;
+    return has_changed;
+}
+
 static void compare_with_function(lua_State *L, Check *check, const void *chunk, size_t first,
                                   size_t count) {
     size_t chosen = first;
+    bool has_changed = false;
     for (size_t i = 0; i < count; i++) {
-        if (!is_sampled(check, chunk, first, i, &chosen))
+        if (i % FINDINGS_BLOCK == 0)
+            has_changed = block_has_changed(check, chunk, first, i, count);
+        if (!is_sampled(check, chunk, first, i, &chosen) && !has_changed)
             continue;
         lua_pushvalue(L, WANTED);
         lua_pushinteger(L, (lua_Integer)first + (lua_Integer)i);
@@ -103,7 +126,7 @@ static void compare_with_function(lua_State *L, Check *check, const void *chunk,
         want_number(L, -1, &check->how);
         lua_pop(L, 1);
         check->checked++;
-        if (!comparison_passes(&check->how, chunk, NULL, i))
+        if (!comparison_passes(&check->how, chunk, NULL, i, &check->found))
             note_mismatch(check, first + i);
     }
 }
@@ -114,7 +137,9 @@ static void compare_on_host(lua_State *L, Check *check) {
     void *wanted =
         check->wanted ? lua_newuserdatauv(L, most * element_size(check->wanted->element), 0) : NULL;
     check->stride = total > MOST_CALLS ? total / SAMPLED_ELEMENTS : 1;
-    check->unwritten_left = SAMPLED_ELEMENTS;
+    check->unwritten_left = check->changed_left = SAMPLED_ELEMENTS;
+    if (check->stride > 1 && lua_isfunction(L, WANTED))
+        check->hashes = findings_hashes(L, total, &check->hashes_are_new);
     for (size_t first = 0; first < total; first += most) {
         size_t count = total - first < most ? total - first : most;
         raise_unless_ok(L, resource_usable(&check->got->resource));
@@ -126,7 +151,7 @@ static void compare_on_host(lua_State *L, Check *check) {
         if (check->wanted)
             raise_unless_ok(L, buffer_read(check->wanted, first, count, wanted));
         for (size_t i = 0; i < count; i++) {
-            if (!comparison_passes(&check->how, got, wanted, i))
+            if (!comparison_passes(&check->how, got, wanted, i, &check->found))
                 note_mismatch(check, first + i);
         }
         check->checked += count;
@@ -207,6 +232,7 @@ int expect_buffer(lua_State *L) {
     } else {
         compare_on_host(L, &check);
     }
+    findings_note(buffer_region(check.got), check.got->element, &check.found);
     if (check.found.count > 0)
         report(L, &check);
     return 0;

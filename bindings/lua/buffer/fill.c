@@ -4,6 +4,7 @@
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/stream.h"
+#include "bindings/lua/verify/refill.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
 
@@ -13,6 +14,7 @@ static Bits run_seed, fills_made;
 void buffer_seed_fills(Bits seed) {
     run_seed = seed;
     fills_made = 0;
+    refills_forget();
     storage_sweep();
 }
 
@@ -169,6 +171,7 @@ int buffer_fill(lua_State *L) {
     } else {
         fill_on_host(L, buffer, &pattern, queue);
     }
+    refills_note(buffer_region(buffer), &pattern);
     lua_settop(L, 1);
     return 1;
 }

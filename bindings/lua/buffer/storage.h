@@ -18,6 +18,7 @@ typedef struct {
 Status storage_allocate(const Backend *backend, Place place, size_t bytes, Storage **storage);
 Status storage_borrow(const Backend *backend, Memory memory, Lender lender, Storage **storage);
 
+/* All of it. A buffer with guards is the part between them. */
 Memory storage_memory(const Storage *storage);
 
 /* Any thread may call these two, at any time, and neither waits for a device. When the last hold

@@ -73,9 +73,7 @@ local FLAGS = {
   kernels = {
     "DIR",
     "Look here first for kernels. Given twice to run, compare the two.",
-    function(text)
-      return files.kind(text) == "folder" and text or nil
-    end,
+    function(text) return files.kind(text) == "folder" and text or nil end,
     "a folder",
     many = true,
   },
@@ -100,7 +98,7 @@ local FLAGS = {
   },
   strict = { nil, "Exit with 1 when a case is unsure." },
   ["allow-missing"] = { nil, "Pass even if the new side lacks a case that was ok." },
-  ["allow-unchecked"] = { nil, "Pass even if a case has lost its check." },
+  ["allow-unchecked"] = { nil, "Pass even if a case has lost its check, or is no longer verified." },
   ["build-timeout"] = {
     "S",
     "Seconds allowed for one build or import, which a case's own limit leaves out (default 900).",
@@ -117,9 +115,7 @@ local FLAGS = {
   device = {
     "N|all",
     "The device to use (default 0), or every one at once.",
-    function(text)
-      return text == "all" and text or whole(0, 255)(text)
-    end,
+    function(text) return text == "all" and text or whole(0, 255)(text) end,
     "an index or 'all'",
   },
   timeout = {
@@ -152,9 +148,7 @@ local FLAGS = {
   arch = {
     "ARCH",
     "The architecture to compile for (default sm_90).",
-    function(text)
-      return text:match "^sm_%d%d%d?[af]?$"
-    end,
+    function(text) return text:match "^sm_%d%d%d?[af]?$" end,
     "an architecture such as sm_90",
   },
   sort = { "KEY", "Order each benchmark's cases by time, a rate, a metric or a parameter." },
@@ -232,9 +226,7 @@ function flags.gate(given)
     strict = given.strict,
     allow_missing = given.allow_missing,
     allow_unchecked = given.allow_unchecked,
-    keep = given.filter[1] and function(id)
-      return console.matches(given.filter, id)
-    end,
+    keep = given.filter[1] and function(id) return console.matches(given.filter, id) end,
   }
 end
 

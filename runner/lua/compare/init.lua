@@ -63,6 +63,7 @@ compare.VERDICTS = {
 local NONE = {}
 
 local LOST_CHECK = "the base passed a check, and the new side has none"
+local LOST_VERIFIED = "the base was verified, and the new side is only checked"
 local NO_BASE_TIME = "the base has no time for this case"
 
 local function is_timed(pair)
@@ -126,12 +127,14 @@ local function row_of(pair, judgement, options)
   else
     row.verdict, row.message = outcome(pair.base, pair.new)
   end
-  local lost_check = base.checked and new.status == "ok" and not new.checked
-  if lost_check and base.status == "ok" and (row.verdict ~= "missing" or options.allow_missing) then
+  local loss = base.checked and not new.checked and LOST_CHECK
+    or base.verified and not new.verified and new.time and LOST_VERIFIED
+  local both_ok = base.status == "ok" and new.status == "ok"
+  if loss and both_ok and (row.verdict ~= "missing" or options.allow_missing) then
     if options.allow_unchecked then
-      table.insert(notes, 1, LOST_CHECK)
+      table.insert(notes, 1, loss)
     else
-      row.verdict, row.message = "unchecked", LOST_CHECK .. "; --allow-unchecked accepts that"
+      row.verdict, row.message = "unchecked", loss .. "; --allow-unchecked accepts that"
     end
   end
   row.notes = notes[1] and notes

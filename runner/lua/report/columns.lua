@@ -89,6 +89,10 @@ local function add_measured(list, cases)
     if not time then return nil end
     return units.interval(time), (time.ci95_s[2] - time.ci95_s[1]) / 2 / time.estimate_s
   end)
+  columns.add(list, cases, { title = "device busy", role = "busy" }, function(case)
+    local seconds = (case.time or NONE).busy_s
+    return seconds and units.time(seconds), seconds
+  end)
   for _, rate in ipairs(RATES) do
     columns.add(list, cases, { title = rate.title, role = rate.key }, function(case)
       local value = (case.rates or NONE)[rate.key]
@@ -153,17 +157,36 @@ local function add_setting(list, facts, cases, name, phrase)
 end
 
 local function add_checked(list, facts, cases)
-  local checked, timed_only = false, false
+  local levels, count = {}, 0
   for _, case in ipairs(cases) do
-    checked = checked or case.checked
-    timed_only = timed_only or case.time and not case.checked
+    local level = outline.assurance(case) or case.time and "no"
+    if level and not levels[level] then
+      levels[level], count = true, count + 1
+    end
   end
-  if checked and timed_only then
+  if count > 1 then
     columns.add(list, cases, { title = "checked", right = false }, function(case)
-      return case.status == "ok" and (case.checked and "yes" or "no") or nil
+      if case.status ~= "ok" then return nil end
+      return case.verified and "verified" or case.checked and "yes" or "no"
     end)
-  elseif checked then
-    facts[#facts + 1] = "checked"
+  elseif not levels.no then
+    facts[#facts + 1] = next(levels)
+  end
+end
+
+---Errors of all zero are one word among the facts.
+local function add_errors(list, facts, cases)
+  local is_measured, is_exact = false, true
+  for _, case in ipairs(cases) do
+    is_measured = is_measured or case.error ~= nil
+    is_exact = is_exact and (not case.verified or case.error ~= nil and case.error.max_abs == 0)
+  end
+  if is_measured and is_exact then facts[#facts + 1] = "exact" end
+  for _, kind in ipairs(is_exact and NONE or { "abs", "rel" }) do
+    columns.add(list, cases, { title = kind .. " error", role = "error" }, function(case)
+      local value = (case.error or NONE)["max_" .. kind]
+      return value and ("%.2g"):format(value), value
+    end)
   end
 end
 
@@ -200,6 +223,7 @@ function columns.of(whole, section)
     return cache .. " cache"
   end)
   add_checked(list, facts, cases)
+  add_errors(list, facts, cases)
   add_remarks(list, whole, section)
   return list, facts
 end

@@ -139,6 +139,16 @@ local function measured_fields(results, standings)
   }
 end
 
+---@param cases ResultCase[]
+---@param field Field
+---@return boolean
+local function any_has(cases, field)
+  for _, case in ipairs(cases) do
+    if field[2](case) ~= nil then return true end
+  end
+  return false
+end
+
 ---@param results Results
 ---@return string
 function csv.results(results)
@@ -173,6 +183,17 @@ function csv.results(results)
     return baseline.mark(standings[case] or NONE)
   end
   if next(standings) then table.insert(fields, { free_title("baseline", "standing"), mark }) end
+  -- These come last, and only where a case has them, so that no other column moves.
+  for _, field in ipairs {
+    plain "verified",
+    inner("error", "max_abs", "max_abs_error"),
+    inner("error", "max_rel", "max_rel_error"),
+    inner("time", "busy_s"),
+  } do
+    if any_has(results.cases, field) then
+      table.insert(fields, { free_title("result", field[1]), field[2] })
+    end
+  end
   return render(fields, results.cases)
 end
 

@@ -55,6 +55,14 @@ local function row_of(case, name, family, instance)
       row[metric] = value
     end
   end
+  for key, value in pairs {
+    verified = case.verified and 1,
+    max_abs_error = (case.error or NONE).max_abs,
+    max_rel_error = (case.error or NONE).max_rel,
+    busy_time = case.time.busy_s and 1e9 * case.time.busy_s,
+  } do
+    row[key] = row[key] or value or nil
+  end
   return row
 end
 

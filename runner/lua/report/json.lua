@@ -15,6 +15,7 @@ local MEASURED = {
   rates = true,
   peak_fraction = true,
   telemetry = true,
+  error = true,
   base_s = true,
   new_s = true,
   ratio = true,

@@ -153,6 +153,18 @@ local function test_of_row(row, several_devices)
   }
 end
 
+---@param case ResultCase
+---@param time ResultTime
+---@return string
+local function summary_of(case, time)
+  local parts = { units.time(time.estimate_s) .. " " .. units.interval(time) }
+  parts[#parts + 1] = time.busy_s and "device busy " .. units.time(time.busy_s)
+  parts[#parts + 1] = case.verified and "verified" or nil
+  parts[#parts + 1] = case.error
+    and ("abs error %.2g, rel error %.2g"):format(case.error.max_abs, case.error.max_rel)
+  return table.concat(parts, ", ")
+end
+
 local CASE_KINDS = { failed = "failure", crashed = "error", timeout = "error", skipped = "skipped" }
 
 ---@param case ResultCase
@@ -168,7 +180,7 @@ local function test_of_case(case, whole)
     kind = may_not_skip and "failure" or CASE_KINDS[case.status],
     type = case.status,
     message = case.message,
-    summary = time and units.time(time.estimate_s) .. " " .. units.interval(time),
+    summary = time and summary_of(case, time),
   }
 end
 

@@ -221,4 +221,10 @@ function outline.incomplete(results)
   return CUT:format(cut.top, cut.sort, #results.cases, units.count(cut.cases, "case"), failed)
 end
 
+---@param case ResultCase
+---@return "verified"|"checked"|nil
+function outline.assurance(case)
+  return case.verified and "verified" or case.checked and "checked" or nil
+end
+
 return outline

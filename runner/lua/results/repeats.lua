@@ -116,6 +116,7 @@ function repeats.combine_times(times)
     p95_s = quantiles and quantiles[#quantiles - 1] or mean_of "p95_s",
     stdev_s = hypotenuse(between, within),
     offset_s = mean_of "offset_s",
+    single_calls = times[1].single_calls,
     quantiles_s = quantiles,
     min_s = math.huge,
     gated = true,
@@ -123,13 +124,16 @@ function repeats.combine_times(times)
     stop = times[1].stop,
     repeats_s = {},
   }
+  local all_traced = true
   for i, time in ipairs(times) do
     combined.repeats_s[i] = time.estimate_s
     combined.samples = combined.samples + time.samples
     combined.min_s = math.min(combined.min_s, time.min_s)
     combined.gated = combined.gated and time.gated
     if CUT_SHORT[time.stop] then combined.stop = time.stop end
+    all_traced = all_traced and time.busy_s ~= nil
   end
+  combined.busy_s = all_traced and mean_of "busy_s" or nil
   return combined
 end
 
@@ -198,6 +202,25 @@ local function all_warnings(rounds)
   return warnings
 end
 
+---A case is verified if every round was, with the largest error of any.
+---@param record table
+---@param rounds table[]
+local function combine_verdicts(record, rounds)
+  local calls, largest = 0, nil
+  for _, round in ipairs(rounds) do
+    if round.checked == false then record.checked = false end
+    record.verified = record.verified and round.verified
+    calls = calls + (round.verified_calls or 0)
+    local own, other = round.error, largest or round.error
+    if own then
+      local max_abs = math.max(own.max_abs, other.max_abs)
+      largest = { max_abs = max_abs, max_rel = math.max(own.max_rel, other.max_rel) }
+    end
+  end
+  record.verified_calls = record.verified and calls
+  record.error = record.verified and largest
+end
+
 ---@param rounds table[] all alike
 ---@return table record
 local function average(rounds)
@@ -210,15 +233,13 @@ local function average(rounds)
   local function distance(round)
     return math.abs(round.time.estimate_s - time.estimate_s)
   end
-  local any_unchecked = false
   for _, round in ipairs(rounds) do
     if distance(round) < distance(nearest) then nearest = round end
-    any_unchecked = any_unchecked or round.checked == false
   end
   local record = copy(nearest)
   record.time = time
   record.warnings = all_warnings(rounds)
-  if any_unchecked then record.checked = false end
+  combine_verdicts(record, rounds)
   return record
 end
 

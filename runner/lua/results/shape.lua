@@ -100,6 +100,8 @@ local time = object({
   quantiles_s = numbers,
   repeats_s = list_of(positive),
   gated = flag,
+  single_calls = flag,
+  busy_s = number,
   samples = number,
   stop = text,
 }, { "estimate_s", "ci95_s" })
@@ -118,6 +120,9 @@ local case = object({
   clock = text,
   cache = text,
   checked = flag,
+  verified = flag,
+  verified_calls = number,
+  error = object({ max_abs = number, max_rel = number }, { "max_abs", "max_rel" }),
   crosses_bus = flag,
   same_files = flag,
   noise = fraction,

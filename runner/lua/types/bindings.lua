@@ -29,7 +29,8 @@ function bindings.survey() end
 
 ---@param seed integer of the random fills
 ---@param trusted? boolean
-function bindings.begin_case(seed, trusted) end
+---@param guarded? boolean
+function bindings.begin_case(seed, trusted, guarded) end
 
 ---Waits for the devices, and releases all that the case acquired.
 ---@return string? backend the first that it used
@@ -40,18 +41,6 @@ function bindings.end_case() end
 ---Whether a case has changed, for good, what work costs in this process.
 ---@return boolean
 function bindings.altered() end
-
----A buffer's extent; a bound function has none.
----@class Operand
----@field problem? string why it cannot be used
----@field space? integer extents of different spaces never overlap
----@field first? integer
----@field bytes? integer
-
----Gives nothing unless the value is a buffer or a bound function.
----@param value any
----@return Operand?
-function bindings.describe_operand(value) end
 
 function bindings.close() end
 

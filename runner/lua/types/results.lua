@@ -69,6 +69,9 @@
 ---@field clock? string
 ---@field cache? string
 ---@field checked? boolean
+---@field verified? boolean
+---@field verified_calls? integer
+---@field error? { max_abs: number, max_rel: number }
 ---@field time? ResultTime
 ---@field work? table<string, number>
 ---@field rates? table<string, number>
@@ -89,6 +92,8 @@
 ---@field quantiles_s? number[]
 ---@field offset_s? number
 ---@field gated? boolean
+---@field single_calls? boolean
+---@field busy_s? number
 ---@field samples? integer
 ---@field stop? string
 ---@field repeats_s? number[]

@@ -4,22 +4,23 @@ local trial = {}
 ---@class TrialPlan
 ---@field run function|userdata
 ---@field reset? function|userdata
----@field check? function
+---@field verifying? boolean whether `reset` verifies, which does not count against `max_time`
 ---@field clock "gpu"|"host"|"manual"
 ---@field cold boolean
 ---@field native boolean whether a function may call a native module
----@field timed boolean false to stop after the check
 ---@field range? string names an NVTX range around the first call
 ---@field precision number
 ---@field min_time number
 ---@field max_time number
 ---@field seed integer
 
----Times are per call of `run`. Without `timed` only the first three fields are there.
----@class TrialOutcome
+---@class FirstCall
 ---@field backend string
 ---@field uses_device boolean whether `run` enqueued work
 ---@field uses_host_memory boolean
+
+---Times are per call of `run`.
+---@class TrialOutcome
 ---@field estimate number
 ---@field half_width number
 ---@field stdev number
@@ -36,11 +37,23 @@ local trial = {}
 ---@field unseen? number the most work that may then have been left out
 ---@field telemetry? table
 
----Raises what `handler` makes of an error in the script.
+---Makes the first call. This and the next two raise what `handler` makes of a script's error.
+---@param plan TrialPlan
+---@param handler function
+---@return FirstCall
+function trial.first(plan, handler) end
+
+---Follows `first`.
 ---@param plan TrialPlan
 ---@param handler function
 ---@return TrialOutcome
-function trial.run(plan, handler) end
+function trial.measure(plan, handler) end
+
+---Follows `measure`, and times one more call as that did.
+---@param plan TrialPlan
+---@param handler function
+---@return number seconds with the timer's offset in them
+function trial.again(plan, handler) end
 
 ---Whether the value is a bound launch or a graph.
 ---@param value any

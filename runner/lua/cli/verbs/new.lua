@@ -16,6 +16,8 @@ benchmark "axpy" {
     local axpy = cuda.kernel { file = %q, name = "axpy" }
     return {
       run = axpy:bind { threads = p.n, block = p.block, args = { 2.5, x, y, z, p.n } },
+      inputs = { x, y },
+      outputs = { z },
       bytes = 12 * p.n, -- two floats read and one written
       check = function()
         local hx, hy = x:download(), y:download()

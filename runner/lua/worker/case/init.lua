@@ -1,6 +1,7 @@
 -- Runs one case in this process: setup, first call, check, measurement, and the release of all that
 -- it acquired.
 local bindings = require "gpubench.bindings"
+local calls = require "worker.case.calls"
 local check = require "worker.check"
 local findings = require "worker.case.findings"
 local json = require "gpubench.json"
@@ -10,8 +11,8 @@ local protect = require "worker.protect"
 local rates = require "results.rates"
 local setup_result = require "worker.case.setup_result"
 local skips = require "worker.skips"
-local trial = require "gpubench.trial"
 local trusted = require "worker.trusted"
+local verify = require "gpubench.verify"
 
 local case = {}
 
@@ -33,9 +34,14 @@ local case = {}
 ---@field place string of its setup
 ---@field warnings string[] about the script, which hold even if the case fails
 ---@field watch_names fun(on: boolean)
+---@field check_is_idle? boolean
+---@field calls? Calls
 
 ---The statistics add up squares of the readings, which must not overflow.
 local LONGEST_MANUAL_SECONDS = 1e150
+
+---compute-sanitizer sees more than guards do, and they would hide a stray read from it.
+local HAS_SANITIZER = os.getenv "NV_SANITIZER_INJECTION_PORT_BASE" ~= nil
 
 local dry = false
 ---@type table<string, table> by back end
@@ -85,7 +91,9 @@ local function checker(attempt, fn)
   end
   return function()
     attempt.watch_names(true)
-    append(warnings, { check.call(fn) })
+    local warning = check.call(fn)
+    if warning and not attempt.check_is_idle then table.insert(warnings, warning) end
+    attempt.check_is_idle = attempt.check_is_idle or warning ~= nil
     attempt.watch_names(false)
   end
 end
@@ -105,7 +113,8 @@ end
 
 ---@param attempt Attempt
 ---@param outcome TrialOutcome
-local function record_time(attempt, outcome)
+---@param first FirstCall
+local function record_time(attempt, outcome, first)
   local record, options = attempt.record, attempt.options
   if outcome.on_host then record.clock = "host" end
   local time, problem = findings.time(outcome, record.work.per, record.clock)
@@ -117,8 +126,8 @@ local function record_time(attempt, outcome)
     sensors.other_processes = sensors.other_processes - options.companions()
   end
   append(record.warnings, findings.warnings(outcome, record.clock, options.precision))
-  local stays_on_device = outcome.uses_device and not record.crosses_bus
-  rates.derive(record, facts_of[outcome.backend], stays_on_device)
+  local stays_on_device = first.uses_device and not record.crosses_bus
+  rates.derive(record, facts_of[first.backend], stays_on_device)
   if next(sensors) then
     sensors.other_processes = nil
     record.telemetry = sensors
@@ -126,10 +135,25 @@ local function record_time(attempt, outcome)
 end
 
 ---@param attempt Attempt
+---@param outcome CallsOutcome
+---@param is_checked boolean
+local function record_verdict(attempt, outcome, is_checked)
+  local record = attempt.record
+  if outcome.doubt and is_checked then
+    error("what was timed is not what was checked: " .. outcome.doubt, 0)
+  elseif outcome.doubt then
+    table.insert(record.warnings, "the timed calls may do less than the first: " .. outcome.doubt)
+  elseif outcome.verified_calls and not attempt.check_is_idle then
+    record.verified, record.verified_calls = true, outcome.verified_calls
+    record.error = verify.largest_errors()
+  end
+end
+
+---@param attempt Attempt
 ---@param result SetupResult
-local function try(attempt, result)
+---@param call_check? function
+local function try(attempt, result, call_check)
   local record, options = attempt.record, attempt.options
-  local timed = not dry and not options.once
   record.clock = result.clock or "gpu"
   record.cache = record.clock == "gpu" and (result.cache or "cold") or nil
   record.noise = result.noise
@@ -138,25 +162,31 @@ local function try(attempt, result)
   local run = assert(result.run)
   if record.clock == "manual" then run = within_range(run --[[@as function]]) end
   attempt.watch_names(false)
-  local outcome = trial.run({
-    run = run,
-    reset = result.reset,
-    check = result.check,
-    clock = record.clock,
-    cold = record.cache == "cold",
-    native = check.has_native_code(),
-    timed = timed,
-    range = options.once and options.id or nil,
-    precision = options.precision,
-    min_time = options.min_time,
-    max_time = options.max_time,
-    seed = math.random(0),
-  }, protect.handler(attempt.place))
-  local crosses_bus = result.crosses_bus
-  if crosses_bus == nil then crosses_bus = outcome.uses_device and outcome.uses_host_memory end
+  attempt.calls = {
+    result = result,
+    check = call_check,
+    handler = protect.handler(attempt.place),
+    is_dry = dry,
+    is_timed = not dry and not options.once,
+    plan = {
+      run = run,
+      clock = record.clock,
+      cold = record.cache == "cold",
+      native = check.has_native_code(),
+      range = options.once and options.id or nil,
+      precision = options.precision,
+      min_time = options.min_time,
+      max_time = options.max_time,
+      seed = math.random(0),
+    },
+  }
+  local outcome = calls.make(attempt.calls)
+  local first, crosses_bus = outcome.first, result.crosses_bus
+  if crosses_bus == nil then crosses_bus = first.uses_device and first.uses_host_memory end
   record.crosses_bus = crosses_bus or nil
-  record.backend = outcome.backend
-  if timed then record_time(attempt, outcome) end
+  record.backend = first.backend
+  if outcome.timing then record_time(attempt, outcome.timing, first) end
+  record_verdict(attempt, outcome, call_check ~= nil)
 end
 
 ---@param attempt Attempt
@@ -170,16 +200,16 @@ local function perform(attempt, setup, params)
     local line = key_line(attempt.options.source, key, info.linedefined, info.lastlinedefined)
     error(("%s:%d: %s"):format(info.source:sub(2), line, problem), 0)
   end
-  result.check = checker(attempt, result.check)
+  local call_check = checker(attempt, result.check)
   local metrics = result.metrics
   -- Read now to find a mistake early, and again at the end, as run or check may add to it.
   if type(metrics) == "table" then setup_result.metrics(metrics) end
   if result.run then
-    try(attempt, result)
-  elseif result.check then
-    result.check()
+    try(attempt, result, call_check)
+  elseif call_check then
+    call_check()
   end
-  record.checked = result.check ~= nil
+  record.checked = call_check ~= nil
   if dry then return end
   attempt.watch_names(true)
   if type(metrics) == "table" then
@@ -187,6 +217,7 @@ local function perform(attempt, setup, params)
   elseif metrics and (record.time or not result.run) then
     record.metrics = setup_result.metrics(metrics(record.time and record.time.estimate_s))
   end
+  verify.inspect_guards()
 end
 
 ---Whether an error of the wait at the case's end is the one to report. A lost device explains any
@@ -217,8 +248,11 @@ function case.run(setup, params, options)
     watch_names = names.watch_case(setup, params, warnings),
   }
   math.randomseed(options.seed)
-  bindings.begin_case(options.seed, options.trust)
+  bindings.begin_case(options.seed, options.trust, not dry and not HAS_SANITIZER)
   local _, failure = protect.call(place, perform, attempt, setup, params)
+  if failure and attempt.calls and failure.status == "failed" then
+    failure.message = calls.explain(attempt.calls, failure.message, place)
+  end
   trusted.finish()
   local used, problem, fatal = bindings.end_case()
   record.backend = record.backend or used

@@ -1,5 +1,5 @@
--- Validates the `inputs` and `outputs` of what a benchmark's setup returns.
-local bindings = require "gpubench.bindings"
+-- The `inputs` and `outputs` of what a benchmark's setup returns: their rules, and their names.
+local verify = require "gpubench.verify"
 
 local operands = {}
 
@@ -21,7 +21,7 @@ end
 ---@param b Operand
 ---@return boolean
 local function overlap(a, b)
-  if not a.bytes or a.space ~= b.space then return false end
+  if not a.bytes or a.problem or b.problem or a.space ~= b.space then return false end
   return a.first < b.first + b.bytes and b.first < a.first + a.bytes
 end
 
@@ -35,7 +35,7 @@ local function problem_in(key, list, earlier, show)
   if not count then return key .. " must be a list, such as { x, y }, without names" end
   for i = 1, count do
     local name, value = ("%s[%d]"):format(key, i), rawget(list, i)
-    local operand = bindings.describe_operand(value)
+    local operand = verify.describe(value)
     if not operand or key == "inputs" and not operand.bytes then
       return ("%s must be %s, not %s"):format(name, WANTED[key], show(value))
     end
@@ -66,6 +66,43 @@ function operands.problem(result, show)
   if not result.check then return given, given .. " needs a check, which says what is right" end
   if not next(result.outputs or {}) then
     return given, "outputs must list what run writes, or there is nothing to verify"
+  end
+end
+
+---@param list userdata[]
+---@param buffer userdata
+---@return boolean
+function operands.touches(list, buffer)
+  local extent = assert(verify.describe(buffer))
+  for _, other in ipairs(list) do
+    if overlap(extent, assert(verify.describe(other))) then return true end
+  end
+  return false
+end
+
+---@param fn any
+---@param value userdata
+---@return string?
+local function upvalue_name(fn, value)
+  for i = 1, type(fn) == "function" and debug.getinfo(fn, "u").nups or 0 do
+    local name, held = debug.getupvalue(fn, i)
+    if rawequal(held, value) then return name end
+  end
+end
+
+---What the script calls a buffer, as far as its functions and lists show.
+---@param result SetupResult
+---@param buffer userdata
+---@return string?
+function operands.name(result, buffer)
+  for _, key in ipairs { "check", "run", "reset", "metrics" } do
+    local name = upvalue_name(result[key], buffer)
+    if name then return name end
+  end
+  for key in pairs(WANTED) do
+    for i, value in ipairs(result[key] or {}) do
+      if rawequal(value, buffer) then return ("%s[%d]"):format(key, i) end
+    end
   end
 end
 

@@ -1,0 +1,60 @@
+/* A sweep passes once over 32-bit words, and sums them up in a few numbers, so that memory of any
+ * size is compared without a copy or a download. The host and a CUDA device both compile this. */
+#ifndef GPUBENCH_SWEEP_H
+#define GPUBENCH_SWEEP_H
+
+#include "bindings/base/element_math.h"
+
+enum { POISON = 0xFF, SWEEP_MOST_RANGES = 16 };
+
+typedef enum {
+    SWEEP_READ,
+    SWEEP_POISON,  /* it reads nothing, and finds nothing */
+    SWEEP_REWRITE, /* writes each word back as it was, which leaves a cache as poisoning does */
+} SweepAction;
+
+/* All zeros for no words. Positions count words from the range's start. */
+typedef struct {
+    Bits digest;    /* its low 32 bits are the sum of sweep_hash over the words */
+    Bits marked;    /* how many equal the mark */
+    Bits not_first; /* the complement of the first such position, so that it too is a maximum */
+    Bits end;       /* one past the last */
+} Swept;
+
+typedef struct {
+    unsigned *words;
+    Bits count;
+    SweepAction action;
+    unsigned mark;
+} SweepWords;
+
+/* A CUDA kernel's argument. Tile t is the t-th share of every range. */
+typedef struct {
+    SweepWords ranges[SWEEP_MOST_RANGES];
+    unsigned count, tiles, salt;
+} SweepPlan;
+
+/* Each step can be undone, so a change of one word always changes the sum. */
+ELEMENT_FUNCTION unsigned sweep_hash(unsigned word, Bits position, unsigned salt) {
+    unsigned x = (word ^ salt) * 0x7FEB352DU;
+    x = (x ^ (x >> 15) ^ (unsigned)position * 0x9E3779B9U) * 0x846CA68BU;
+    x = (x ^ (x >> 16)) * 0x85EBCA6BU;
+    return x ^ (x >> 13);
+}
+
+#ifndef __CUDACC_RTC__
+/* Adds what was found in a part that begins at `position`. */
+static inline void swept_add(Swept *whole, Swept part, Bits position) {
+    whole->digest = (unsigned)(whole->digest + part.digest);
+    if (part.marked == 0)
+        return;
+    Bits not_first = part.not_first - position, end = part.end + position;
+    whole->marked += part.marked;
+    whole->not_first = not_first > whole->not_first ? not_first : whole->not_first;
+    whole->end = end > whole->end ? end : whole->end;
+}
+
+Swept sweep_on_host(SweepWords range, unsigned salt);
+#endif
+
+#endif

@@ -1,0 +1,17 @@
+/* Lines that work has pinned in L2, and the share that is set aside for them. Both outlast a flush.
+ */
+#ifndef GPUBENCH_CUDA_PERSIST_H
+#define GPUBENCH_CUDA_PERSIST_H
+
+#include "bindings/base/status.h"
+
+/* Notes how much of L2 the new context has set aside. */
+Status persist_open(void);
+
+/* Makes pinned lines ordinary ones. */
+Status persist_unpin(void);
+
+/* The same, and it takes back the share and the default streams' access policies. */
+Status persist_end_case(void);
+
+#endif

@@ -1,0 +1,10 @@
+/* The `sweep` entry of the CUDA back end; backend.h describes it. */
+#ifndef GPUBENCH_CUDA_SWEEP_H
+#define GPUBENCH_CUDA_SWEEP_H
+
+#include "bindings/base/backend.h"
+
+Status sweep_device(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
+void sweep_close(void);
+
+#endif

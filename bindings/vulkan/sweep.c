@@ -1,0 +1,137 @@
+#include "bindings/vulkan/sweep.h"
+
+#include "bindings/vulkan/commands.h"
+#include "bindings/vulkan/kernel.h"
+#include "bindings/vulkan/memory.h"
+
+/* Every device binds twice PIECE_BYTES, at any multiple of ALIGNMENT. */
+enum { PIECE_BYTES = 64 << 20, ALIGNMENT = 256, WORD = 4, MOST_PIECES = 64 };
+
+/* lavapipe ends a loop after 65,535 turns, and a card wants many threads. */
+enum { WORDS_PER_GROUP = 64 * 64 };
+
+/* The hash is sweep_hash. */
+static const char shader[] =
+    "#version 450\n"
+    "layout(local_size_x = 64) in;\n"
+    "layout(binding = 0) buffer Data { uint words[]; };\n"
+    "layout(binding = 1) buffer Answers { uint answers[]; };\n"
+    "layout(push_constant) uniform Options { uint skip, position, salt, mark, rewrite, slot; };\n"
+    "void main() {\n"
+    "    uint count = words.length() - skip, first = gl_WorkGroupID.x * 4096u;\n"
+    "    uint digest = 0u, marked = 0u, not_first = 0u, end = 0u;\n"
+    "    for (uint i = first + gl_LocalInvocationID.x; i < min(first + 4096u, count); i += 64u) {\n"
+    "        uint word = words[skip + i], x = (word ^ salt) * 0x7FEB352Du;\n"
+    "        x = (x ^ (x >> 15) ^ (position + i) * 0x9E3779B9u) * 0x846CA68Bu;\n"
+    "        x = (x ^ (x >> 16)) * 0x85EBCA6Bu;\n"
+    "        digest += x ^ (x >> 13);\n"
+    "        if (rewrite != 0u)\n"
+    "            words[skip + i] = word * rewrite;\n"
+    "        marked += uint(word == mark);\n"
+    "        not_first = max(not_first, word == mark ? ~i : 0u);\n"
+    "        end = word == mark ? i + 1u : end;\n"
+    "    }\n"
+    "    atomicAdd(answers[4u * slot], digest);\n"
+    "    if (marked != 0u) {\n"
+    "        atomicAdd(answers[4u * slot + 1u], marked);\n"
+    "        atomicMax(answers[4u * slot + 2u], not_first);\n"
+    "        atomicMax(answers[4u * slot + 3u], end);\n"
+    "    }\n"
+    "}";
+
+typedef struct {
+    uint32_t digest, marked, not_first, end;
+} Answer;
+
+/* The pieces whose answers have not been fetched. */
+typedef struct {
+    unsigned salt;
+    uint32_t count;
+    Swept *into[MOST_PIECES];
+    Bits positions[MOST_PIECES];
+} Pending;
+
+static Module *module;
+static Memory answers;
+
+static Status prepare(void) {
+    Source source = {
+        .language = "glsl",
+        .file = {.name = "the sweep's shader", .text = shader, .size = sizeof shader - 1}};
+    if (!module)
+        TRY(vulkan_compile(&source, &module));
+    if (!answers.handle)
+        TRY(vulkan_alloc(PLACE_DEVICE, MOST_PIECES * sizeof(Answer), &answers));
+    return STATUS_OK;
+}
+
+static Status fetch(Pending *pending) {
+    Answer fetched[MOST_PIECES];
+    if (pending->count == 0)
+        return commands_wait();
+    TRY(vulkan_copy((Memory){PLACE_HOST, fetched, 0, sizeof fetched}, answers, NULL));
+    for (uint32_t i = 0; i < pending->count; i++) {
+        Answer answer = fetched[i];
+        Swept part = {answer.digest, answer.marked, ~(Bits)(uint32_t)~answer.not_first, answer.end};
+        swept_add(pending->into[i], part, pending->positions[i]);
+    }
+    pending->count = 0;
+    return STATUS_OK;
+}
+
+static Status dispatch(const SweepRange *range, size_t done, const Pending *pending) {
+    size_t offset = range->memory.offset + done, left = range->memory.bytes - done;
+    size_t bytes = left < PIECE_BYTES ? left : PIECE_BYTES, lead = offset % ALIGNMENT;
+    uint32_t options[] = {
+        (uint32_t)(lead / WORD),   (uint32_t)(done / WORD),        pending->salt,
+        range->mark * 0x01010101U, range->action == SWEEP_REWRITE, pending->count,
+    };
+    Argument arguments[2 + sizeof options / WORD] = {
+        {.memory = {PLACE_DEVICE, range->memory.handle, offset - lead, lead + bytes}},
+        {.memory = answers},
+    };
+    for (size_t i = 0; i < sizeof options / WORD; i++)
+        arguments[2 + i] = (Argument){.value = &options[i], .size = WORD};
+    uint32_t groups = (uint32_t)((bytes / WORD + WORDS_PER_GROUP - 1) / WORDS_PER_GROUP);
+    LaunchShape shape = {.grid = {groups, 1, 1}, .arguments = arguments};
+    Launch *launch = NULL;
+    TRY(vulkan_prepare(vulkan_kernel(module, 0), &shape, &launch));
+    Status status = vulkan_enqueue(launch, NULL);
+    vulkan_discard(launch);
+    return status;
+}
+
+static Status sweep_range(const SweepRange *range, Pending *pending, Swept *found) {
+    *found = (Swept){0};
+    if (range->action == SWEEP_POISON)
+        return vulkan_memset(range->memory, POISON, NULL);
+    for (size_t done = 0; done < range->memory.bytes; done += PIECE_BYTES) {
+        if (pending->count == MOST_PIECES)
+            TRY(fetch(pending));
+        if (pending->count == 0)
+            TRY(vulkan_memset(answers, 0, NULL));
+        TRY(dispatch(range, done, pending));
+        pending->into[pending->count] = found;
+        pending->positions[pending->count++] = done / WORD;
+    }
+    return STATUS_OK;
+}
+
+Status vulkan_sweep(const SweepRange *ranges, size_t count, unsigned salt, Swept *found) {
+    Pending pending = {.salt = salt};
+    Status status = prepare();
+    commands_defer(true);
+    for (size_t i = 0; i < count && status == STATUS_OK; i++)
+        status = sweep_range(&ranges[i], &pending, &found[i]);
+    commands_defer(false);
+    return status == STATUS_OK ? fetch(&pending) : status;
+}
+
+void vulkan_sweep_close(void) {
+    if (module)
+        vulkan_unload(module);
+    if (answers.handle)
+        vulkan_free(answers);
+    module = NULL;
+    answers = (Memory){0};
+}
