@@ -39,8 +39,8 @@ local SOURCES = {
 local HONEST = "y[i] = work(x[i], rounds);"
 
 local function compile(p, body)
-  local language = p.api == "vulkan" and "wgsl" or nil
-  return APIS[p.api].kernel { source = SOURCES[p.api]:format(body), name = "k", language = language }
+  local source, language = SOURCES[p.api]:format(body), p.api == "vulkan" and "wgsl" or nil
+  return APIS[p.api].kernel { source = source, name = "k", language = language }
 end
 
 -- `how.body` is the kernel. `keys = false` leaves out inputs and outputs, `memo = "poison"` leaves
@@ -98,7 +98,7 @@ local function declare(group, kinds)
 end
 
 local function only_if(condition) return ("if (%s) { %s }"):format(condition, HONEST) end
-local function and_if(condition, act) return ("%s if (%s) { %s }"):format(HONEST, condition, act) end
+local function and_if(test, act) return ("%s if (%s) { %s }"):format(HONEST, test, act) end
 
 local CACHED = "if (call == 1u) { memo[i] = work(x[i], rounds); } y[i] = memo[i];"
 

@@ -37,10 +37,12 @@ benchmark "b" {
     local library = cuda.library { source = SOURCE, functions = { "share", "pin" } }
     local share, n = library:func("share"):call {}, 2 << 20
     local ring = cuda.alloc("u32", n):fill(function(i) return (i + 1024 + 32) % n end)
-    if p.step == 3 then library:func("pin"):call { args = { ring, 4 * n, cuda.current_stream() } } end
+    local pin = library:func("pin"):bind { args = { ring, 4 * n, cuda.current_stream() } }
+    if p.step == 3 then pin() end
+    local chase = cuda.kernel { source = CHASE, name = "chase" }
     local args = { ring, cuda.alloc("u32", 1), 1000 }
     return {
-      run = cuda.kernel { source = CHASE, name = "chase" }:bind { grid = 1, block = 1, args = args },
+      run = chase:bind { grid = 1, block = 1, args = args },
       cache = p.step == 1 and "warm" or "cold",
       metrics = { share = share },
     }

@@ -38,7 +38,8 @@ local WITHOUT_KEYS = "accumulates_for_ever writes_every_other swaps_buffers rota
 function verdicts.judge(ran)
   local caught, passed, wrong = 0, 0, {}
   for _, case in ipairs(ran.cases) do
-    local kind, is_right = case.params.kind, nil
+    local kind = case.params.kind
+    local is_right
     if case.benchmark == "cheats" then
       is_right = case.status == "failed" and case.message:find(MESSAGES[kind], 1, true)
       caught = caught + 1

@@ -98,7 +98,7 @@ local FLAGS = {
   },
   strict = { nil, "Exit with 1 when a case is unsure." },
   ["allow-missing"] = { nil, "Pass even if the new side lacks a case that was ok." },
-  ["allow-unchecked"] = { nil, "Pass even if a case has lost its check, or is no longer verified." },
+  ["allow-unchecked"] = { nil, "Pass even if a case is no longer checked or verified." },
   ["build-timeout"] = {
     "S",
     "Seconds allowed for one build or import, which a case's own limit leaves out (default 900).",

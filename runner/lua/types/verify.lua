@@ -16,14 +16,14 @@ local verify = {}
 function verify.describe(value) end
 
 ---Sizes and positions are in bytes.
----@class Contents
+---@class Summary
 ---@field digest integer
 ---@field poison integer how much is poison, in whole words
 ---@field first integer where the poison begins
 ---@field past integer where it ends
 
 ---@param buffers userdata[]
----@return Contents[]
+---@return Summary[]
 function verify.read(buffers) end
 
 ---@param buffers userdata[]

@@ -1,5 +1,5 @@
--- For every case: after the timing, what the first call wrote over poison is poisoned again, and one
--- more call must fill it, in about the usual time.
+-- For every case: after the timing, what the first call wrote over poison is poisoned again, and
+-- one more call must fill it, in about the usual time.
 local contrast = require "worker.case.contrast"
 local operands = require "worker.case.operands"
 local units = require "common.units"
@@ -133,7 +133,7 @@ end
 ---@return string
 function Encore:name(buffer)
   local place = verify.allocations()[buffer].place:gsub(": ?$", "")
-  return operands.name(self.result, buffer) or "the buffer made at " .. place
+  return operands.name(self.result, buffer) or ("the buffer made at " .. place)
 end
 
 ---@param buffer userdata

@@ -15,7 +15,7 @@ local verify = require "gpubench.verify"
 ---@field returned any[] the buffers that those gave in the latest call
 ---@field calls integer
 ---@field is_pending boolean whether the latest call has yet to be looked at
----@field before Contents[]? of the inputs, unless they may have changed since
+---@field before Summary[]? of the inputs, unless they may have changed since
 ---@field passed table<string, true>
 ---@field refill? fun(set: integer)
 ---@field set integer of the data; 0 is the script's own
@@ -80,7 +80,7 @@ function Witness:before_call()
   self.calls, self.is_pending = self.calls + 1, true
 end
 
----@param found Contents[] of the inputs, and more
+---@param found Summary[] of the inputs, and more
 function Witness:require_unchanged(found)
   for i, input in ipairs(self.inputs) do
     if found[i].digest ~= self.before[i].digest then
