@@ -36,6 +36,7 @@ typedef struct {
     size_t
         own_folders; /* how many of those, at the start, are there because the file lies in them */
     Strings options;
+    bool is_plain;           /* known to use no texture, surface or device-side runtime call */
     const char *compiler;    /* "nvcc", or NULL for the back end's usual one */
     const char *arch;        /* or NULL for the device's own */
     const char *device_arch; /* or NULL where the back end has no `architecture` */

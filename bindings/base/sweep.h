@@ -34,6 +34,12 @@ typedef struct {
     unsigned count, tiles, salt;
 } SweepPlan;
 
+/* Where that kernel's blocks add up what they find. */
+typedef struct {
+    Swept found[SWEEP_MOST_RANGES];
+    unsigned blocks_ended;
+} SweepSums;
+
 /* Each step can be undone, so a change of one word always changes the sum. */
 ELEMENT_FUNCTION unsigned sweep_hash(unsigned word, Bits position, unsigned salt) {
     unsigned x = (word ^ salt) * 0x7FEB352DU;

@@ -21,7 +21,7 @@ local SOURCE = [=[
     cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 2 * bytes);
     cudaStreamAttrValue value = {};
     value.accessPolicyWindow = {data, bytes, 1, cudaAccessPropertyPersisting,
-                                cudaAccessPropertyPersisting};
+                                cudaAccessPropertyStreaming};
     return cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value);
   }]=]
 local CHASE = [=[

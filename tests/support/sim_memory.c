@@ -95,7 +95,7 @@ void sim_run_builtin(const char *name, void **arguments) {
     } else if (strcmp(name, "gpubench_sweep") == 0) {
         const SweepPlan *plan = arguments[0];
         for (unsigned i = 0; i < plan->count; i++)
-            (*(Swept **)arguments[1])[i] = sweep_on_host(plan->ranges[i], plan->salt);
+            (*(Swept **)arguments[2])[i] = sweep_on_host(plan->ranges[i], plan->salt);
     } else if (strcmp(name, "gpubench_compare") == 0) {
         Mismatches *found = *(void **)arguments[4];
         for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {

@@ -299,8 +299,8 @@ Status nvrtc_compile(const Source *source, const char *trailer, Strings expressi
                      Program *program) {
     TRY(load());
     Attempt attempt = {source, trailer, expressions, .traced = true};
-    attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 &&
-                      !strstr(source->file.text, "include <") && source->header_count <= 1;
+    bool is_small = !strstr(source->file.text, "include <") && source->header_count <= 1;
+    attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 && (source->is_plain || is_small);
     if (attempt.minimal && run(&attempt, program) == STATUS_OK)
         return STATUS_OK;
     attempt.minimal = false;

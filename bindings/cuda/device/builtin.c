@@ -50,6 +50,7 @@ static Status compile(Unit *unit) {
                      .defines = {&unit->define, unit->define ? 1 : 0},
                      .headers = headers,
                      .header_count = sizeof headers / sizeof *headers,
+                     .is_plain = true,
                      .arch = cuda_device.arch};
     return nvrtc_compile(&source, "", (Strings){0}, &unit->program);
 }

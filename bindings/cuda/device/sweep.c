@@ -7,7 +7,9 @@
 /* Each tile ends with atomics on the same few words, so there must not be too many. */
 enum { TILE_BYTES = 16 << 10, MOST_TILES = 8192, THREADS_PER_TILE = 256 };
 
-static Memory answers;
+/* The kernel writes its answers to pinned memory. A copy would make the next kernel, which may be a
+ * timed one, start later. */
+static Memory sums, answers;
 
 static SweepPlan plan_of(const SweepRange *ranges, size_t count, unsigned salt) {
     SweepPlan plan = {.count = (unsigned)count, .salt = salt};
@@ -20,21 +22,31 @@ static SweepPlan plan_of(const SweepRange *ranges, size_t count, unsigned salt) 
     return plan;
 }
 
+static Status make_fixtures(void) {
+    if (!sums.handle)
+        TRY(memory_alloc(PLACE_DEVICE, sizeof(SweepSums), &sums));
+    TRY(memory_set(sums, 0, NULL));
+    return memory_alloc(PLACE_PINNED, SWEEP_MOST_RANGES * sizeof(Swept), &answers);
+}
+
 Status sweep_device(const SweepRange *ranges, size_t count, unsigned salt, Swept *found) {
     if (!answers.handle)
-        TRY(memory_alloc(PLACE_DEVICE, SWEEP_MOST_RANGES * sizeof *found, &answers));
+        TRY(make_fixtures());
     SweepPlan plan = plan_of(ranges, count, salt);
-    CUdeviceptr address = memory_device_address(answers);
+    CUdeviceptr addresses[] = {memory_device_address(sums), memory_device_address(answers)};
     CUstream stream = NULL;
-    TRY(memory_set(answers, 0, NULL));
     TRY(queue_enter(NULL, &stream));
     TRY(builtin_launch(BUILTIN_SWEEP, (size_t)plan.tiles * THREADS_PER_TILE, stream,
-                       (void *[]){&plan, &address}));
-    return memory_copy((Memory){PLACE_HOST, found, 0, count * sizeof *found}, answers, NULL);
+                       (void *[]){&plan, &addresses[0], &addresses[1]}));
+    TRY(CU(StreamSynchronize, stream));
+    memcpy(found, answers.handle, count * sizeof *found);
+    return STATUS_OK;
 }
 
 void sweep_close(void) {
+    if (sums.handle)
+        memory_free(sums);
     if (answers.handle)
         memory_free(answers);
-    answers = (Memory){0};
+    sums = answers = (Memory){0};
 }

@@ -54,9 +54,22 @@ static __device__ inline void sweep_gather(SweepShare own, SweepShare *block) {
     atomicMax(&block->end, own.end);
 }
 
-// Blocks are whole warps, and `found` starts as zeros.
-extern "C" __global__ void gpubench_sweep(SweepPlan plan, Swept *found) {
+// The block that ends last hands the sums over, and leaves zeros for the next sweep.
+static __device__ inline void sweep_publish(SweepSums *sums, Swept *answers) {
+    __shared__ bool is_last;
+    if (threadIdx.x == 0) {
+        __threadfence();
+        is_last = atomicInc(&sums->blocks_ended, gridDim.x - 1) == gridDim.x - 1;
+    }
+    __syncthreads();
+    if (is_last && threadIdx.x < sizeof sums->found / sizeof(Bits))
+        ((Bits *)answers)[threadIdx.x] = atomicExch((Bits *)sums->found + threadIdx.x, 0);
+}
+
+// Blocks have 256 threads, and `sums` starts as zeros.
+extern "C" __global__ void gpubench_sweep(SweepPlan plan, SweepSums *sums, Swept *answers) {
     __shared__ SweepShare block;
+    Swept *found = sums->found;
     for (unsigned tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
 #pragma unroll 1
         for (unsigned r = 0; r < plan.count; r++) {
@@ -83,4 +96,5 @@ extern "C" __global__ void gpubench_sweep(SweepPlan plan, Swept *found) {
             atomicMax(&found[r].end, start + block.end);
         }
     }
+    sweep_publish(sums, answers);
 }

@@ -41,12 +41,14 @@ static lua_Integer list_length(lua_State *L) {
     return (lua_Integer)lua_rawlen(L, 1);
 }
 
-static void sweep_list(lua_State *L, SweepAction action, Swept *found) {
+/* The first `only_read` of the list are read, whatever the action. */
+static void sweep_list(lua_State *L, SweepAction action, lua_Integer only_read, Swept *found) {
     Sweeper sweeper = {0};
     lua_Integer count = list_length(L);
     raise_unless_ok(L, devices_wait());
     for (lua_Integer i = 0; i < count; i++)
-        sweeper_add(&sweeper, region_at(L, i + 1), action, POISON, found ? &found[i] : NULL);
+        sweeper_add(&sweeper, region_at(L, i + 1), i < only_read ? SWEEP_READ : action, POISON,
+                    found ? &found[i] : NULL);
     raise_unless_ok(L, sweeper_finish(&sweeper));
 }
 
@@ -58,7 +60,7 @@ static void set_integer(lua_State *L, const char *key, Bits value) {
 static int read_list(lua_State *L) {
     lua_Integer count = list_length(L);
     Swept *found = lua_newuserdatauv(L, (size_t)count * sizeof *found, 0);
-    sweep_list(L, SWEEP_READ, found);
+    sweep_list(L, SWEEP_READ, 0, found);
     lua_createtable(L, (int)count, 0);
     for (lua_Integer i = 0; i < count; i++) {
         lua_createtable(L, 0, 4);
@@ -72,12 +74,12 @@ static int read_list(lua_State *L) {
 }
 
 static int poison(lua_State *L) {
-    sweep_list(L, SWEEP_POISON, NULL);
+    sweep_list(L, SWEEP_POISON, luaL_optinteger(L, 2, 0), NULL);
     return 0;
 }
 
 static int rewrite(lua_State *L) {
-    sweep_list(L, SWEEP_REWRITE, NULL);
+    sweep_list(L, SWEEP_REWRITE, 0, NULL);
     return 0;
 }
 

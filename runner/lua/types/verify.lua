@@ -27,7 +27,8 @@ function verify.describe(value) end
 function verify.read(buffers) end
 
 ---@param buffers userdata[]
-function verify.poison(buffers) end
+---@param only_read? integer so many of them, from the first, are read beside the rest
+function verify.poison(buffers, only_read) end
 
 ---Writes back what is there, which leaves the caches as `poison` does.
 ---@param buffers userdata[]

@@ -61,7 +61,9 @@ function Witness:poison_outputs()
   for _, buffer in ipairs(self.returned) do
     if not operands.touches(self.inputs, buffer) then own[#own + 1] = buffer end
   end
-  verify.poison(joined { self.buffers, own })
+  -- So that a warm cache holds what a call would have left there.
+  local beside = self.result.cache == "warm" and self.inputs or {}
+  verify.poison(joined { beside, self.buffers, own }, #beside)
   for _, buffer in ipairs(self.returned) do
     buffer:free()
   end
