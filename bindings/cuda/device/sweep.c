@@ -5,7 +5,7 @@
 #include "bindings/cuda/device/queue.h"
 
 /* Each tile ends with atomics on the same few words, so there must not be too many. */
-enum { TILE_BYTES = 16 << 10, MOST_TILES = 8192, THREADS_PER_TILE = 256 };
+enum { TILE_BYTES = 16 << 10, MOST_TILES = 1 << 16, THREADS_PER_TILE = 256 };
 
 /* The kernel writes its answers to pinned memory. A copy would make the next kernel, which may be a
  * timed one, start later. */
