@@ -279,3 +279,14 @@ t.test("check imports the module and tests the arguments, but calls nothing", fu
   t.contains(ran.stdout, "check calls no function")
   assert(not ran.stdout:find "ValueError", ran.stdout)
 end)
+
+t.test("ctypes loads a linked library whose needs lie beside the link's target", function()
+  local folder = t.folder { ["need.c"] = "int need(void) { return 7; }", ["links/.keep"] = "" }
+  local build = [[cc -shared -fPIC need.c -o libneed.so && ln -s ../libtop.so links/ &&
+    echo 'int need(void); int top(void) { return need(); }' |
+    cc -shared -fPIC -xc - -o libtop.so -L. -lneed '-Wl,-rpath,$ORIGIN']]
+  t.equal(t.command({ "sh", "-c", build, cwd = folder }).status, 0)
+  local body = ("assert(call('top', { %q }) == 7)"):format(folder .. "/links/libtop.so")
+  local module = "import ctypes\ndef top(path): return ctypes.CDLL(path).top()"
+  t.all_ok(run(script(CALL, { "linked", body }), { ["m.py"] = module }))
+end)

@@ -194,3 +194,10 @@ t.test("every format shows the verdict and the error, and losing it fails the ga
   t.equal(gpubench("compare", "r.json", new, "--allow-unchecked").status, 0)
   t.equal(gpubench("compare", new, "r.json").status, 0)
 end)
+
+t.test("a terminal's table gives the largest errors where their columns do not fit", function()
+  local metrics = ("case.metrics = { %s = 1 } "):format(("m"):rep(65))
+  local check = "case.check = function() expect(y, 1.5, { atol = 1 }) end "
+  local _, ran = case_of(COPY .. metrics .. check .. "return case")
+  assert(ran.stdout:find "\n  largest abs error 0%.%d+, rel error 0%.%d+\n", ran.stdout)
+end)

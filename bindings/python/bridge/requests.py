@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import failures, modules, native, streams, values
+from . import failures, linking, modules, native, streams, values
 from .calls import Call, Function, Module
 from .failures import Lack, Refusal
 
@@ -167,3 +167,4 @@ sys.stdout = sys.stderr = io.TextIOWrapper(
 )
 # JAX would otherwise take three quarters of the card.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+linking.follow_links()
