@@ -5,10 +5,13 @@
 #define GPUBENCH_CUDA_LAYOUT_H
 
 #include "bindings/base/compiled.h"
-#include "bindings/cuda/compile/nvcc/scratch.h"
-#include "bindings/cuda/compile/nvcc/words.h"
+#include "bindings/base/scratch.h"
+#include "bindings/base/words.h"
 
 #include <stdio.h>
+
+/* The name of what nvcc makes, in the scratch: see scratch_read. */
+#define NVCC_OUTPUT "gpubench-output"
 
 typedef struct {
     const Source *source;

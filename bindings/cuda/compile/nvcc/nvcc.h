@@ -4,7 +4,7 @@
 
 #include "bindings/base/compiled.h"
 #include "bindings/base/facts.h"
-#include "bindings/cuda/compile/nvcc/scratch.h"
+#include "bindings/cuda/compile/nvcc/layout.h"
 
 typedef struct {
     Scratch scratch;

@@ -1,6 +1,6 @@
-/* A growing list of strings, for a program's arguments or environment. */
-#ifndef GPUBENCH_CUDA_WORDS_H
-#define GPUBENCH_CUDA_WORDS_H
+/* A growing list of strings. */
+#ifndef GPUBENCH_WORDS_H
+#define GPUBENCH_WORDS_H
 
 #include "bindings/base/status.h"
 

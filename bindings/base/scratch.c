@@ -1,4 +1,4 @@
-#include "bindings/cuda/compile/nvcc/scratch.h"
+#include "bindings/base/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

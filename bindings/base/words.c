@@ -1,4 +1,4 @@
-#include "bindings/cuda/compile/nvcc/words.h"
+#include "bindings/base/words.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,15 +1,12 @@
 /* A private temporary folder, which is removed however this process ends. */
-#ifndef GPUBENCH_CUDA_SCRATCH_H
-#define GPUBENCH_CUDA_SCRATCH_H
+#ifndef GPUBENCH_SCRATCH_H
+#define GPUBENCH_SCRATCH_H
 
 #include "bindings/base/status.h"
 
 #include <limits.h>
 #include <stddef.h>
 #include <sys/types.h>
-
-/* The name of what nvcc makes, in the scratch: see scratch_read. */
-#define NVCC_OUTPUT "gpubench-output"
 
 enum { SCRATCH_LONGEST = 1024 };
 
