@@ -39,4 +39,5 @@ test-lua test-gpu: test-%: test-programs
 	GPUBENCH_TREE='$(CURDIR)' $(TESTS)/run $* $(ONLY)
 
 test-cli: test-programs
+	XDG_CACHE_HOME='$(abspath $(TESTS))/src/cache' \
 	PATH='$(abspath $(BUILD)):$(abspath $(TESTS))':"$$PATH" cram3 --shell=bash tests/cli/*$(ONLY)*.t

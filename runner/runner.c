@@ -8,6 +8,7 @@
 #include "bindings/lua/verify/api.h"
 #include "bindings/python/api.h"
 #include "bindings/sources/bundled.h"
+#include "bindings/sources/cache/api.h"
 #include "bindings/sources/digest.h"
 #include "bindings/sources/files.h"
 #include "runner/modules/json.h"
@@ -28,21 +29,14 @@
 enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
-    {"gpubench.embedded", bundled_open},
-    {"gpubench.digest", digest_open},
-    {"gpubench.files", files_open},
-    {"gpubench.json", json_open},
-    {"gpubench.keys", keys_open},
-    {"gpubench.model", model_open},
-    {"gpubench.outline", outline_open},
-    {"gpubench.process", process_open},
-    {"gpubench.python", python_open},
-    {"gpubench.stats", stats_open},
-    {"gpubench.width", width_open},
-    {"gpubench.bindings", bindings_open},
-    {"gpubench.trial", trial_open},
-    {"gpubench.verify", verify_open},
-    {NULL, NULL},
+    {"gpubench.embedded", bundled_open},  {"gpubench.cache", cache_api_open},
+    {"gpubench.digest", digest_open},     {"gpubench.files", files_open},
+    {"gpubench.json", json_open},         {"gpubench.keys", keys_open},
+    {"gpubench.model", model_open},       {"gpubench.outline", outline_open},
+    {"gpubench.process", process_open},   {"gpubench.python", python_open},
+    {"gpubench.stats", stats_open},       {"gpubench.width", width_open},
+    {"gpubench.bindings", bindings_open}, {"gpubench.trial", trial_open},
+    {"gpubench.verify", verify_open},     {NULL, NULL},
 };
 
 typedef struct {

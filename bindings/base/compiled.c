@@ -4,7 +4,7 @@
 #include <string.h>
 
 Status compiled_new(size_t kernel_count, Compiled **compiled) {
-    static uint64_t made;
+    static _Atomic uint64_t made;
     *compiled = calloc(1, sizeof **compiled + kernel_count * sizeof(CompiledKernel));
     if (!*compiled)
         return status_no_memory();
@@ -47,5 +47,6 @@ void files_read_free(FilesRead *files) {
         free(files->items[i].includer);
     }
     free(files->items);
+    words_free(&files->all);
     *files = (FilesRead){0};
 }

@@ -4,6 +4,7 @@
 
 #include "bindings/base/element_math.h"
 #include "bindings/base/status.h"
+#include "bindings/base/words.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,7 +37,8 @@ typedef struct {
     size_t
         own_folders; /* how many of those, at the start, are there because the file lies in them */
     Strings options;
-    bool is_plain;           /* known to use no texture, surface or device-side runtime call */
+    bool is_builtin; /* one of our own, which use no texture, surface or device-side runtime */
+    bool is_opaque;  /* its options may make the compiler read or write files that go unlisted */
     const char *compiler;    /* "nvcc", or NULL for the back end's usual one */
     const char *arch;        /* or NULL for the device's own */
     const char *device_arch; /* or NULL where the back end has no `architecture` */
@@ -75,7 +77,9 @@ typedef struct {
 typedef struct {
     FileRead *items;
     size_t count;
-    bool unknown; /* the compiler would not tell */
+    bool unknown;   /* the compiler would not tell */
+    Words all;      /* the paths of those and of its own, until the cache has seen them */
+    bool lacks_all; /* the compiler would not tell those */
 } FilesRead;
 
 typedef struct {

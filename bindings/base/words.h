@@ -13,6 +13,9 @@ typedef struct {
 } Words;
 
 Status words_add(Words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Sorts them, and drops repeats. */
+void words_make_set(Words *words);
 void words_free(Words *words);
 
 #endif

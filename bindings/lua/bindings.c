@@ -163,6 +163,11 @@ static int end_case(lua_State *L) {
     return 3;
 }
 
+static int limit_host_buffers(lua_State *L) {
+    storage_limit_host((size_t)luaL_checkinteger(L, 1));
+    return 0;
+}
+
 static int altered(lua_State *L) {
     lua_pushboolean(L, devices_altered());
     return 1;
@@ -176,9 +181,16 @@ static int close_devices(lua_State *L) {
 
 int bindings_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"globals", globals},     {"read_array", array_read}, {"survey", survey},
-        {"configure", configure}, {"begin_case", begin_case}, {"end_case", end_case},
-        {"altered", altered},     {"close", close_devices},   {NULL, NULL},
+        {"globals", globals},
+        {"read_array", array_read},
+        {"survey", survey},
+        {"configure", configure},
+        {"begin_case", begin_case},
+        {"end_case", end_case},
+        {"altered", altered},
+        {"close", close_devices},
+        {"limit_host_buffers", limit_host_buffers},
+        {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

@@ -2,6 +2,8 @@
  * checked here first. */
 #include "bindings/vulkan/spirv.h"
 
+#include "bindings/sources/cache/cache.h"
+
 #include "bindings/vulkan/device.h"
 
 #include <spirv-tools/libspirv.h>
@@ -106,9 +108,11 @@ static Status check_capability(const char *file, uint32_t capability) {
 }
 
 Status spirv_compile(const Source *source, Compiled **compiled) {
+    static const Compiler glslang = {spirv_from_glsl, .name = "glslang", .fails_alike = true};
+    if (strcmp(source->language, "spirv") != 0)
+        return cache_compile(&glslang, source, compiled);
     TRY(compiled_new(source->kernels.count, compiled));
-    bool is_binary = strcmp(source->language, "spirv") == 0;
-    return is_binary ? copy_binary(&source->file, *compiled) : spirv_from_glsl(source, *compiled);
+    return copy_binary(&source->file, *compiled);
 }
 
 Status spirv_check_capabilities(const char *file, Spirv spirv) {

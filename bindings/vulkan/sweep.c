@@ -56,6 +56,7 @@ static Memory answers;
 
 static Status prepare(void) {
     Source source = {
+        .is_builtin = true,
         .language = "glsl",
         .file = {.name = "the sweep's shader", .text = shader, .size = sizeof shader - 1}};
     if (!module)

@@ -43,6 +43,7 @@ static struct {
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
 static Status make_fixture(Fixture *fixture, const char *text, const LaunchShape *shape) {
     Source source = {.language = "glsl",
+                     .is_builtin = true,
                      .file = {.name = "the timer's shader", .text = text, .size = strlen(text)}};
     if (!fixture->module)
         TRY(vulkan_compile(&source, &fixture->module));

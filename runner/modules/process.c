@@ -2,6 +2,7 @@
 
 #include "bindings/base/clock.h"
 #include "bindings/base/preparing.h"
+#include "bindings/sources/cache/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,12 +10,14 @@
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -86,15 +89,23 @@ static bool send_whole(int socket, const char *text, size_t left) {
     return left == 0;
 }
 
-/* The two messages that Lua cannot send, as it is in the middle of a call. */
-static void announce_preparing(const char *what) {
+/* For the messages that Lua cannot send, as it is in the middle of a call. */
+static void announce(const char *kind, const char *what) {
     enum { LONGEST = 200 };
     char line[4 * LONGEST + 64];
-    int length = sprintf(line, "{kind='%s',body='", what ? "preparing" : "prepared");
+    int length = sprintf(line, "{kind='%s',body='", kind);
     for (size_t i = 0; what && what[i] && i < LONGEST; i++)
         length += sprintf(line + length, "\\%03u", (unsigned char)what[i]);
     length += sprintf(line + length, "'},\n");
     send_whole(PARENT_SOCKET, line, (size_t)length);
+}
+
+static void announce_preparing(const char *what) {
+    announce(what ? "preparing" : "prepared", what);
+}
+
+static void announce_compiling(const char *arch) {
+    announce("compiling", arch);
 }
 
 static int parent(lua_State *L) {
@@ -106,6 +117,7 @@ static int parent(lua_State *L) {
     /* After the exec of /proc/self/exe, ps and nvidia-smi would show "exe". */
     prctl(PR_SET_NAME, "gpubench-worker");
     preparing_listen(announce_preparing);
+    cache_listen(announce_compiling);
     push_link(L)->socket = PARENT_SOCKET;
     return 1;
 }
@@ -150,6 +162,16 @@ static int link_kill(lua_State *L) {
     if (link->pid > 0) {
         kill(link->pid, SIGKILL);
         kill(-link->pid, SIGKILL);
+    }
+    return 0;
+}
+
+static int link_pause(lua_State *L) {
+    const Link *link = luaL_checkudata(L, 1, LINK_TYPE);
+    int number = lua_toboolean(L, 2) ? SIGSTOP : SIGCONT;
+    if (link->pid > 0) {
+        kill(link->pid, number);
+        kill(-link->pid, number);
     }
     return 0;
 }
@@ -228,6 +250,19 @@ static int continuations(lua_State *L) {
     return 1;
 }
 
+static int cores(lua_State *L) {
+    cpu_set_t allowed;
+    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    lua_pushinteger(L, is_known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
+    return 1;
+}
+
+static int give_way(lua_State *L) {
+    (void)L;
+    setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+    return 0;
+}
+
 static int now(lua_State *L) {
     lua_pushnumber(L, clock_now());
     return 1;
@@ -277,14 +312,16 @@ static int heap_was_full(lua_State *L) {
 }
 
 int process_open(lua_State *L) {
-    static const luaL_Reg methods[] = {{"write", link_write},     {"read", link_read},
-                                       {"hang_up", link_hang_up}, {"has_ended", link_has_ended},
-                                       {"kill", link_kill},       {"close", link_close},
-                                       {"__gc", link_close},      {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"write", link_write},         {"read", link_read},   {"hang_up", link_hang_up},
+        {"has_ended", link_has_ended}, {"kill", link_kill},   {"close", link_close},
+        {"__gc", link_close},          {"pause", link_pause}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"spawn", spawn},
                                          {"parent", parent},
                                          {"wait_for_input", wait_for_input},
                                          {"now", now},
+                                         {"cores", cores},
+                                         {"give_way", give_way},
                                          {"continuations", continuations},
                                          {"limit_heap", limit_heap},
                                          {"catch_signals", catch_signals},

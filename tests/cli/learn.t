@@ -70,7 +70,7 @@ Bash completes verbs, flags, their values, bundled scripts and files.
   $ tab ch; tab --v; tab run --no; tab compare --th; tab help rep
   check
   --version
-  --no-skip --noise
+  --no-skip --no-cache --noise
   --threshold
   report
   $ tab run event_t; tab run demo.l; tab show iter; tab report cop

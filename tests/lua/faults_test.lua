@@ -114,8 +114,8 @@ t.test("each mistake is one message with its line, and costs one case", function
     t.equal(case.message:match "^s%.lua:(%d+): ", tostring(3 * i), case.message)
     assert(not case.message:find "runner/" and not case.message:find "probe", case.message)
   end
-  -- The runner keeps a few words for the answers of its sweeps.
-  t.near(ran.cases["s/last"].metrics.free, 2 << 30, 1024)
+  -- The runner keeps two small blocks for the sums and answers of its sweeps.
+  t.near(ran.cases["s/last"].metrics.free, 2 << 30, 2 * 1024)
 end)
 
 t.test("without a driver, a case that needs one is skipped with its line", function()

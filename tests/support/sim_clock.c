@@ -106,10 +106,9 @@ bool sim_spend(CUstream stream, double micros) {
 
 bool sim_run(CUstream stream, const char *name, double micros) {
     stream = resolve(stream);
-    double start = ready_at(stream);
     if (!sim_spend(stream, micros))
         return false;
-    sim_trace(name, stream->number, start, stream->busy_until);
+    sim_trace(name, stream->number, stream->busy_until - micros, stream->busy_until);
     return true;
 }
 

@@ -2,12 +2,29 @@
 
 #include "bindings/cuda/compile/image.h"
 #include "bindings/cuda/compile/nvcc/kernels.h"
+#include "bindings/cuda/compile/nvcc/nvcc.h"
+#include "bindings/cuda/compile/nvrtc.h"
 #include "bindings/cuda/compile/probed.h"
 #include "bindings/cuda/compile/ptx.h"
 #include "bindings/cuda/compile/remembered.h"
 #include "bindings/cuda/compile/signature.h"
 
 #include <string.h>
+
+static Status compile_as_it_is(const Source *source, Compiled *compiled) {
+    Program program = {0};
+    Status status = nvrtc_compile(source, "", (Strings){0}, &program);
+    program_hand_over(&program, compiled);
+    return status;
+}
+
+static const Compiler by_nvrtc = {probed_compile, nvrtc_describe, "nvrtc", .fails_alike = true};
+static const Compiler by_nvcc = {nvcc_compile_kernels, nvcc_describe, .name = "nvcc"};
+static const Compiler for_builtins = {compile_as_it_is, nvrtc_describe, .name = "builtin"};
+
+Status compile_builtin(const Source *source, Compiled **compiled) {
+    return cache_compile(&for_builtins, source, compiled);
+}
 
 static Status compile_cuda(const Source *source, Compiled **compiled) {
     Source targeted = *source;
@@ -16,13 +33,12 @@ static Status compile_cuda(const Source *source, Compiled **compiled) {
     *compiled = remembered_find(&targeted, &failure);
     if (*compiled)
         return failure ? status_failed("%s", failure) : STATUS_OK;
-    TRY(compiled_new(source->kernels.count, compiled));
-    Status status = source->compiler ? nvcc_compile_kernels(&targeted, *compiled)
-                                     : probed_compile(&targeted, *compiled);
+    Status status = cache_compile(source->compiler ? &by_nvcc : &by_nvrtc, &targeted, compiled);
     /* nvcc may take many seconds to find the same fault again. */
     if (status == STATUS_OK)
         remembered_add(&targeted, *compiled, NULL);
-    else if (status == STATUS_FAILED && source->compiler && !(*compiled)->files.unknown)
+    else if (status == STATUS_FAILED && source->compiler && *compiled &&
+             !(*compiled)->files.unknown)
         remembered_add(&targeted, *compiled, status_message());
     return status;
 }

@@ -8,6 +8,9 @@
 /* The back end's `compile`. */
 Status compile_source(const Source *source, Compiled **compiled);
 
+/* Only the image, of one of our own kernels' files. It may be used from any thread. */
+Status compile_builtin(const Source *source, Compiled **compiled);
+
 /* Drops what was remembered of earlier compiles. */
 void compile_forget(void);
 

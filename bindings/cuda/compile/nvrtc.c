@@ -67,6 +67,19 @@ const char *nvrtc_path(void) {
     return load() == STATUS_OK ? nvrtc.library.path : "";
 }
 
+Status nvrtc_describe(Words *identity, HeaderFolders *folders) {
+    TRY(load());
+    TRY(cache_identify(identity, nvrtc.library.path));
+    TRY(words_add(identity, "%d.%d", nvrtc.major, nvrtc.minor));
+    const char *const own[] = {nvrtc.headers, nvrtc.cccl, nvrtc.crt};
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
+        TRY(words_add(identity, "%s", own[i]));
+        if (own[i][0])
+            TRY(words_add(&folders->shipped, "%s", own[i]));
+    }
+    return STATUS_OK;
+}
+
 void nvrtc_survey(Facts *notes) {
     if (load() != STATUS_OK) {
         facts_text(notes, NULL, "%s", status_message());
@@ -122,12 +135,14 @@ bool nvrtc_is_toolkit_file(const char *path) {
     return is_under(path, nvrtc.headers) || is_under(path, nvrtc.cccl) || is_under(path, nvrtc.crt);
 }
 
-/* The toolkit's version stands for its headers, and the rest were given to NVRTC or made by it. */
-static bool is_users_file(const char *name, const Source *source) {
+/* For --resume the toolkit's version stands for its headers. */
+static Origin origin_of(const char *name, const Source *source) {
+    if (nvrtc_is_toolkit_file(name))
+        return ORIGIN_TOOLKIT;
     bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0;
-    return !nvrtc_is_toolkit_file(name) && !of_nvrtc && !is_shim(name) &&
-           !is_among(name, source->headers, source->header_count) &&
-           !is_among(name, source->fallbacks, source->fallback_count);
+    bool was_given = is_shim(name) || is_among(name, source->headers, source->header_count) ||
+                     is_among(name, source->fallbacks, source->fallback_count);
+    return of_nvrtc || was_given ? ORIGIN_MEMORY : ORIGIN_USER;
 }
 
 static Status create(const Source *source, const char *trailer, nvrtcProgram *handle) {
@@ -250,7 +265,7 @@ static Status build(nvrtcProgram handle, Attempt *attempt, Program *program) {
     attempt->result = nvrtc.CompileProgram(handle, options.count, options.items);
     free(options.items);
     program->log = read_log(handle);
-    Status status = trace_read(&trace, is_users_file, source, &program->files);
+    Status status = trace_read(&trace, origin_of, source, &program->files);
     trace_close(&trace);
     TRY(status);
     if (attempt->result != NVRTC_SUCCESS && program->log)
@@ -300,7 +315,7 @@ Status nvrtc_compile(const Source *source, const char *trailer, Strings expressi
     TRY(load());
     Attempt attempt = {source, trailer, expressions, .traced = true};
     bool is_small = !strstr(source->file.text, "include <") && source->header_count <= 1;
-    attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 && (source->is_plain || is_small);
+    attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 && (source->is_builtin || is_small);
     if (attempt.minimal && run(&attempt, program) == STATUS_OK)
         return STATUS_OK;
     attempt.minimal = false;
@@ -309,6 +324,15 @@ Status nvrtc_compile(const Source *source, const char *trailer, Strings expressi
         return status;
     attempt.traced = false;
     return run(&attempt, program);
+}
+
+void program_hand_over(Program *program, Compiled *compiled) {
+    compiled->image = program->image;
+    compiled->size = program->size;
+    compiled->log = program->log;
+    compiled->files = program->files;
+    *program = (Program){.symbols = program->symbols, .symbol_count = program->symbol_count};
+    program_free(program);
 }
 
 void program_free(Program *program) {

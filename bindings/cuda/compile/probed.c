@@ -75,10 +75,6 @@ Status probed_compile(const Source *source, Compiled *compiled) {
         program.symbols[2 * i] = NULL;
         status = signature_from_probe(kernel, program.symbols[2 * i + 1]);
     }
-    compiled->image = program.image;
-    compiled->size = program.size;
-    compiled->log = program.log;
-    compiled->files = program.files;
-    program_free(&(Program){.symbols = program.symbols, .symbol_count = program.symbol_count});
+    program_hand_over(&program, compiled);
     return status;
 }

@@ -57,7 +57,7 @@ Status trace_add(FilesRead *files, const char *path, const char *includer, struc
 }
 
 /* A line is a name, after one space for each header that it lies within. */
-Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source, FilesRead *files) {
+Status trace_read(const Trace *trace, TraceFilter *sort, const Source *source, FilesRead *files) {
     char(*within)[PATH_MAX] = calloc(DEEPEST, sizeof *within);
     if (!within)
         return status_no_memory();
@@ -71,7 +71,10 @@ Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source,
         size_t depth = strspn(line, " ");
         const char *name = line + depth;
         const char *includer = depth > 0 && depth <= DEEPEST ? within[depth - 1] : NULL;
-        if (wanted(name, source))
+        Origin origin = sort(name, source);
+        if (origin != ORIGIN_MEMORY)
+            status = words_add(&files->all, "%s", name);
+        if (status == STATUS_OK && origin == ORIGIN_USER)
             status = trace_add(files, name, includer, trace->start);
         if (depth < DEEPEST)
             snprintf(within[depth], sizeof *within, "%s", name);

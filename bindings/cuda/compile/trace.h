@@ -15,15 +15,16 @@ typedef struct {
     struct timespec start;
 } Trace;
 
-/* Whether a name in the list is of a file that the caller wants to know of. */
-typedef bool TraceFilter(const char *name, const Source *source);
+/* Where a name in the list is from. */
+typedef enum { ORIGIN_MEMORY, ORIGIN_TOOLKIT, ORIGIN_USER } Origin;
+typedef Origin TraceFilter(const char *name, const Source *source);
 
 void trace_open(Trace *trace);
 
 /* Puts the two options that ask for the list into `options`, and gives how many it put. */
 int trace_options(const Trace *trace, const char *options[2]);
 
-Status trace_read(const Trace *trace, TraceFilter *wanted, const Source *source, FilesRead *files);
+Status trace_read(const Trace *trace, TraceFilter *sort, const Source *source, FilesRead *files);
 void trace_close(Trace *trace);
 
 /* Adds a file that any compiler read in a run that began at `start`. */

@@ -1,7 +1,7 @@
 #include "bindings/cuda/device/builtin.h"
 
 #include "bindings/base/embedded.h"
-#include "bindings/cuda/compile/nvrtc.h"
+#include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/device/device.h"
 
 #include <pthread.h>
@@ -13,7 +13,7 @@ enum { BLOCK = 256 };
  * time than the context takes to make, and the other kernels wait for their first use. */
 typedef struct {
     const char *file, *define;
-    Program program;
+    Compiled *compiled;
     CUmodule module;
 } Unit;
 
@@ -50,9 +50,10 @@ static Status compile(Unit *unit) {
                      .defines = {&unit->define, unit->define ? 1 : 0},
                      .headers = headers,
                      .header_count = sizeof headers / sizeof *headers,
-                     .is_plain = true,
+                     .is_builtin = true,
                      .arch = cuda_device.arch};
-    return nvrtc_compile(&source, "", (Strings){0}, &unit->program);
+    compiled_release(unit->compiled);
+    return compile_builtin(&source, &unit->compiled);
 }
 
 /* A failure here is met again, with its message, by whoever first needs the kernel. */
@@ -73,7 +74,8 @@ static void finish_compiling(void) {
 }
 
 static void unload(Unit *unit) {
-    program_free(&unit->program);
+    compiled_release(unit->compiled);
+    unit->compiled = NULL;
     if (unit->module)
         cu.ModuleUnload(unit->module);
     unit->module = NULL;
@@ -92,10 +94,10 @@ void builtins_close(void) {
 static Status load(Builtin builtin) {
     Unit *unit = kernels[builtin].unit;
     finish_compiling();
-    if (!unit->program.image)
+    if (!unit->compiled || !unit->compiled->image)
         TRY(compile(unit));
     if (!unit->module)
-        TRY(CU(ModuleLoadDataEx, &unit->module, unit->program.image, 0, NULL, NULL));
+        TRY(CU(ModuleLoadDataEx, &unit->module, unit->compiled->image, 0, NULL, NULL));
     return CU(ModuleGetFunction, &kernels[builtin].function, unit->module, kernels[builtin].name);
 }
 

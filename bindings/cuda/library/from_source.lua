@@ -7,6 +7,7 @@ local files = require "gpubench.files"
 local linking = require "bindings.cuda.library.linking"
 local loader = require "bindings.cuda.library.loader"
 local native = require "gpubench.library"
+local nvcc_options = require "bindings.sources.nvcc_options"
 local types = require "bindings.cuda.library.types"
 
 ---@class Build
@@ -64,6 +65,8 @@ local function adapt(compilation, names, plan)
       { name = name:match "[^/]*$", text = "#pragma GCC system_header\n" .. embedded.read(name) }
     options[i] = "--pre-include=" .. headers[i].name
   end
+  local is_harmless = pcall(nvcc_options.refuse_untrusted, compilation.options)
+  compilation.is_opaque = not (is_harmless and linking.is_transparent(plan))
   compilation.headers = joined(compilation.headers, headers)
   compilation.options = joined(joined(options, compilation.options), plan.options)
   local linked = "// " .. table.concat(plan.hashes, " ")

@@ -21,6 +21,7 @@ local SHARED = {
 
 ---A toolkit may be installed without these, which is then a reason to skip.
 local OPTIONAL = { "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp" }
+local ALWAYS_THERE = { cuda = true, dl = true, m = true, nvrtc = true, pthread = true }
 
 ---@param nvcc string
 ---@return string[]
@@ -98,6 +99,21 @@ function linking.plan(resolver, link, options, nvcc)
     end
   end
   return plan
+end
+
+---Whether only libraries of the toolkit and the system go in. Any other may be a static one that
+---the linker finds by itself, and whose changes the cache would miss.
+---@param plan Linking
+---@return boolean
+function linking.is_transparent(plan)
+  for _, name in ipairs(plan.by_name) do
+    local is_known = ALWAYS_THERE[name]
+    for _, stem in ipairs(OPTIONAL) do
+      is_known = is_known or name:find("^" .. stem) and not name:find "_static"
+    end
+    if not is_known then return false end
+  end
+  return not plan.hashes[1]
 end
 
 ---@param name string

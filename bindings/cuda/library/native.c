@@ -35,22 +35,25 @@ static int architecture(lua_State *L) {
     return 1;
 }
 
-static Status run_nvcc(const Source *source, Compiled **compiled) {
-    TRY(compiled_new(0, compiled));
+static Status run_nvcc(const Source *source, Compiled *compiled) {
     NvccRun run = {0};
     Status status = nvcc_run(source, "", (Strings){0}, &run);
     if (status == STATUS_OK)
-        status = scratch_read(&run.scratch, NVCC_OUTPUT, &(*compiled)->image, &(*compiled)->size);
-    (*compiled)->files = run.files;
+        status = scratch_read(&run.scratch, NVCC_OUTPUT, &compiled->image, &compiled->size);
+    compiled->files = run.files;
     run.files = (FilesRead){0};
     nvcc_run_free(&run);
     return status;
 }
 
 static int build(lua_State *L) {
+    static const Compiler compiler = {run_nvcc, nvcc_describe, .name = "library"};
+    char arch[ARCH_LONGEST];
     Source source = compilation_source(L, 1);
+    if (cuda_backend.architecture(devices_index(), arch) == STATUS_OK)
+        source.device_arch = arch;
     Compiled **compiled = compilation_push_slot(L);
-    Status status = run_nvcc(&source, compiled);
+    Status status = cache_compile(&compiler, &source, compiled);
     int results = 1;
     if (status == STATUS_OK)
         lua_pushlstring(L, (*compiled)->image, (*compiled)->size);

@@ -17,13 +17,19 @@ struct Storage {
 /* Another thread has no current device, and a wait under a shut gate would never end. */
 static _Atomic(Storage *) unheld;
 
+static size_t most_host_bytes;
+
+void storage_limit_host(size_t bytes) {
+    most_host_bytes = bytes;
+}
+
 static Status allocate(const Backend *backend, Place place, size_t bytes, Memory *memory) {
     /* The kernel would promise more than it has, and kill the process at the first touch. */
-    static size_t physical;
-    if (!physical)
-        physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (place != PLACE_DEVICE && bytes > physical)
-        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes, physical);
+    if (!most_host_bytes)
+        most_host_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    if (place != PLACE_DEVICE && bytes > most_host_bytes)
+        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes,
+                             most_host_bytes);
     if (backend)
         return backend->alloc(place, bytes, memory);
     *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};

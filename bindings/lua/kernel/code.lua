@@ -1,7 +1,9 @@
 -- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
 local keys = require "gpubench.keys"
 local nvcc_options = require "bindings.sources.nvcc_options"
-local strings = require("bindings.sources.options").strings
+local options = require "bindings.sources.options"
+
+local strings = options.strings
 
 ---@class Compilation
 ---@field name string
@@ -14,6 +16,7 @@ local strings = require("bindings.sources.options").strings
 ---@field kernels string[]
 ---@field defines string[] each as NAME=VALUE
 ---@field options string[]
+---@field is_opaque boolean the options may name files that the compiler does not list
 ---@field arch string?
 ---@field compiler "nvcc"?
 ---@field reader integer
@@ -97,6 +100,15 @@ local function checked_options(words, compiler, resolver)
   return words
 end
 
+---What needs no --trust is known to touch no file.
+---@param words string[]
+---@param by_nvcc boolean
+---@return boolean
+local function are_opaque(words, by_nvcc)
+  if by_nvcc then return not pcall(nvcc_options.refuse_untrusted, nvcc_options.normalise(words)) end
+  return not pcall(options.refuse_untrusted, words) or options.split(words).files[1] ~= nil
+end
+
 ---@param what "kernel"|"module"
 ---@param spec table
 ---@param api string
@@ -126,6 +138,7 @@ return function(what, spec, api, translate, resolver, origin)
     kernels = strings(spec.kernels or spec.name, "kernels"),
     defines = define_list(spec.defines or {}),
     options = found.options,
+    is_opaque = are_opaque(strings(spec.options, "options"), compiler ~= nil),
     arch = spec.arch,
     compiler = compiler,
     reader = found.reader,

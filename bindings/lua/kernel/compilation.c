@@ -41,6 +41,7 @@ Source compilation_source(lua_State *L, int table) {
     source.language = source.language ? source.language : "";
     source.arch = option_string(L, table, "arch");
     source.compiler = option_string(L, table, "compiler");
+    source.is_opaque = option_boolean(L, table, "is_opaque");
     source.own_folders = (size_t)option_integer(L, table, "own_folders", 0, LUA_MAXINTEGER, 0);
     source.reader = (uint64_t)option_integer(L, table, "reader", 0, LUA_MAXINTEGER, 0);
     source.kernels = read_strings(L, table, "kernels");

@@ -7,7 +7,7 @@ local flags = {}
 ---The flags that say what fails a comparison.
 flags.GATE = "threshold noise strict allow-missing allow-unchecked"
 
-local MOST_REPEATS = 1000
+local MOST_REPEATS, MOST_JOBS = 1000, 128
 
 ---@param least integer
 ---@param most? integer
@@ -105,6 +105,13 @@ local FLAGS = {
     seconds(false),
     "seconds above 0",
   },
+  jobs = {
+    "N",
+    "Compilers at once; all but one work ahead (default: from the cores and memory).",
+    whole(1, MOST_JOBS),
+    "a whole number from 1 to " .. MOST_JOBS,
+  },
+  ["no-cache"] = { nil, "Neither read nor write the compile cache." },
   python = { "PATH", "The interpreter of python.module (default: python3 on PATH)." },
   wait = {
     "S",
@@ -214,6 +221,14 @@ function flags.options(args, most_kernels)
   end
   options.max_time = options.max_time or math.max(options.min_time, 1)
   if options.min_time > options.max_time then console.refuse "--min-time is above --max-time" end
+  return options
+end
+
+---Has compilers work ahead, unless that would put them under a profiler too.
+---@param options Options
+---@return Options
+function flags.with_jobs(options)
+  options.jobs = options.jobs or options.once and 1 or require "supervisor.compiling.jobs"()
   return options
 end
 

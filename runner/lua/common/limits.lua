@@ -1,4 +1,4 @@
--- The stated limits, and the default times allowed for a case, a build and a turn on the card.
+-- The stated limits, and the defaults for times allowed and for a run without a card.
 local process = require "gpubench.process"
 
 local limits = {
@@ -11,6 +11,7 @@ local limits = {
   TIMEOUT_S = 60,
   BUILD_S = 900,
   WAIT_S = 3600,
+  DEFAULT_ARCH = "sm_90",
 }
 
 ---Room for a compiler's log, but not for whatever a script may throw.

@@ -1,13 +1,17 @@
 -- Every message between the supervisor and a worker. The supervisor sends `start`, and then one
 -- request at a time. The worker sends any number of notices about it, and then one answer.
 --
---   job       request   notices                              answer
---   planner   plan      benchmark, cases, withdrawn          planned, refused
---   measurer  measure   read, device, waiting, turn, started measured
---   prober    survey                                         surveyed
+--   job       request   notices                                      answer
+--   planner   plan      benchmark, cases, withdrawn                  planned, refused
+--   measurer  measure   read, device, waiting, turn, started, hush   measured
+--   compiler  compile                                                compiled
+--   searcher  search                                                 proposed
+--   prober    survey                                                 surveyed
 --
--- `lost` may answer any request, and is the worker's last word. runner/modules/process.c adds two
--- notices to any job: `preparing`, with the words for a build or an import, and `prepared`.
+-- `lost` may answer any request, and is the worker's last word. Only `hush` waits for a reply.
+-- runner/modules/process.c adds three notices to any job: `preparing`, with the words for a build
+-- or an import; `prepared`; and `compiling`, with the device's architecture if there is one, for a
+-- source that the cache lacks.
 local protocol = {}
 
 ---@alias Params table<string, Scalar>
@@ -40,7 +44,12 @@ local protocol = {}
 ---@field trust? boolean
 ---@field no_skip? boolean
 ---@field resume? boolean
+---@field jobs? integer compilers at once; without it none works ahead
+---@field no_cache? boolean
 ---@field arch? string set for a dry run
+---@field tuning? boolean the plan's cases are problems
+---@field budget? integer cases for each problem, or
+---@field budget_s? number seconds
 
 ---@class ScriptFile
 ---@field name string the first part of its ids
@@ -52,9 +61,11 @@ local protocol = {}
 ---@field only? string[] globs on ids, from the default suite
 
 ---@class WorkerSettings
----@field job "planner"|"measurer"|"prober" the file in worker/ that answers the requests
+---@field job string the file in worker/ that answers the requests
 ---@field options? Options
 ---@field device? integer
+---@field arch? string for a compiler
+---@field cache? { folder: string, bytes: integer, run: string }
 ---@field erase_line? string
 
 ---@class PlanRequest
@@ -67,6 +78,7 @@ local protocol = {}
 ---@field parameters string[]
 ---@field description? string
 ---@field baseline? Params
+---@field tune? string[]
 ---@field timeout? number
 
 ---Why a benchmark has no cases or, without `benchmark`, why a script did not load.
@@ -85,6 +97,34 @@ local protocol = {}
 ---@field id string
 ---@field benchmark string
 ---@field params Params
+---@field glance? Glance
+
+---A case that is only to be ranked, as quickly as can be.
+---@class Glance
+---@field cutoff_s? number beyond this it is of no interest
+
+---@class KnownCase
+---@field id string
+---@field params? Params
+---@field seconds? number|false false if it did not work; nil if it is to be tried again
+
+---@class SearchProblem
+---@field benchmark string
+---@field id string
+---@field known KnownCase[] from an earlier run
+
+---@class SearchRequest
+---@field file? ScriptFile left out while it stays the same
+---@field place? string of the benchmark
+---@field problem? SearchProblem the next one
+---@field tried KnownCase[] since the last request
+---@field count integer how many more cases are wanted
+
+---@class Proposal
+---@field cases { id: string, params: Params }[]
+---@field combinations number
+---@field is_exhausted boolean
+---@field kept? string[] the ids among `known` that are still cases of the problem
 
 ---@class Measured
 ---@field fields string those of the case's record, as JSON
@@ -150,8 +190,23 @@ protocol.turn = message "turn"
 ---The script is loaded, and the case's own time limit begins.
 ---@type fun(): Message
 protocol.started = message "started"
+---The case is about to time the host, so compilers must rest until it is measured.
+---@type fun(): Message
+protocol.hush = message "hush"
+---@type fun(were_at_work: boolean): Message
+protocol.hushed = message "hushed"
 ---@type fun(outcome: Measured): Message
 protocol.measured = message "measured"
+
+---@type fun(request: CaseRequest): Message
+protocol.compile = message "compile"
+---@type fun(was_busy: boolean): Message true if it stopped at a source that another is compiling
+protocol.compiled = message "compiled"
+
+---@type fun(request: SearchRequest): Message
+protocol.search = message "search"
+---@type fun(proposal: Proposal): Message
+protocol.proposed = message "proposed"
 
 ---@type fun(): Message
 protocol.survey = message "survey"

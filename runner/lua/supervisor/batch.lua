@@ -9,6 +9,7 @@ local batch = {}
 ---@field case PlannedCase
 ---@field device integer
 ---@field variant integer
+---@field glance? Glance
 ---@field other? Slot the other side of an A/B run
 ---@field last_round integer --repeat; less once a round has failed, and more while it is settled
 ---@field ended? true a round has failed, or had nothing to time
@@ -87,16 +88,22 @@ end
 ---@param device integer
 ---@param round integer
 ---@return fun(): Slot[]? sides of the next case that this device has yet to measure
+---@return Upcoming upcoming after the latest that those gave
 function Batch:pending(device, round)
-  local place = 1
-  return function()
-    while self.slots[place] do
-      local first = self.slots[place]
-      place = place + self.variants
-      local sides = first.device == device and batch.sides(first, round)
-      if sides and sides[1] then return sides end
-    end
+  local due, place = {}, 0
+  for i = 1, #self.slots, self.variants do
+    local first = self.slots[i]
+    if first.device == device and batch.sides(first, round)[1] then due[#due + 1] = first end
   end
+  local function next_sides()
+    place = place + 1
+    return due[place] and batch.sides(due[place], round)
+  end
+  local function upcoming(k)
+    local first = due[place + 1 + (k - 1) // self.variants]
+    return first and first.case, (k - 1) % self.variants + 1
+  end
+  return next_sides, upcoming
 end
 
 ---Adds a round to those that a slot has.

@@ -71,6 +71,28 @@ function Child:send(message)
   self.channel:send(message)
 end
 
+---A script's source is sent only when it is another than the last.
+---@param script PlannedScript
+---@return ScriptFile?
+function Child:file_of(script)
+  local is_known = self.script == script
+  self.script = script
+  return not is_known and script.file or nil
+end
+
+---@param case PlannedCase
+---@param variant integer
+---@return CaseRequest
+function Child:request_for(case, variant)
+  return {
+    file = self:file_of(case.benchmark.script),
+    variant = variant,
+    id = case.id,
+    benchmark = case.benchmark.name,
+    params = case.params,
+  }
+end
+
 ---@param link Link
 ---@return Loss
 local function describe_death(link)
@@ -103,6 +125,24 @@ function Child:receive(deadline)
   end
 end
 
+---As `receive`, but it never waits, and leaves a lost child to the caller.
+---@return Message?
+function Child:poll()
+  local message = self.channel:receive()
+  if message == nil then return protocol.lost { status = "crashed", message = "it has gone" } end
+  return message or nil
+end
+
+---@param paused boolean
+function Child:pause(paused)
+  self.channel.link:pause(paused)
+end
+
+---Kills it without waiting for its end.
+function Child:drop()
+  self.channel.link:close()
+end
+
 ---Lets the child begin to close down, while the supervisor does something else.
 function Child:dismiss()
   self.channel.link:hang_up()
@@ -121,7 +161,7 @@ end
 
 ---Runs the jobs at once, each until it waits for its child, and returns when all have.
 ---@param jobs function[]
----@param on_idle function called between waits
+---@param on_idle fun(links: Link[]) called between waits; it may add to what ends the next
 function children.together(jobs, on_idle)
   local running = {}
   for i, job in ipairs(jobs) do
@@ -140,7 +180,7 @@ function children.together(jobs, on_idle)
       end
     end
     running = waiting
-    on_idle()
+    on_idle(links)
     if #running > 0 then process.wait_for_input(links, shortest) end
   end
 end

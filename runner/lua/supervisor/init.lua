@@ -1,6 +1,6 @@
 -- Hands a batch's cases to workers, with a lane for each device and a fresh worker for each round.
 -- It runs no script code and opens no device.
-local children = require "supervisor.children"
+local compiling = require "supervisor.compiling"
 local lane = require "supervisor.lane"
 local progress = require "supervisor.progress"
 local settle = require "supervisor.settle"
@@ -28,24 +28,12 @@ local function measure_planned(current, keep)
   local batch = current.batch
   for round = 1, batch.options["repeat"] do
     current:retire()
-    for slots in batch:pending(current.device, round) do
+    local next_sides, upcoming = batch:pending(current.device, round)
+    current.errands.upcoming = upcoming
+    for slots in next_sides do
       if not measure(current, slots, keep) then return end
     end
   end
-end
-
----@param lanes Lane[]
----@param job fun(current: Lane)
-local function on_all(lanes, job)
-  local jobs = {}
-  for i, current in ipairs(lanes) do
-    jobs[i] = function()
-      job(current)
-    end
-  end
-  children.together(jobs, function()
-    lanes[1].display:update()
-  end)
 end
 
 ---Measures all that is pending, until that is done, a signal comes or the batch is halted.
@@ -55,16 +43,14 @@ end
 ---@return function finish waits for the last workers, which are closing their devices meanwhile
 function supervisor.run(batch, keep, judge)
   local display <close> = progress.new(batch)
-  local lanes = {}
-  for i, device in ipairs(batch.indexes) do
-    lanes[i] = lane.new(batch, device, display)
-  end
-  on_all(lanes, function(current)
+  local compilers <close> = compiling.new(batch)
+  local lanes = lane.all(batch, display, compilers)
+  lane.each(lanes, function(current)
     measure_planned(current, keep)
   end)
   local settling = judge and settle.new(batch, judge)
   while settling and batch.left == 0 and settling:next_round() do
-    on_all(lanes, function(current)
+    lane.each(lanes, function(current)
       current:retire()
       for slots in settling:due(current.device) do
         if not measure(current, slots, keep) then return end

@@ -14,6 +14,8 @@ local lane = {}
 ---@field batch Batch
 ---@field device integer
 ---@field display Progress
+---@field compilers Compilers
+---@field errands Errands
 ---@field child? Child
 ---@field altered_by? PlannedBenchmark whose work the child still shows
 local Lane = {}
@@ -26,12 +28,39 @@ local START_S = 2
 local MOST_SUSPENDED_ATTEMPTS = 3
 local SUSPENDED = "the job was suspended during each attempt at this case, which may be in its time"
 
+---One for each of the batch's devices.
 ---@param batch Batch
----@param device integer
 ---@param display Progress
----@return Lane
-function lane.new(batch, device, display)
-  return setmetatable({ batch = batch, device = device, display = display }, Lane)
+---@param compilers Compilers
+---@return Lane[]
+function lane.all(batch, display, compilers)
+  local lanes = {}
+  for i, device in ipairs(batch.indexes) do
+    lanes[i] = setmetatable({
+      batch = batch,
+      device = device,
+      display = display,
+      compilers = compilers,
+      errands = compilers:add_lane(),
+    }, Lane)
+  end
+  return lanes
+end
+
+---Does the job on each lane at once.
+---@param lanes Lane[]
+---@param job fun(current: Lane)
+function lane.each(lanes, job)
+  local jobs = {}
+  for i, current in ipairs(lanes) do
+    jobs[i] = function()
+      job(current)
+    end
+  end
+  children.together(jobs, function(links)
+    lanes[1].compilers:attend(links)
+    lanes[1].display:update()
+  end)
 end
 
 ---Time in which a case's own limit rests, and another holds.
@@ -97,6 +126,11 @@ function Lane:follow(case)
       reads[#reads + 1] = body
     elseif kind == "device" then
       devices[#devices + 1] = body
+    elseif kind == "compiling" then
+      self.compilers:note_miss(self.errands, body)
+    elseif kind == "hush" then
+      self.child:send(protocol.hushed(self.compilers:hush(self.errands, true)))
+      deadline = clock.now() + allowed -- it may be about to measure again
     elseif kind == "started" then
       started, allowed = true, self.batch:timeout(case)
       deadline = clock.now() + allowed
@@ -132,7 +166,7 @@ end
 ---@param slot Slot
 ---@return Outcome? outcome nil when the lane has to stop
 function Lane:attempt(slot)
-  local case, script = slot.case, slot.case.benchmark.script
+  local case = slot.case
   -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
   if self.altered_by and self.altered_by ~= case.benchmark then self:retire() end
   local reused = self.child ~= nil
@@ -141,17 +175,14 @@ function Lane:attempt(slot)
       job = "measurer",
       options = self.batch.options,
       device = self.device,
+      cache = self.compilers.cache,
       erase_line = console.erase_line,
     }
-  self.child:send(protocol.measure {
-    file = self.child.script ~= script and script.file or nil,
-    variant = slot.variant,
-    id = case.id,
-    benchmark = case.benchmark.name,
-    params = case.params,
-  })
-  self.child.script = script
+  local request = self.child:request_for(case, slot.variant)
+  request.glance = slot.glance
+  self.child:send(protocol.measure(request))
   local outcome, began = self:follow(case)
+  self.compilers:hush(self.errands, false)
   self.altered_by = outcome and outcome.altered and case.benchmark or nil
   if not outcome or outcome.fatal then
     self.child:kill()

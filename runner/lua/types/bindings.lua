@@ -42,6 +42,9 @@ function bindings.end_case() end
 ---@return boolean
 function bindings.altered() end
 
+---@param bytes integer the most that one may have
+function bindings.limit_host_buffers(bytes) end
+
 function bindings.close() end
 
 return bindings

@@ -22,6 +22,10 @@ function Link:has_ended() end
 ---Kills the child and all that it started, without waiting.
 function Link:kill() end
 
+---Stops the child and all that it started, or lets them go on.
+---@param paused boolean
+function Link:pause(paused) end
+
 ---A child that has not ended is killed, and not waited for.
 ---@return integer code its exit status, or the signal that ended it
 ---@return string? signal that signal's description
@@ -53,6 +57,12 @@ function process.continuations() end
 
 ---@return number seconds on a monotonic clock
 function process.now() end
+
+---@return integer count that this process may run on
+function process.cores() end
+
+---Gives this process, and those that it starts, the lowest priority.
+function process.give_way() end
 
 ---@param bytes integer
 function process.limit_heap(bytes) end

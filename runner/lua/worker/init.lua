@@ -1,5 +1,6 @@
 -- A child of the supervisor, and the only kind of process that runs a script's code or opens a
 -- device. It takes its settings, then answers requests until the supervisor hangs up.
+local cache = require "gpubench.cache"
 local channel = require "protocol.channel"
 local console = require "common.console"
 local limits = require "common.limits"
@@ -34,6 +35,9 @@ return function(link)
   local settings = start.body --[[@as WorkerSettings]]
   console.erase_line = settings.erase_line or ""
   volunteer_for_oom()
+  if settings.cache then
+    cache.open(settings.cache.folder, settings.cache.bytes, settings.cache.run)
+  end
   local answer = require("worker." .. settings.job)(supervisor, settings)
   repeat
     local request = supervisor:receive(true)

@@ -1,5 +1,6 @@
 -- The worker that measures: case after case on one device. It tells the supervisor what a case
 -- reads and which devices it uses as that happens, so that both are known of a case that dies too.
+local cache = require "gpubench.cache"
 local case = require "worker.case"
 local json = require "gpubench.json"
 local limits = require "common.limits"
@@ -32,6 +33,14 @@ return function(supervisor, settings)
     end, function()
       supervisor:send(protocol.turn())
     end)
+  end
+
+  ---@return boolean were_at_work
+  local function hush()
+    if (options.jobs or 1) == 1 then return false end
+    cache.set_manner "go on"
+    supervisor:send(protocol.hush())
+    return (supervisor:receive(true) or {}).body
   end
 
   ---@param request CaseRequest
@@ -68,6 +77,8 @@ return function(supervisor, settings)
       max_time = options.max_time,
       once = options.once,
       trust = options.trust,
+      glance = request.glance,
+      hush = hush,
       companions = turns.companions,
       source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],
     })
@@ -82,6 +93,7 @@ return function(supervisor, settings)
     end
     reported, warnings = {}, {}
     local fields, fatal = run(request)
+    cache.set_manner "wait"
     python.end_case()
     turns.release()
     -- What filled the heap may still be held by the script, so the next case gets a new process.

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define LOG "gpubench-log"
+#define NEEDS "gpubench-needs"
 
 static struct {
     char path[PATH_MAX], folder[PATH_MAX];
@@ -80,6 +81,46 @@ void nvcc_survey(Facts *notes) {
         facts_text(notes, NULL, "%s", status_message());
 }
 
+static Status add_folders_of(const char *variable, Words *identity, Words *folders) {
+    const char *at = getenv(variable);
+    TRY(words_add(identity, "%s", at ? at : ""));
+    while (at) {
+        int length = (int)strcspn(at, ":");
+        TRY(words_add(folders, "%.*s", length ? length : 1, length ? at : "."));
+        at = at[length] ? at + length + 1 : NULL;
+    }
+    return STATUS_OK;
+}
+
+/* NVCC_CCBIN is a path, a name on PATH, or a folder. */
+static Status identify_host_compiler(Words *identity) {
+    const char *given = getenv("NVCC_CCBIN");
+    char path[PATH_MAX];
+    TRY(cache_identify(identity, given ? given : ""));
+    if ((given && find_on_path(given, path)) || find_under(given, "gcc", path) ||
+        find_on_path("gcc", path))
+        TRY(cache_identify(identity, path));
+    return find_on_path("g++", path) ? cache_identify(identity, path) : STATUS_OK;
+}
+
+Status nvcc_describe(Words *identity, HeaderFolders *folders) {
+    static const char *const parts[] = {"nvcc", "nvcc.profile", "ptxas", "../nvvm/bin/cicc",
+                                        "../lib64/libcudart_static.a"};
+    TRY(nvcc_find(&(const char *){NULL}));
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", nvcc.folder, parts[i]);
+        TRY(cache_identify(identity, path));
+    }
+    TRY(identify_host_compiler(identity));
+    TRY(add_folders_of("CPATH", identity, &folders->open));
+    TRY(add_folders_of("CPLUS_INCLUDE_PATH", identity, &folders->open));
+    TRY(words_add(identity, "%s", getenv("LIBRARY_PATH") ? getenv("LIBRARY_PATH") : ""));
+    TRY(words_add(&folders->open, "/usr/local/include"));
+    TRY(words_add(&folders->shipped, "/usr/include"));
+    return words_add(&folders->shipped, "%s/../include", nvcc.folder);
+}
+
 /* nvcc and GCC take options from many variables, such as NVCC_PREPEND_FLAGS, which would change the
  * code with nothing in the script to show it. They get only those that say where things are. */
 static Status list_environment(const Scratch *scratch, Words *environment) {
@@ -90,6 +131,7 @@ static Status list_environment(const Scratch *scratch, Words *environment) {
         if (value)
             TRY(words_add(environment, "%s=%s", kept[i], value));
     }
+    TRY(words_add(environment, "SUNPRO_DEPENDENCIES=%s/" NEEDS, scratch->path));
     return words_add(environment, "TMPDIR=%s", scratch->path);
 }
 
@@ -116,6 +158,16 @@ static Status spawn_and_wait(const Words *arguments, const Words *environment, N
     return STATUS_OK;
 }
 
+/* -H leaves out all that cuda_runtime.h brings in, so the cache needs a second list. GCC adds to it
+ * in each of its runs, where nvcc's own -MD would cost one more. */
+static Status read_needs(const Report *report, NvccRun *run) {
+    char *rules = NULL;
+    run->files.lacks_all = scratch_read(&run->scratch, NEEDS, &rules, &(size_t){0}) != STATUS_OK;
+    Status status = rules ? report_read_needs(report, rules, &run->files.all) : STATUS_OK;
+    free(rules);
+    return status;
+}
+
 static Status execute(const Layout *layout, NvccRun *run) {
     Report report = {.layout = layout, .toolkit = nvcc.folder};
     clock_gettime(CLOCK_REALTIME, &report.start);
@@ -130,6 +182,8 @@ static Status execute(const Layout *layout, NvccRun *run) {
     if (status == STATUS_OK)
         status = report_read(&report, printed, &run->log, &run->files);
     free(printed);
+    if (status == STATUS_OK && !run->refused)
+        status = read_needs(&report, run);
     run->files.unknown = status != STATUS_OK;
     return status;
 }

@@ -5,6 +5,7 @@
 #include "bindings/base/compiled.h"
 #include "bindings/base/facts.h"
 #include "bindings/cuda/compile/nvcc/layout.h"
+#include "bindings/sources/cache/cache.h"
 
 typedef struct {
     Scratch scratch;
@@ -17,6 +18,9 @@ typedef struct {
 /* Its path. Without nvcc or a C++ compiler for it, the status is STATUS_UNAVAILABLE. */
 Status nvcc_find(const char **path);
 void nvcc_survey(Facts *notes);
+
+/* A Compiler's `describe`. */
+Status nvcc_describe(Words *identity, HeaderFolders *folders);
 
 /* Compiles the source with `trailer` after it. `arguments` say what to make, such as "-cubin"; the
  * output, -arch, -std, folders and defines are added here. The source's `arch` must be set, and its

@@ -78,3 +78,30 @@ Status report_read(const Report *report, char *printed, char **log, FilesRead *f
     }
     return status;
 }
+
+/* Cuts the next word out of rules for make, without the escapes of " ", "#" and "$". */
+static char *next_word(char **rules) {
+    char *at = *rules;
+    while (*at == ' ' || *at == '\n' || starts_with(at, "\\\n"))
+        at++;
+    char *word = at, *end = at;
+    for (; *at && *at != ' ' && *at != '\n'; at++) {
+        at += starts_with(at, "\\ ") || starts_with(at, "\\#") || starts_with(at, "$$");
+        *end++ = *at;
+    }
+    *rules = at + (*at != '\0');
+    *end = '\0';
+    return word;
+}
+
+Status report_read_needs(const Report *report, char *rules, Words *paths) {
+    for (const char *word; *(word = next_word(&rules));) {
+        if (word[strlen(word) - 1] == ':' || layout_owns(report->layout, word))
+            continue;
+        char *name = restored(report, word);
+        Status status = name ? words_add(paths, "%s", name) : status_no_memory();
+        free(name);
+        TRY(status);
+    }
+    return STATUS_OK;
+}

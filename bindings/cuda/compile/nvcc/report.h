@@ -15,4 +15,7 @@ typedef struct {
 /* Takes `printed` apart. `log` is NULL where there was no message. */
 Status report_read(const Report *report, char *printed, char **log, FilesRead *files);
 
+/* Takes apart the rules for make that GCC wrote. */
+Status report_read_needs(const Report *report, char *rules, Words *paths);
+
 #endif

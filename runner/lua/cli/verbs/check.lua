@@ -68,11 +68,11 @@ return {
       parser:command("check", "With no GPU: compile, and try each case on a dry device.")
     flags.declare_paths(command)
     flags.declare(command, "arch filter axis shard seed kernels timeout no-skip trust")
-    flags.declare(command, "python build-timeout")
+    flags.declare(command, "python build-timeout jobs no-cache")
   end,
 
   run = function(args)
-    local options, suite = flags.options(args), require "cli.suite"
+    local options, suite = flags.with_jobs(flags.options(args)), require "cli.suite"
     local scripts = #options.paths > 0 and suite.find(options.paths) or suite.bundled()
     local cases, work = require "supervisor.dry"(scripts, options)
     console.print(summarise(cases))

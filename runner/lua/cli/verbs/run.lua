@@ -10,11 +10,12 @@ return {
     require("cli.reports").declare_outputs(command, { "gbench", "json", "csv", "md" })
     flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
     flags.declare(command, "resume shard wait no-skip once trust python build-timeout")
+    flags.declare(command, "jobs no-cache")
     flags.declare(command, "kernels against settle " .. flags.GATE)
   end,
 
   run = function(args)
-    local options = flags.options(args, 2)
+    local options = flags.with_jobs(flags.options(args, 2))
     if options.resume and not args.out[1] then
       console.refuse "--resume needs --out FILE, beside which the journal is kept"
     end

@@ -12,6 +12,7 @@ local calls = {}
 ---@field plan TrialPlan whose `reset` is set here
 ---@field check? function calls the script's
 ---@field handler function for errors
+---@field hush? fun(): boolean
 ---@field is_dry boolean
 ---@field is_timed boolean
 ---@field witness? Witness
@@ -67,6 +68,18 @@ local function call_again(self, timing)
   return doubt or witness and witness:try_new_data(call, usual, timing.offset)
 end
 
+---Only a gated time of work that stays on the device is out of the reach of a busy host.
+---@param self Calls
+---@param first FirstCall
+---@return TrialOutcome
+local function measure(self, first)
+  local needs_host = self.plan.clock ~= "gpu" or first.uses_host_memory or self.result.crosses_bus
+  if self.hush and needs_host then self.hush() end
+  local timing = trial.measure(self.plan, self.handler)
+  local was_disturbed = self.hush and not needs_host and timing.ungated and self.hush()
+  return was_disturbed and trial.measure(self.plan, self.handler) or timing
+end
+
 ---@param self Calls
 ---@return CallsOutcome
 function calls.make(self)
@@ -82,7 +95,7 @@ function calls.make(self)
   self.encore = self.is_timed and new_encore(result) or nil
   local outcome = { first = call_first(self) }
   if not self.is_timed then return outcome end
-  outcome.timing = trial.measure(plan, self.handler)
+  outcome.timing = measure(self, outcome.first)
   outcome.doubt = call_again(self, outcome.timing)
   outcome.verified_calls = self.witness and self.witness.calls
   return outcome

@@ -24,6 +24,8 @@ local case = {}
 ---@field max_time number
 ---@field once? boolean
 ---@field trust? boolean
+---@field glance? Glance
+---@field hush? fun(): boolean rests the compilers, and says whether any was at work
 ---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
 
@@ -166,6 +168,7 @@ local function try(attempt, result, call_check)
     result = result,
     check = call_check,
     handler = protect.handler(attempt.place),
+    hush = options.hush,
     is_dry = dry,
     is_timed = not dry and not options.once,
     plan = {

@@ -30,6 +30,7 @@ local script = {}
 ---@field kernels? string
 ---@field trust? boolean
 ---@field python? string
+---@field is_mute? boolean it may build what --trust allows, but can have no other effect
 ---@field on_lookup fun(lookup: Lookup)
 
 ---@class Loading
@@ -193,7 +194,8 @@ end
 ---@param options LoadOptions
 ---@return Loading
 local function begin_loading(file, options)
-  local state = { trust = options.trust, top_level = true, requiring = 0, unfinished = {} }
+  local has_all_of_lua = options.trust and not options.is_mute
+  local state = { trust = has_all_of_lua, top_level = true, requiring = 0, unfinished = {} }
   state.python = options.python
   local lasting = {}
   state.finder = resolver.new {
@@ -209,7 +211,7 @@ local function begin_loading(file, options)
   state.loaded = {
     -- As the result file will spell it, so that ids which would be alike there are seen to be.
     name = text.utf8(file.name),
-    env = sandbox.new(options.trust, function(path)
+    env = sandbox.new(has_all_of_lua, function(path)
       state.finder:note(path)
     end),
     benchmarks = {},
@@ -231,6 +233,10 @@ function script.load(file, options)
   local state = begin_loading(file, options)
   local loaded = state.loaded
   fill_environment(state)
+  if options.is_mute then
+    loaded.env.python = { module = error }
+    loaded.env.print, loaded.env.warn = function() end, function() end
+  end
   sandbox.enter(loaded.env)
   math.randomseed(options.seed)
   local _, failure = protect.call(file.path, run_top_level, state, file)

@@ -1,0 +1,219 @@
+#include "bindings/sources/cache/grounds.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#define FOLDER_OPTION "--include-path="
+
+/* The state of a path is one of these, or the hash of its contents. */
+enum { ABSENT, PRESENT, UNREADABLE };
+
+typedef struct {
+    FILE *out;
+    struct timespec start;
+    Words folders;    /* in which any spelling is looked for */
+    Words spellings;  /* that a compiler may have searched for */
+    Words own_names;  /* those of them that the user's own text has */
+    Words neighbours; /* where a file's quoted names were looked for first */
+    bool failed;
+} Survey;
+
+struct timespec grounds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return now;
+}
+
+/* Some file systems keep times to two seconds. */
+static bool has_changed(const struct stat *facts, struct timespec start) {
+    struct timespec changed = facts->st_ctim;
+    changed.tv_sec += changed.tv_nsec == 0 ? 2 : 0;
+    return changed.tv_sec > start.tv_sec ||
+           (changed.tv_sec == start.tv_sec && changed.tv_nsec >= start.tv_nsec);
+}
+
+/* The caller frees it. A pipe is not opened, as that would take its data. */
+static char *read_file(const char *path, uint64_t *state) {
+    struct stat facts;
+    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
+    size_t size = file ? (size_t)facts.st_size : 0;
+    char *text = file ? calloc(size + 2, 1) : NULL;
+    bool is_whole = text && fread(text, 1, size + 1, file) == size;
+    *state = is_whole ? XXH3_64bits(text, size) | 1ULL << 63 : UNREADABLE;
+    if (file)
+        fclose(file);
+    return text;
+}
+
+static void put(Survey *survey, const char *path, uint64_t state) {
+    field_put_text(survey->out, path);
+    field_put_number(survey->out, state);
+}
+
+static void note(Survey *survey, Words *list, const char *text, size_t length) {
+    survey->failed |= words_add(list, "%.*s", (int)length, text) != STATUS_OK;
+}
+
+/* ---- What may have been searched for ---- */
+
+static bool ends_with(const char *text, const char *end, const char *word) {
+    size_t length = strlen(word);
+    return (size_t)(end - text) >= length && strncasecmp(end - length, word, length) == 0;
+}
+
+static bool follows_hash(const char *text, const char *at) {
+    while (at > text && strchr(" \t", at[-1]))
+        at--;
+    return ends_with(text, at, "#");
+}
+
+/* One text that the compiler read. `folder` is NULL for one in memory. */
+typedef struct {
+    const char *text, *folder;
+    bool is_own;
+} Scanned;
+
+static void note_name(Survey *survey, const Scanned *in, const char *opening) {
+    const char *name = opening + 1;
+    size_t length = strcspn(name, "\">\n");
+    note(survey, &survey->spellings, name, length);
+    if (in->is_own)
+        note(survey, &survey->own_names, name, length);
+    if (in->folder && *opening == '"')
+        survey->failed |=
+            words_add(&survey->neighbours, "%s/%.*s", in->folder, (int)length, name) != STATUS_OK;
+}
+
+/* A macro that wraps __has_include usually has those words in its name. */
+static void scan(Survey *survey, const Scanned *in) {
+    for (const char *word = in->text; (word = strcasestr(word, "include")); word++) {
+        bool is_test = ends_with(in->text, word, "has_");
+        if (!is_test && !follows_hash(in->text, word))
+            continue;
+        const char *at = word + strlen("include");
+        at += strncmp(at, "_next", strlen("_next")) == 0 ? strlen("_next") : 0;
+        at += strspn(at, " \t");
+        if (is_test && *at++ != '(')
+            continue;
+        at += strspn(at, " \t");
+        if (*at == '"' || *at == '<')
+            note_name(survey, in, at);
+        else if (is_test)
+            survey->failed |= in->is_own;
+        else if (in->folder)
+            note(survey, &survey->folders, in->folder, strlen(in->folder));
+    }
+}
+
+static bool is_own(const FilesRead *files, const char *path) {
+    for (size_t i = 0; i < files->count; i++) {
+        if (strcmp(files->items[i].path, path) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A macro may have named it, by any end of its path. */
+static void add_file(Survey *survey, const char *path, bool own) {
+    uint64_t state = UNREADABLE;
+    struct stat facts;
+    char *text = read_file(path, &state), folder[PATH_MAX] = ".";
+    survey->failed |=
+        state == UNREADABLE || stat(path, &facts) != 0 || has_changed(&facts, survey->start);
+    put(survey, path, state);
+    note(survey, &survey->spellings, path, strlen(path));
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        note(survey, &survey->spellings, slash + 1, strlen(slash + 1));
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+    }
+    if (text)
+        scan(survey, &(Scanned){text, folder, own});
+    free(text);
+}
+
+static void add_source(Survey *survey, const Source *source) {
+    scan(survey, &(Scanned){source->file.text, NULL, true});
+    for (size_t i = 0; i < source->header_count; i++)
+        scan(survey, &(Scanned){source->headers[i].text, NULL, true});
+    for (size_t i = 0; i < source->include.count; i++)
+        note(survey, &survey->folders, source->include.items[i], PATH_MAX);
+    for (size_t i = 0; i < source->options.count; i++) {
+        const char *option = source->options.items[i];
+        if (strncmp(option, FOLDER_OPTION, strlen(FOLDER_OPTION)) == 0)
+            note(survey, &survey->folders, option + strlen(FOLDER_OPTION), PATH_MAX);
+    }
+}
+
+/* ---- What is there ---- */
+
+/* Notes that the path is there, or else cuts it to its first part that is not, and notes that.
+ * Its first `known` bytes are not looked at alone. */
+static bool probe(Survey *survey, char *path, size_t known) {
+    struct stat facts;
+    for (char *slash = path + known; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (stat(path, &facts) != 0)
+            break;
+    }
+    bool is_there = stat(path, &facts) == 0;
+    survey->failed |= is_there && !S_ISDIR(facts.st_mode) && has_changed(&facts, survey->start);
+    put(survey, path, is_there ? PRESENT : ABSENT);
+    return is_there;
+}
+
+/* The names are sorted, so that one missing folder stands for all that would be in it. */
+static void probe_in(Survey *survey, const char *folder, const Words *names) {
+    char absent[PATH_MAX + 1] = "", path[PATH_MAX];
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        if (name[0] == '/')
+            snprintf(path, sizeof path, "%s", name);
+        else
+            snprintf(path, sizeof path, "%s/%s", folder, name);
+        if (!name[0] || (absent[0] && strncmp(path, absent, strlen(absent)) == 0))
+            continue;
+        if (!probe(survey, path, name[0] == '/' ? 0 : strlen(folder)))
+            snprintf(absent, sizeof absent, "%s/", path);
+    }
+}
+
+bool grounds_write(FILE *out, const Source *source, const HeaderFolders *folders,
+                   const FilesRead *files, struct timespec start) {
+    Survey survey = {.out = out, .start = start, .failed = files->unknown || files->lacks_all};
+    add_source(&survey, source);
+    for (size_t i = 0; i < files->all.count; i++)
+        add_file(&survey, files->all.items[i], is_own(files, files->all.items[i]));
+    for (size_t i = 0; i < folders->open.count; i++)
+        note(&survey, &survey.folders, folders->open.items[i], PATH_MAX);
+    Words *lists[] = {&survey.folders, &survey.spellings, &survey.own_names, &survey.neighbours};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        words_make_set(lists[i]);
+    for (size_t i = 0; i < survey.folders.count; i++)
+        probe_in(&survey, survey.folders.items[i], &survey.spellings);
+    for (size_t i = 0; i < folders->shipped.count; i++)
+        probe_in(&survey, folders->shipped.items[i], &survey.own_names);
+    probe_in(&survey, ".", &survey.neighbours);
+    field_put_text(out, NULL);
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        words_free(lists[i]);
+    return !survey.failed;
+}
+
+static bool holds(const char *path, uint64_t state) {
+    struct stat facts;
+    if (state == ABSENT || state == PRESENT)
+        return (stat(path, &facts) == 0) == (state == PRESENT);
+    uint64_t now = UNREADABLE;
+    free(read_file(path, &now));
+    return now == state;
+}
+
+bool grounds_hold(Fields *fields) {
+    bool all_hold = true;
+    for (char *path; all_hold && (path = field_copy(fields, NULL)); free(path))
+        all_hold = holds(path, field_number(fields));
+    return all_hold && !fields->failed;
+}

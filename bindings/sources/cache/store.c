@@ -1,0 +1,169 @@
+#include "bindings/sources/cache/store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each shard keeps to its share of the bound, so that a write looks through only one. */
+enum { SHARDS = 16, LONGEST_NAME = 64 };
+
+static struct {
+    char folder[PATH_MAX - 2 * LONGEST_NAME];
+    size_t shard_bytes;
+} store;
+
+void store_open(const char *folder, size_t most_bytes) {
+    if (strlen(folder) < sizeof store.folder)
+        memcpy(store.folder, folder, strlen(folder) + 1);
+    store.shard_bytes = most_bytes / SHARDS;
+}
+
+bool store_is_open(void) {
+    return store.folder[0] != '\0';
+}
+
+static void path_of(XXH128_hash_t key, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/%x/%016llx%016llx", store.folder, (unsigned)(key.low64 % SHARDS),
+             (unsigned long long)key.high64, (unsigned long long)key.low64);
+}
+
+static void make_folders_of(char *path) {
+    for (char *at = path; (at = strchr(at + 1, '/'));) {
+        *at = '\0';
+        mkdir(path, S_IRWXU);
+        *at = '/';
+    }
+}
+
+/* It ends each file. As it covers the key, an entry under another's name is damaged too. */
+static XXH128_hash_t seal_of(XXH128_hash_t key, const char *bytes, size_t size) {
+    XXH128_hash_t pair[] = {key, XXH3_128bits(bytes, size)};
+    return XXH3_128bits(pair, sizeof pair);
+}
+
+static char *read_sealed(FILE *file, XXH128_hash_t key, size_t *size) {
+    struct stat facts;
+    XXH128_hash_t seal;
+    if (fstat(fileno(file), &facts) != 0 || (size_t)facts.st_size <= sizeof seal ||
+        (size_t)facts.st_size > store.shard_bytes)
+        return NULL;
+    *size = (size_t)facts.st_size - sizeof seal;
+    char *bytes = malloc(*size);
+    if (bytes && fread(bytes, *size, 1, file) == 1 && fread(&seal, sizeof seal, 1, file) == 1 &&
+        XXH128_isEqual(seal, seal_of(key, bytes, *size)))
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+char *store_get(XXH128_hash_t key, size_t *size) {
+    char path[PATH_MAX];
+    path_of(key, path);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *bytes = read_sealed(file, key, size);
+    if (bytes)
+        futimens(fileno(file), NULL);
+    fclose(file);
+    return bytes;
+}
+
+typedef struct {
+    char name[LONGEST_NAME];
+    double used;
+    size_t bytes;
+} Stored;
+
+static int latest_first(const void *a, const void *b) {
+    double left = ((const Stored *)a)->used, right = ((const Stored *)b)->used;
+    return (left < right) - (left > right);
+}
+
+/* What a killed process left half written has such a name too, and so goes in its turn. */
+static bool is_ours(const char *name) {
+    return strspn(name, "0123456789abcdef") == 2 * sizeof(XXH128_hash_t) &&
+           strlen(name) < LONGEST_NAME;
+}
+
+static Stored *list_shard(DIR *shard, size_t *count) {
+    Stored *all = NULL;
+    struct stat facts;
+    for (const struct dirent *entry; (entry = readdir(shard));) {
+        if (!is_ours(entry->d_name) || fstatat(dirfd(shard), entry->d_name, &facts, 0) != 0)
+            continue;
+        Stored *more = realloc(all, (*count + 1) * sizeof *all);
+        if (!more)
+            break;
+        all = more;
+        Stored *stored = &all[(*count)++];
+        memcpy(stored->name, entry->d_name, strlen(entry->d_name) + 1);
+        stored->used = (double)facts.st_mtim.tv_sec + 1e-9 * (double)facts.st_mtim.tv_nsec;
+        stored->bytes = (size_t)facts.st_size;
+    }
+    return all;
+}
+
+static void trim(const char *folder) {
+    DIR *shard = opendir(folder);
+    if (!shard)
+        return;
+    size_t count = 0, total = 0;
+    Stored *all = list_shard(shard, &count);
+    if (all)
+        qsort(all, count, sizeof *all, latest_first);
+    for (size_t i = 0; i < count; i++) {
+        total += all[i].bytes;
+        if (total > store.shard_bytes)
+            unlinkat(dirfd(shard), all[i].name, 0);
+    }
+    free(all);
+    closedir(shard);
+}
+
+void store_put(XXH128_hash_t key, const char *bytes, size_t size) {
+    XXH128_hash_t seal = seal_of(key, bytes, size);
+    if (size + sizeof seal > store.shard_bytes)
+        return;
+    char path[PATH_MAX], partial[PATH_MAX + LONGEST_NAME];
+    path_of(key, path);
+    make_folders_of(path);
+    snprintf(partial, sizeof partial, "%s.XXXXXX", path);
+    int descriptor = mkostemp(partial, O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    bool is_whole = write(descriptor, bytes, size) == (ssize_t)size &&
+                    write(descriptor, &seal, sizeof seal) == (ssize_t)sizeof seal;
+    if (close(descriptor) != 0 || !is_whole || rename(partial, path) != 0)
+        unlink(partial);
+    *strrchr(path, '/') = '\0';
+    trim(path);
+}
+
+/* A key is one byte of a file that stays empty. Two keys that share a byte only take turns. */
+bool store_claim(XXH128_hash_t key, bool wait, Claim *claim) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/claims", store.folder);
+    make_folders_of(path);
+    claim->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (claim->descriptor < 0)
+        return true;
+    struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(key.high64 >> 33), .l_len = 1};
+    int command = wait ? F_OFD_SETLKW : F_OFD_SETLK;
+    return TEMP_FAILURE_RETRY(fcntl(claim->descriptor, command, &byte)) == 0 || errno != EAGAIN;
+}
+
+void store_release(Claim *claim) {
+    if (claim->descriptor < 0)
+        return;
+    /* A forked child may hold a copy of the descriptor. */
+    fcntl(claim->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    close(claim->descriptor);
+    claim->descriptor = -1;
+}

@@ -1,0 +1,50 @@
+-- The worker that compiles ahead. It runs the `setup` of cases to come on a dry device, which
+-- leaves their kernels in the cache, and nothing else anywhere. Whatever goes wrong here is met
+-- again, and reported, when the case has its turn.
+local bindings = require "gpubench.bindings"
+local cache = require "gpubench.cache"
+local case = require "worker.case"
+local process = require "gpubench.process"
+local protocol = require "protocol"
+local sandbox = require "worker.script.sandbox"
+local script = require "worker.script"
+
+---A case's data is not to be held once more by every compiler.
+local MOST_HOST_BYTES = 64 << 20
+
+---@param _ Channel
+---@param settings WorkerSettings
+return function(_, settings)
+  local options = assert(settings.options)
+  local file, variants ---@type ScriptFile, (LoadedScript|false)[]
+  process.give_way()
+  cache.set_manner "give up"
+  bindings.limit_host_buffers(MOST_HOST_BYTES)
+  case.configure { dry = settings.arch }
+
+  ---@param variant integer
+  ---@return LoadedScript|false
+  local function load(variant)
+    local loading = { seed = options.seed, kernels = options.kernels[variant], is_mute = true }
+    loading.trust, loading.on_lookup = options.trust, function() end
+    return script.load(file, loading) or false
+  end
+
+  ---@param request CaseRequest
+  return function(request)
+    if request.file then
+      file, variants = request.file, {}
+    end
+    if variants[request.variant] == nil then variants[request.variant] = load(request.variant) end
+    local loaded = variants[request.variant]
+    local benchmark = loaded and loaded.named[request.benchmark]
+    if loaded and benchmark then
+      sandbox.enter(loaded.env)
+      math.randomseed(options.seed)
+      bindings.begin_case(options.seed)
+      pcall(benchmark.setup, request.params)
+      bindings.end_case()
+    end
+    return protocol.compiled(cache.was_busy())
+  end
+end
