@@ -4,12 +4,19 @@
 // of shared memory: the next step's data is on its way while this step's is multiplied. A thread
 // keeps TM by TN sums in registers, as 4 by 4 pieces. The 32 lanes of a warp lie 4 down and 8
 // across, a piece each, so that their 16-byte reads of shared memory have no bank conflicts.
+//
+// Two macros are optional. RESIDENT is how many blocks must fit an SM, which limits registers.
+// With GROUP, blocks go down that many rows of tiles before they go across, and share more of L2.
 template <int BM, int BN, int BK, int TM, int TN> struct Tile {
     static constexpr int THREADS = BM * BN / (TM * TN);
     static constexpr int A_LOADS = BM * BK / 4 / THREADS, B_LOADS = BK * BN / 4 / THREADS;
+#ifdef RESIDENT
+    static constexpr int BLOCKS = RESIDENT;
+#else
     // 64 sums leave room in 128 registers; more get all that a thread can have.
     static constexpr int RESIDENT_THREADS = TM * TN <= 64 ? 512 : 256;
     static constexpr int BLOCKS = THREADS < RESIDENT_THREADS ? RESIDENT_THREADS / THREADS : 1;
+#endif
     static_assert(TM % 4 == 0 && TN % 4 == 0 && BM % (4 * TM) == 0 && BN % (8 * TN) == 0,
                   "whole warps must cover the tile");
     static_assert(BK % 8 == 0 && BM * BK % (4 * THREADS) == 0 && BK * BN % (4 * THREADS) == 0,
@@ -79,6 +86,16 @@ template <int BM, int BN, int BK, int TM, int TN> struct Tile {
     };
 };
 
+static __device__ uint2 place_of_tile() {
+#ifdef GROUP
+    unsigned top = blockIdx.y / GROUP * GROUP, height = min(gridDim.y - top, GROUP);
+    unsigned turn = (blockIdx.y - top) * gridDim.x + blockIdx.x;
+    return {turn / height, top + turn % height};
+#else
+    return {blockIdx.x, blockIdx.y};
+#endif
+}
+
 template <int BM, int BN, int BK, int TM, int TN, class T = Tile<BM, BN, BK, TM, TN>>
 __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
     matmul_tiled(const float *a, const float *b, float *c, int n) {
@@ -87,8 +104,9 @@ __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
     int warp = threadIdx.x / 32, lane = threadIdx.x % 32, warps_across = BN / (8 * TN);
     int row = warp / warps_across * 4 * TM + (lane / 16 * 2 + lane % 2) * 4;
     int column = warp % warps_across * 8 * TN + lane / 2 % 8 * 4;
-    a += (size_t)blockIdx.y * BM * n;
-    b += blockIdx.x * BN;
+    uint2 tile = place_of_tile();
+    a += (size_t)tile.y * BM * n;
+    b += tile.x * BN;
 
     alignas(16) float sums[TM][TN] = {};
     typename T::Cargo cargo;
@@ -114,7 +132,7 @@ __global__ void __launch_bounds__(T::THREADS, T::BLOCKS)
         }
     }
 
-    c += (size_t)(blockIdx.y * BM + row) * n + blockIdx.x * BN + column;
+    c += (size_t)(tile.y * BM + row) * n + tile.x * BN + column;
 #pragma unroll
     for (int i = 0; i < TM; i++) {
         for (int j = 0; j < TN; j += 4)

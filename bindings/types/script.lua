@@ -13,6 +13,7 @@
 ---@field axes? table<string, any[]> name → values; a table value moves several parameters together
 ---@field where? fun(p: gpubench.Params): any false or nil drops the combination
 ---@field baseline? table<string, gpubench.Value> the values of the case that others are compared to
+---@field tune? string[] the parameters that are choices, for `gpubench tune`
 ---@field description? string for reports
 ---@field timeout? number seconds allowed for one case (default 60)
 

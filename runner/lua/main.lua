@@ -8,7 +8,7 @@ local console = require "common.console"
 
 ---Each is a file in verbs/, in the order that --help shows.
 local VERBS =
-  { "run", "list", "check", "devices", "report", "compare", "pack", "new", "show", "help" }
+  { "run", "tune", "list", "check", "devices", "report", "compare", "pack", "new", "show", "help" }
 
 ---@class Verb
 ---@field declare fun(parser: table) adds the verb's command to the parser

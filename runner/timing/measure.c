@@ -110,8 +110,20 @@ static bool has_settled(const Loop *loop, const Measurement *result) {
     double seconds = elapsed(loop);
     bool on_device = loop->first_call->backend != NULL;
     double settling = on_device ? fmin(SETTLING_CALLS * result->estimate, SETTLING_SECONDS) : 0;
+    if (loop->request->is_glance)
+        return seconds >= loop->least_seconds;
     bool enough = result->samples >= ENOUGH_SAMPLES || seconds >= SETTLING_SECONDS;
     return enough && !result->drifting && seconds >= fmax(settling, loop->least_seconds);
+}
+
+/* The least of them, as a disturbance only ever adds time. */
+static bool is_beyond(const Loop *loop, double seconds) {
+    const Series *readings = &loop->readings;
+    bool is_due = loop->request->cutoff > 0 && readings->count >= FEWEST_SAMPLES &&
+                  elapsed(loop) >= loop->least_seconds;
+    for (size_t i = 0; is_due && i < readings->count; i++)
+        is_due = readings->values[i] > seconds;
+    return is_due;
 }
 
 /* Looks at the series each time it has grown by a quarter: more often would cost time, and would
@@ -125,7 +137,8 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
         size_t count = loop->readings.count;
         looked_at = count < looked_at ? 0 : looked_at;
         bool out_of_time = count >= FEWEST_SAMPLES && elapsed(loop) >= limit + uncounted(loop);
-        if (!out_of_time && count < MOST_SAMPLES &&
+        bool may_be_slow = count < FEW_SAMPLES && is_beyond(loop, request->cutoff);
+        if (!out_of_time && !may_be_slow && count < MOST_SAMPLES &&
             (count < FEW_SAMPLES || count < looked_at + looked_at / 4))
             continue;
         looked_at = count;
@@ -136,7 +149,11 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
             loop->readings.count = 0;
             continue;
         }
-        if (result->precise && has_settled(loop, result))
+        if (is_beyond(loop, request->cutoff + result->offset)) {
+            result->stop = "cutoff";
+            return STATUS_OK;
+        }
+        if (result->precise && (count >= FEW_SAMPLES || out_of_time) && has_settled(loop, result))
             return STATUS_OK;
         if (out_of_time || count >= MOST_SAMPLES) {
             result->stop = out_of_time ? "max-time" : "max-samples";

@@ -17,6 +17,8 @@ typedef struct {
     double precision; /* the interval's half-width, as a fraction of the estimate */
     double min_time, max_time;
     Bits seed;
+    bool is_glance; /* it does not wait for the card's clocks to settle */
+    double cutoff;  /* if above 0, a few samples that are all longer than this are enough */
 } MeasureRequest;
 
 typedef struct {

@@ -40,7 +40,7 @@ local function run(verb, source, ...)
   local folder = t.folder { ["s.lua"] = PRELUDE .. source }
   local env = { XDG_CACHE_HOME = folder .. "/cache" }
   local function again(...)
-    return t.command { t.sim, verb, "s.lua", "--trust", "--jobs", "3", cwd = folder, env = env, ... }
+    return t.command { cwd = folder, env = env, t.sim, verb, "s.lua", "--trust", "--jobs=3", ... }
   end
   return again(...), folder, again
 end

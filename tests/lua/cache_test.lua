@@ -80,7 +80,8 @@ end
 t.test("a new header that hides one of the toolkit's is seen", function()
   local folder = t.folder {
     ["s.lua"] = SIZED:gsub("COMPILER", "nil"),
-    ["k.cu"] = "#define NAME <cuda_fp16.h>\n#include NAME\n__device__ char sized[sizeof(__half_raw)];",
+    ["k.cu"] = "#define NAME <cuda_fp16.h>\n#include NAME\n"
+      .. "__device__ char sized[sizeof(__half_raw)];",
     ["first/.keep"] = "",
     ["second/.keep"] = "",
   }

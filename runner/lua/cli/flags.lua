@@ -8,6 +8,7 @@ local flags = {}
 flags.GATE = "threshold noise strict allow-missing allow-unchecked"
 
 local MOST_REPEATS, MOST_JOBS = 1000, 128
+local SECONDS_IN = { s = 1, m = 60, min = 60, h = 3600 }
 
 ---@param least integer
 ---@param most? integer
@@ -53,6 +54,16 @@ local function fraction(text)
   if number and number >= 0 and number < (percent and math.huge or 1) then
     return percent and number / 100 or number + 0.0
   end
+end
+
+---Reads "200", "90s", "5m" or "2h".
+---@param text string
+---@return { cases: integer?, seconds: number? }?
+local function budget(text)
+  local number, unit = text:match "^([%d.]+)%s*(%a*)$"
+  local cases = unit == "" and whole(1)(number)
+  local length = SECONDS_IN[unit] and seconds(false)(number)
+  return cases and { cases = cases } or length and { seconds = length * SECONDS_IN[unit] } or nil
 end
 
 local function precision(text)
@@ -104,6 +115,12 @@ local FLAGS = {
     "Seconds allowed for one build or import, which a case's own limit leaves out (default 900).",
     seconds(false),
     "seconds above 0",
+  },
+  budget = {
+    "N|Ss",
+    "Cases to try for each problem (default 200), or time to spend on it, as in 90s.",
+    budget,
+    "a number of cases from 1, or a time above 0 such as 90s, 5m or 2h",
   },
   jobs = {
     "N",

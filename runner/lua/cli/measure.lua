@@ -4,16 +4,15 @@ local batch = require "supervisor.batch"
 local command = require "cli.reports"
 local console = require "common.console"
 local devices = require "supervisor.devices"
-local files = require "gpubench.files"
 local gate = require "cli.gate"
 local machine = require "results.machine"
-local outputs = require "common.outputs"
 local plan = require "supervisor.plan"
 local process = require "gpubench.process"
 local report = require "report"
 local revision = require "results.revision"
 local suite = require "cli.suite"
 local supervisor = require "supervisor"
+local write_files = require "cli.run_files"
 
 ---@param work Batch
 ---@param journal Journal?
@@ -35,36 +34,6 @@ local function start_journal(work, journal, host)
     if not done then console.note("%s; stopping", problem) end
     work.halted = work.halted or not done
   end
-end
-
----A run that a full disk cut short replaces no earlier file: its journal has what it measured. One
----that was interrupted sets an earlier file aside, unless it is carrying that file's run on.
----@param work Batch
----@param journal Journal?
----@param results Results
----@param paths string[]
----@param compare? fun(results: Results): Comparison
----@return boolean written all of them, in full
-local function write_files(work, journal, results, paths, compare)
-  local carries_on = work.options.resume and journal and not journal.was_complete
-  local chosen = {}
-  for _, path in ipairs(paths) do
-    -- A JUnit file is of this run already: see junit_guard.
-    local kind = report.format_of(path) ~= "junit" and files.kind(path)
-    local is_free = not (kind and work.halted)
-    if is_free and kind == "file" and work.left > 0 and not carries_on then
-      local target = files.is_link(path) and files.real_path(path) or path
-      local aside, problem = outputs.set_aside(target)
-      console.note("%s", problem or ("the earlier %s is kept as %s"):format(path, aside))
-      is_free = aside ~= nil
-    end
-    if is_free then chosen[#chosen + 1] = path end
-  end
-  local written = command.write_outputs(chosen, function(format, write)
-    local whole_compare = work.left == 0 and compare or nil
-    return report.render(results, format, { write = write, compare = whole_compare })
-  end)
-  return written and not work.halted
 end
 
 ---@class Run

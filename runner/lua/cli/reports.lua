@@ -5,9 +5,11 @@ local command = {}
 
 ---@param verb table its command in the parser
 ---@param formats string[] what --format may ask for
-function command.declare_outputs(verb, formats)
+---@param has_header? boolean
+function command.declare_outputs(verb, formats, has_header)
+  local kinds = has_header and ", JUnit .xml or a search's winners as .h" or " or JUnit .xml"
   verb
-    :option("--out", "Write this as .json, .csv, .md, .html or JUnit .xml; may be repeated.")
+    :option("--out", ("Write this as .json, .csv, .md, .html%s; may be repeated."):format(kinds))
     :argname "FILE"
     :count "*"
   verb:option("--format", "Print this in place of the table."):choices(formats)
@@ -24,12 +26,19 @@ function command.read(path, omit)
   return record or console.refuse("%s", problem) --[[@as Results]]
 end
 
+---@param path string
+function command.refuse_header(path)
+  console.refuse("%s: a header holds the winners of a search; see 'gpubench help tune'", path)
+end
+
 ---Refuses, before any work is done, an output that has no format or cannot be written.
 ---@param paths string[]
-function command.test_outputs(paths)
+---@param has_header? boolean
+function command.test_outputs(paths, has_header)
   for _, path in ipairs(paths) do
     local format, problem = require("report").format_of(path)
     if not format then console.refuse("%s", problem) end
+    if format == "header" and not has_header then command.refuse_header(path) end
     require("common.outputs").test(path)
   end
 end

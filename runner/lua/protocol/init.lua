@@ -47,6 +47,7 @@ local protocol = {}
 ---@field jobs? integer compilers at once; without it none works ahead
 ---@field no_cache? boolean
 ---@field arch? string set for a dry run
+---@field sample? integer only so many cases of a benchmark that has `tune`
 ---@field tuning? boolean the plan's cases are problems
 ---@field budget? integer cases for each problem, or
 ---@field budget_s? number seconds

@@ -28,6 +28,8 @@ end
 ---Of several references the fastest counts, so that a speed-up never flatters.
 local function faster(a, b)
   if not a or not b then return a or b end
+  -- The best of a search's many glances is partly luck.
+  if a.time and b.time and a.rough ~= b.rough then return a.rough and b or a end
   return seconds(b) < seconds(a) and b or a
 end
 
@@ -108,7 +110,7 @@ local function mark_best(group, standings)
     best = faster(best, case)
   end
   for _, case in ipairs(group) do
-    local overlaps = case.time.ci95_s[1] <= best.time.ci95_s[2]
+    local overlaps = case.time.ci95_s[1] <= best.time.ci95_s[2] and case.rough == best.rough
     if overlaps and case ~= best then
       standings[case].tied = true
       standings[best].tied = true

@@ -66,7 +66,7 @@ function best.of(results, section, list)
   for _, case in ipairs(section.shown) do
     timed[#timed + 1] = case.time and case or nil
   end
-  if #timed <= LONG or selection.whole(results) ~= results then return nil end
+  if #timed <= LONG or results.best or selection.whole(results) ~= results then return nil end
   local key = key_of(results, timed)
   local rows = table.move(selection.rank(section.shown, key), 1, SHOWN, 1, {})
   local title = ("The best %d of %d by %s:"):format(SHOWN, #timed, key.name)

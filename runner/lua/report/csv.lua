@@ -189,6 +189,8 @@ function csv.results(results)
     inner("error", "max_abs", "max_abs_error"),
     inner("error", "max_rel", "max_rel_error"),
     inner("time", "busy_s"),
+    plain "try",
+    plain "rough",
   } do
     if any_has(results.cases, field) then
       table.insert(fields, { free_title("result", field[1]), field[2] })

@@ -186,7 +186,7 @@ function html.results(results)
     outline.tally(whole),
     body,
     page_data.results(whole),
-    { "common", "table", "charts", "plot", "distribution", "roofline", "results" }
+    { "common", "table", "charts", "plot", "distribution", "roofline", "search", "results" }
   )
 end
 

@@ -2,7 +2,7 @@
 -- when it is first used, with `results(results, options)` and `comparison(comparison, options)`.
 local report = {}
 
----@alias ReportFormat "terminal"|"json"|"csv"|"md"|"html"|"gbench"|"junit"
+---@alias ReportFormat "terminal"|"json"|"csv"|"md"|"html"|"gbench"|"junit"|"header"
 
 ---@class ReportOptions
 ---@field colour? boolean for the terminal
@@ -10,7 +10,8 @@ local report = {}
 ---@field write? fun(piece: string) may be given the start of a long text; the rest is returned
 ---@field compare? fun(results: Results): Comparison for JUnit: the gate of a run that has one
 
-local BY_EXTENSION = { json = "json", csv = "csv", md = "md", html = "html", xml = "junit" }
+local BY_EXTENSION =
+  { json = "json", csv = "csv", md = "md", html = "html", xml = "junit", h = "header" }
 
 ---The format that an output file's name asks for.
 ---@param path string

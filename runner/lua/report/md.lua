@@ -2,6 +2,7 @@
 local cards = require "results.cards"
 local columns = require "report.columns"
 local outline = require "report.outline"
+local search = require "report.search"
 local text = require "common.text"
 local units = require "common.units"
 
@@ -13,9 +14,7 @@ local MARKUP = "[\\`*_%[%]<>|~&#$!@:]"
 ---GitHub links mentions and issue numbers after escapes are undone; a word joiner stops it.
 local JOINED = { ["@"] = "@&#8288;", ["#"] = "\\#&#8288;" }
 
-local function escape_character(character)
-  return JOINED[character] or ("\\" .. character)
-end
+local function escape_character(character) return JOINED[character] or ("\\" .. character) end
 
 ---Text inside a line. An underscore within a word, or a colon before a space or digit, is harmless.
 local function escape(value)
@@ -60,9 +59,7 @@ local function table_of(list, first, last, is_bold)
   for i, column in ipairs(list) do
     titles[i], rules[i] = escape(column.title), column.right and "--:" or "---"
   end
-  local function line(cells)
-    return "| " .. table.concat(cells, " | ") .. " |"
-  end
+  local function line(cells) return "| " .. table.concat(cells, " | ") .. " |" end
   local lines, cells = { line(titles), line(rules) }, {}
   for row = first, last do
     for i, column in ipairs(list) do
@@ -110,15 +107,22 @@ end
 ---@param results Results
 ---@return string
 function md.results(results)
-  local whole, devices = outline.of(results), {}
+  local findings, devices = search.findings(results), {}
+  local shown = search.leaders(results, findings)
+  local whole = outline.of(shown)
   for i, device in ipairs(results.devices or {}) do
     devices[i] = cards.describe(device)
   end
-  local blocks = { "## gpubench: " .. outline.tally(whole) }
+  local blocks =
+    { "## gpubench: " .. outline.tally(shown == results and whole or outline.of(results)) }
   if results.complete == false then
     blocks[#blocks + 1] = "**" .. paragraph(outline.incomplete(results)) .. "**"
   end
   blocks[#blocks + 1] = bullets(devices)
+  for _, finding in ipairs(findings) do
+    blocks[#blocks + 1] = ("### %s: %s"):format(escape(finding.name), escape(finding.verdict))
+    blocks[#blocks + 1] = bullets(finding.lines)
+  end
   add_causes(blocks, whole, "Failures", whole.failures)
   for _, section in ipairs(whole.sections) do
     if #section.shown > 0 then add_section(blocks, whole, section) end
@@ -141,9 +145,12 @@ function md.comparison(comparison)
   table.move(comparison.differences, 1, #comparison.differences, #facts + 1, facts)
   local blocks = { "## gpubench: " .. changes.conclusion(comparison), bullets(facts) }
   local function rows(first, last)
-    return table_of(found.columns, first, last, function(column, row)
-      return column.role == "verdict" and found.rows[row].fails
-    end)
+    return table_of(
+      found.columns,
+      first,
+      last,
+      function(column, row) return column.role == "verdict" and found.rows[row].fails end
+    )
   end
   -- Rows come worst first; those from "same" on are folded away.
   local changed = 0

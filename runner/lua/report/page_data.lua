@@ -4,6 +4,8 @@ local cards = require "results.cards"
 local columns = require "report.columns"
 local json = require "gpubench.json"
 local outline = require "report.outline"
+local search = require "report.search"
+local searches = require "results.searches"
 local text = require "common.text"
 
 local page_data = {}
@@ -23,9 +25,7 @@ end
 local function plain_columns(list)
   return each(list, function(column)
     local numbers = column.right
-      and each(column.cells, function(_, row)
-        return column.values[row]
-      end)
+      and each(column.cells, function(_, row) return column.values[row] end)
     return {
       title = column.title,
       cells = column.cells,
@@ -70,19 +70,39 @@ local function section_data(whole, section, positions)
     description = section.description,
     facts = table.concat(facts, ", "),
     columns = plain_columns(list),
-    ids = each(cases, function(case)
-      return text.line(outline.case_name(case, whole.several_devices))
-    end),
-    devices = each(cases, function(case)
-      return positions[cards.of(whole.results, case) or NONE]
-    end),
-    messages = each(cases, function(case)
-      return case.status ~= "ok" and table.concat(text.lines(case.message or case.status), "\n")
-    end),
-    marks = each(cases, function(case)
-      return outline.mark(section, case)
-    end),
+    ids = each(
+      cases,
+      function(case) return text.line(outline.case_name(case, whole.several_devices)) end
+    ),
+    devices = each(
+      cases,
+      function(case) return positions[cards.of(whole.results, case) or NONE] end
+    ),
+    messages = each(
+      cases,
+      function(case)
+        return case.status ~= "ok" and table.concat(text.lines(case.message or case.status), "\n")
+      end
+    ),
+    marks = each(cases, function(case) return outline.mark(section, case) end),
     details = each(cases, detail_of),
+  }
+end
+
+---@param finding Finding
+local function search_data(finding)
+  local problem = finding.problem
+  return {
+    title = finding.name,
+    verdict = finding.verdict,
+    lines = json.array(finding.lines),
+    ids = each(problem.cases, function(case) return text.line(case.id) end),
+    labels = each(
+      problem.cases,
+      function(case) return searches.label(case.params or NONE, problem.params) end
+    ),
+    seconds = each(problem.cases, function(case) return case.time and case.time.estimate_s end),
+    effects = json.array(finding.effects),
   }
 end
 
@@ -101,10 +121,13 @@ function page_data.results(whole)
   for _, section in ipairs(whole.sections) do
     sections[#sections + 1] = section.shown[1] and section_data(whole, section, positions)
   end
-  local warnings = each(whole.warnings, function(warning)
-    return warning.message
-  end)
-  return { devices = devices, sections = sections, warnings = warnings }
+  local warnings = each(whole.warnings, function(warning) return warning.message end)
+  return {
+    devices = devices,
+    sections = sections,
+    warnings = warnings,
+    searches = each(search.findings(whole.results), search_data),
+  }
 end
 
 ---@param comparison Comparison
@@ -114,12 +137,8 @@ function page_data.comparison(comparison, found)
   return {
     threshold = comparison.threshold,
     columns = plain_columns(found.columns),
-    fails = each(found.rows, function(row)
-      return row.fails
-    end),
-    notes = each(found.footnotes, function(footnote)
-      return footnote
-    end),
+    fails = each(found.rows, function(row) return row.fails end),
+    notes = each(found.footnotes, function(footnote) return footnote end),
   }
 end
 

@@ -4,6 +4,7 @@ local cards = require "results.cards"
 local columns = require "report.columns"
 local grid = require "report.grid"
 local outline = require "report.outline"
+local search = require "report.search"
 local text = require "common.text"
 local units = require "common.units"
 
@@ -52,14 +53,19 @@ end
 ---@param list Column[]
 ---@param style_of fun(column: Column, row: integer): string?
 function Screen:table(list, style_of)
-  grid.add(self.lines, list, WIDTH, self.colour and function(cell, column, row)
-    return self:paint(cell, row == 0 and "dim" or style_of(column, row))
-  end or nil)
+  grid.add(
+    self.lines,
+    list,
+    WIDTH,
+    self.colour
+        and function(cell, column, row)
+          return self:paint(cell, row == 0 and "dim" or style_of(column, row))
+        end
+      or nil
+  )
 end
 
-function Screen:text()
-  return table.concat(self.lines, "\n") .. "\n"
-end
+function Screen:text() return table.concat(self.lines, "\n") .. "\n" end
 
 ---@param options ReportOptions
 ---@return Screen
@@ -108,9 +114,23 @@ local function add_section(screen, whole, section)
   if not leaders then return end
   screen:gap()
   screen:say("", leaders.title)
-  screen:table(leaders.columns, function(column, row)
-    return style_of(column, leaders.rows[row])
-  end)
+  screen:table(
+    leaders.columns,
+    function(column, row) return style_of(column, leaders.rows[row]) end
+  )
+end
+
+---@param screen Screen
+---@param findings Finding[]
+local function add_findings(screen, findings)
+  for _, finding in ipairs(findings) do
+    screen:gap()
+    screen:say("", finding.name, "bold")
+    screen:say("  ", finding.verdict, finding.problem.winner and "green" or "red")
+    for _, line in ipairs(finding.lines) do
+      screen:say("  ", line)
+    end
+  end
 end
 
 local function add_causes(screen, whole)
@@ -138,7 +158,9 @@ end
 ---@param options ReportOptions
 ---@return string
 function terminal.results(results, options)
-  local screen, whole = new_screen(options), outline.of(results)
+  local screen, findings = new_screen(options), search.findings(results)
+  local shown = search.leaders(results, findings)
+  local whole = outline.of(shown)
   for _, device in ipairs(results.devices or {}) do
     screen:say("", cards.describe(device))
   end
@@ -146,8 +168,13 @@ function terminal.results(results, options)
     if #section.shown > 0 and not options.brief then add_section(screen, whole, section) end
   end
   add_causes(screen, whole)
+  add_findings(screen, findings)
   screen:gap()
-  screen:say("", outline.tally(whole), #whole.failures > 0 and "red" or "bold")
+  screen:say(
+    "",
+    outline.tally(shown == results and whole or outline.of(results)),
+    #whole.failures > 0 and "red" or "bold"
+  )
   if results.complete == false then screen:say("", outline.incomplete(results), "yellow") end
   return screen:text()
 end

@@ -9,7 +9,7 @@ results.FORMAT = "gpubench-results"
 results.VERSION = 1
 
 ---What tells a case from every other case of a file.
----@param case ResultCase
+---@param case ResultCase|Winner
 ---@return string
 function results.key(case)
   return ("%d %d "):format(case.device or 0, case.variant or 0) .. case.id
@@ -58,6 +58,9 @@ local function fill_in(record)
   record.devices = record.devices or json.array()
   record.scripts = record.scripts or json.array()
   if record.parts and #record.parts == 0 then record.parts = nil end
+  for _, winner in ipairs(record.best or {}) do
+    winner.device = math.tointeger(winner.device)
+  end
   for _, case in ipairs(record.cases) do
     -- Some programs write 0 back as 0.0.
     case.device = math.tointeger(case.device)

@@ -15,6 +15,7 @@ local units = require "common.units"
 ---@field places table<string, integer> of the cases, by key
 ---@field origins string[] the path that each case came from
 ---@field models table<integer, table<string, string>> by index and back end, the device's name
+---@field winners table<string, true> by key
 ---@field replaced integer
 
 local function fits(models, devices)
@@ -81,6 +82,15 @@ local function add_cases(state, source, moved)
       if earlier and earlier.status ~= case.status then state.replaced = state.replaced + 1 end
       cases[place], state.places[key], state.origins[place] = case, place, source.path
     end
+  end
+end
+
+---@param state Merge
+local function add_winners(state, source, moved)
+  for _, winner in ipairs(source.results.best or {}) do
+    winner.device = moved[winner.device] or winner.device
+    if not state.winners[key_of(winner)] then table.insert(state.merged.best, winner) end
+    state.winners[key_of(winner)] = true
   end
 end
 
@@ -187,13 +197,23 @@ return function(sources)
     cases = json.array(),
   }
   ---@type Merge
-  local state =
-    { merged = merged, notes = {}, places = {}, origins = {}, models = {}, replaced = 0 }
+  local state = {
+    merged = merged,
+    notes = {},
+    places = {},
+    origins = {},
+    models = {},
+    winners = {},
+    replaced = 0,
+  }
   check_completeness(state, sources)
   add_scripts(state, sources)
   for _, source in ipairs(sources) do
-    local problem = add_cases(state, source, add_devices(state, source))
+    local moved = add_devices(state, source)
+    local problem = add_cases(state, source, moved)
     if problem then return nil, { problem } end
+    merged.best = merged.best or source.results.best and json.array()
+    add_winners(state, source, moved)
   end
   if state.replaced > 0 then
     local note = "a later file changed the status of " .. units.count(state.replaced, "case")

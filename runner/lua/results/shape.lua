@@ -125,6 +125,8 @@ local case = object({
   error = object({ max_abs = number, max_rel = number }, { "max_abs", "max_rel" }),
   crosses_bus = flag,
   same_files = flag,
+  try = index,
+  rough = flag,
   noise = fraction,
   time = time,
   peak_fraction = number,
@@ -153,7 +155,18 @@ local devices = list_of(object({
   peak_flops_per_s = number,
 }, { "index", "backend", "name" }))
 
-local benchmark = object({ name = text, description = text, baseline = scalars }, { "name" })
+local benchmark = object(
+  { name = text, description = text, baseline = scalars, tune = list_of(text) },
+  { "name" }
+)
+local best = object({
+  problem = scalars,
+  id = text,
+  ties = list_of(text),
+  device = index,
+  combinations = number,
+  exhaustive = flag,
+}, { "id" })
 local script = object({
   name = text,
   path = text,
@@ -178,6 +191,7 @@ local file = object({
   side_files = list_of(side_file),
   complete = flag,
   cut = cut,
+  best = list_of(best),
   machine = machine,
   devices = devices,
   options = object { threshold = fraction, noise = fraction },

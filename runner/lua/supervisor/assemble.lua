@@ -99,6 +99,7 @@ local function describe_scripts(plan)
         name = benchmark.name,
         description = benchmark.description,
         baseline = benchmark.baseline,
+        tune = benchmark.tune,
       }
     end
     scripts[i] = {

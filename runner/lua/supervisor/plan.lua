@@ -157,7 +157,7 @@ end
 
 ---@param made Plan
 ---@param options Options
-local function refuse_empty(made, options)
+function plan.refuse_empty(made, options)
   local skipped = false
   for _, script in ipairs(made.scripts) do
     skipped = skipped or script.failures[1] ~= nil
@@ -193,6 +193,21 @@ local function take_shard(made, shard)
   made.digest = files.hash(table.concat(sources) .. table.concat(sorted, "\n"))
 end
 
+---@param made Plan
+---@param most integer
+local function take_sample(made, most)
+  local totals, seen, kept = {}, {}, {}
+  for _, case in ipairs(made.cases) do
+    totals[case.benchmark] = (totals[case.benchmark] or 0) + 1
+  end
+  for _, case in ipairs(made.cases) do
+    local benchmark, place = case.benchmark, seen[case.benchmark] or 0
+    local stride = benchmark.tune and (totals[benchmark] + most - 1) // most or 1
+    kept[#kept + 1], seen[benchmark] = place % stride == 0 and case or nil, place + 1
+  end
+  made.cases = kept
+end
+
 ---Refuses a run that has no cases, too many, or two with one id.
 ---@param script_files ScriptFile[]
 ---@param options Options
@@ -201,7 +216,8 @@ function plan.make(script_files, options)
   local made = load_scripts(script_files, options)
   refuse_duplicates(made.cases)
   refuse_unused_axes(made, options)
-  refuse_empty(made, options)
+  if not options.tuning then plan.refuse_empty(made, options) end
+  if options.sample then take_sample(made, options.sample) end
   if options.shard then take_shard(made, options.shard) end
   return made
 end

@@ -7,6 +7,7 @@ local progress = {}
 ---@class Progress
 ---@field batch Batch
 ---@field current string the id of the case that began last
+---@field status? fun(): string in place of the count of cases
 ---@field columns? integer
 ---@field began number
 ---@field drawn number
@@ -33,12 +34,14 @@ function progress.duration(seconds)
 end
 
 ---@param batch Batch
+---@param status? fun(): string
 ---@return Progress
-function progress.new(batch)
+function progress.new(batch, status)
   local now, columns = process.now(), console.terminal(io.stderr)
   console.erase_line = columns and ERASE_LINE or ""
   return setmetatable({
     batch = batch,
+    status = status,
     current = "",
     columns = columns,
     began = now,
@@ -53,11 +56,12 @@ end
 ---@return string
 function Progress:line(now)
   local done, left = self.batch.done, self.batch.left
-  local parts = { ("%d of %d"):format(done, done + left) }
+  local parts = { self.status and self.status() or ("%d of %d"):format(done, done + left) }
   if self.task then
     local since = progress.duration(now - self.task.since)
     return ("%s, %s (%s)"):format(parts[1], console.printable(self.task.what), since)
   end
+  if self.status then return parts[1] end
   if self.batch.settling_s > 0 then return "settling  " .. console.printable(self.current) end
   if self.bad > 0 then parts[#parts + 1] = self.bad .. " failed" end
   if done > self.resumed then

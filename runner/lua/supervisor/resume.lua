@@ -21,6 +21,7 @@ local resume = {}
 ---@field build_timeout_s? number
 ---@field seconds? number
 ---@field run? string
+---@field search? table of `tune`, whose entries are no use to `run`
 ---@field fields table
 
 ---@class Ledger
@@ -172,7 +173,7 @@ end
 
 ---@param entry table
 ---@return boolean
-local function is_whole(entry)
+function resume.is_whole(entry)
   return type(entry.reads) == "table"
     and type(entry.models) == "table"
     and type(entry.fields.warnings) == "table"
@@ -209,7 +210,8 @@ function Ledger:restore(journal)
     if not slot then return end
     local earlier = waiting[slot.device]
     waiting[slot.device] = nil
-    local outcome = is_whole(entry) and self:needs(slot, entry.round) and self:outcome(slot, entry)
+    local is_usable = resume.is_whole(entry) and not entry.search
+    local outcome = is_usable and self:needs(slot, entry.round) and self:outcome(slot, entry)
     if not outcome then return end
     if not (slot.other and self:needs(slot.other, entry.round)) then
       self:keep(slot, outcome)

@@ -16,6 +16,15 @@
 ---@field plan? string
 ---@field cut? Cut
 ---@field side_files? SideFile[]
+---@field best? Winner[] of a search
+
+---@class Winner
+---@field problem? Params
+---@field id string
+---@field ties? string[]
+---@field device? integer
+---@field combinations? number
+---@field exhaustive? boolean
 
 ---@class SideFile
 ---@field name string
@@ -53,7 +62,7 @@
 ---@field source? string
 ---@field commit? string
 ---@field dirty? boolean
----@field benchmarks? { name: string, description?: string, baseline?: table<string, Scalar> }[]
+---@field benchmarks? { name: string, description?: string, baseline?: Params, tune?: string[] }[]
 
 ---@class ResultCase
 ---@field id string
@@ -79,6 +88,8 @@
 ---@field crosses_bus? boolean
 ---@field noise? number
 ---@field same_files? boolean
+---@field try? integer its place among those that a search tried on its problem
+---@field rough? boolean the search only glanced at it
 ---@field metrics? table<string, Scalar>
 ---@field telemetry? table<string, any>
 

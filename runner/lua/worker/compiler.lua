@@ -25,9 +25,14 @@ return function(_, settings)
   ---@param variant integer
   ---@return LoadedScript|false
   local function load(variant)
-    local loading = { seed = options.seed, kernels = options.kernels[variant], is_mute = true }
-    loading.trust, loading.on_lookup = options.trust, function() end
-    return script.load(file, loading) or false
+    return script.load(file, {
+      seed = options.seed,
+      kernels = options.kernels[variant],
+      trust = options.trust,
+      is_quiet = true,
+      is_inert = true,
+      on_lookup = function() end,
+    }) or false
   end
 
   ---@param request CaseRequest

@@ -1,38 +1,17 @@
 -- The worker that loads a script and expands its benchmarks into cases.
 local axes = require "worker.script.axes"
 local console = require "common.console"
+local apply_overrides = require "worker.script.overrides"
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
+local problems = require "worker.search.problems"
 local protect = require "worker.protect"
 local protocol = require "protocol"
 local script = require "worker.script"
+local sorted_keys = require("common.text").sorted_keys
 
 ---Combinations between two messages, each of which also shows that the planner is not stuck.
 local BATCH = 1000
-
----@param benchmark Benchmark
----@param overrides table<string, string[]>
----@return Product
-local function apply_overrides(benchmark, overrides)
-  local product, names = benchmark.axes, {}
-  for name in pairs(overrides) do
-    names[#names + 1] = benchmark.parameters[name] and name or nil
-  end
-  table.sort(names)
-  for _, name in ipairs(names) do
-    local values = {}
-    for i, text in ipairs(overrides[name]) do
-      local ok, value = pcall(axes.read_value, name, text, benchmark.parameters[name])
-      if not ok then
-        local problem = value --[[@as KeyProblem]]
-        error(("--axis %s: %s (%s)"):format(name, problem.message, benchmark.place), 0)
-      end
-      values[i] = value
-    end
-    product = axes.replace(product, name, values)
-  end
-  return product
-end
 
 ---Raises a plain message for what stops the whole run.
 ---@param loaded LoadedScript
@@ -49,7 +28,7 @@ local function count_combinations(loaded, options, room)
       error(message:format(twin.place, loaded.name, benchmark.name, benchmark.place), 0)
     end
     products[i] = apply_overrides(benchmark, options.axis)
-    local count = axes.count(products[i])
+    local count = options.tuning and 0 or axes.count(products[i])
     total = total + count
     if total > room then
       local others = total - count + limits.CASES - room
@@ -59,7 +38,7 @@ local function count_combinations(loaded, options, room)
           benchmark.name,
           count,
           others > 0 and (" on top of %.0f so far"):format(others) or "",
-          limits.CASES_TEXT
+          limits.CASES_TEXT .. (benchmark.tune and "; 'gpubench tune' has no such limit" or "")
         ),
         0
       )
@@ -68,12 +47,35 @@ local function count_combinations(loaded, options, room)
   return products, total
 end
 
-local function copy(params)
-  local own = {}
-  for name, value in next, params do
-    own[name] = value
+---@param supervisor Channel
+---@param prefix string
+---@param benchmark Benchmark
+---@return fun(params: Params): string make_id
+local function send_benchmark(supervisor, prefix, benchmark)
+  local names = sorted_keys(benchmark.parameters)
+  supervisor:send(protocol.benchmark {
+    name = benchmark.name,
+    place = benchmark.place,
+    description = benchmark.description,
+    baseline = benchmark.baseline,
+    tune = benchmark.tune,
+    timeout = benchmark.timeout,
+    parameters = names,
+  })
+  return ids.maker(prefix, names)
+end
+
+---A problem goes as a case that lacks its choices. Filters apply to the cases that are tried.
+---@param supervisor Channel
+---@param prefix string
+---@param benchmark Benchmark
+---@param product Product
+local function send_problems(supervisor, prefix, benchmark, product)
+  local make_id, cases = send_benchmark(supervisor, prefix, benchmark), {}
+  for i, part in ipairs(benchmark.tuned and problems.split(product, benchmark.tuned) or {}) do
+    cases[i] = { id = make_id(part.params), params = part.params }
   end
-  return own
+  supervisor:send(protocol.cases(cases))
 end
 
 ---@param supervisor Channel
@@ -82,26 +84,15 @@ end
 ---@param product Product
 ---@param wanted fun(id: string): boolean
 local function send_cases(supervisor, prefix, benchmark, product, wanted)
-  local names = {}
-  for name in pairs(benchmark.parameters) do
-    names[#names + 1] = name
-  end
-  table.sort(names)
-  supervisor:send(protocol.benchmark {
-    name = benchmark.name,
-    place = benchmark.place,
-    description = benchmark.description,
-    baseline = benchmark.baseline,
-    timeout = benchmark.timeout,
-    parameters = names,
-  })
-  local make_id, cases, visited, seen = ids.maker(prefix, names), {}, 0, {}
+  local make_id, cases, visited, seen = send_benchmark(supervisor, prefix, benchmark), {}, 0, {}
   -- --axis can make two linked values alike, which is no fault of the script.
   local overridden = product ~= benchmark.axes
   axes.each(product, function(params)
-    if not benchmark.where or benchmark.where(copy(params)) then
+    if not benchmark.where or benchmark.where(axes.copy(params)) then
       local id = make_id(params)
-      if not seen[id] and wanted(id) then cases[#cases + 1] = { id = id, params = copy(params) } end
+      if not seen[id] and wanted(id) then
+        cases[#cases + 1] = { id = id, params = axes.copy(params) }
+      end
       seen[id] = overridden or nil
     end
     visited = visited + 1
@@ -132,7 +123,9 @@ return function(supervisor, settings)
       return protocol.lost(assert(failure))
     end
     local ok, products, total = pcall(count_combinations, loaded, options, request.room)
-    if not ok then return protocol.refused(products --[[@as string]]) end
+    if not ok then
+      return protocol.refused(products --[[@as string]])
+    end
     local function wanted(id)
       return console.matches(request.file.only or {}, id) and console.matches(options.filter, id)
     end
@@ -140,7 +133,7 @@ return function(supervisor, settings)
       local prefix = loaded.name .. "/" .. benchmark.name
       local _, problem = protect.call(
         benchmark.place,
-        send_cases,
+        options.tuning and send_problems or send_cases,
         supervisor,
         prefix,
         benchmark,

@@ -17,6 +17,10 @@ examples.of = {
     { "run demo.lua --kernels old --kernels new", "compare two versions of the kernels" },
     { "run demo.lua --against r.json", "exit with 1 if a case became slower" },
   },
+  tune = {
+    { "tune matmul_tuning --axis n=1024", "search a bundled space" },
+    { "tune demo.lua --budget 90s --out best.h", "the winners, for your application" },
+  },
   list = {
     { "list", "every bundled case" },
     { "list demo.lua --axis n=1e6 --filter '*256*'", "see what these flags would run" },

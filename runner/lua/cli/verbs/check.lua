@@ -5,6 +5,9 @@ local units = require "common.units"
 
 local STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
+---Cases of each bundled space for `tune`, unless it is asked for by name.
+local SAMPLE = 16
+
 ---@alias CaseGroup { name: string, status: string, first: table, count: integer, text: string? }
 
 ---Gives a list of groups, and the function that files a case in the one of its benchmark and key.
@@ -74,6 +77,7 @@ return {
   run = function(args)
     local options, suite = flags.with_jobs(flags.options(args)), require "cli.suite"
     local scripts = #options.paths > 0 and suite.find(options.paths) or suite.bundled()
+    options.sample = not options.paths[1] and not options.filter[1] and SAMPLE or nil
     local cases, work = require "supervisor.dry"(scripts, options)
     console.print(summarise(cases))
     return require("supervisor.assemble").exit_status(work, cases)

@@ -39,12 +39,12 @@ return {
   declare = function(parser)
     local verb = parser:command("report", "Merge result files, such as shards, and render them.")
     verb:argument("results", "A file that --out NAME.json wrote."):argname("RESULTS"):args "+"
-    command.declare_outputs(verb, { "gbench", "json", "csv", "md" })
+    command.declare_outputs(verb, { "gbench", "json", "csv", "md" }, true)
     flags.declare(verb, "sort reverse top")
   end,
 
   run = function(args)
-    command.test_outputs(args.out)
+    command.test_outputs(args.out, true)
     local report, sources = require "report", {}
     for i, path in ipairs(args.results) do
       sources[i] = { path = path, results = command.read(path, unused_keys(args)) }
@@ -55,6 +55,9 @@ return {
     end
     for _, note in ipairs(notes) do
       console.note("%s", note)
+    end
+    for _, path in ipairs(merged.best and merged.best[1] and {} or args.out) do
+      if report.format_of(path) == "header" then command.refuse_header(path) end
     end
     local selected = select_cases(merged, args)
     local written = command.write_outputs(args.out, function(format, write)

@@ -60,10 +60,12 @@ class Benchmark {
 }
 
 const benchmarks = data.sections.map((section, i) => new Benchmark(section, i));
-const views = [...benchmarks, ...data.devices.map((_, i) => new Roofline(i))];
+const searches = data.searches.map((found, i) => new Search(found, i));
+const views = [...searches, ...benchmarks, ...data.devices.map((_, i) => new Roofline(i))];
 const showCases = matches => views.forEach(view => view.filter(matches));
 
 const places = [
+  ...searches.map(({ found, node }) => [`Search: ${found.title}`, node]),
   ...benchmarks.map(({ section, node }) => [section.title, node]),
   ["Machine", document.getElementById("machine")],
   ["Scripts", document.getElementById("scripts")],

@@ -59,11 +59,11 @@ local function call_again(self, timing)
     if witness then witness:inspect() end
     return seconds
   end
-  if witness then
-    witness:inspect()
-    witness:see_enough(call)
-  end
+  if witness then witness:inspect() end
+  if witness and not self.plan.is_glance then witness:see_enough(call) end
   verify.inspect_guards()
+  -- It cannot win, and so has nothing to gain by a trick.
+  if timing.stop == "cutoff" then return nil end
   local doubt = self.encore:play(call, usual, timing.offset)
   return doubt or witness and witness:try_new_data(call, usual, timing.offset)
 end
@@ -97,7 +97,7 @@ function calls.make(self)
   if not self.is_timed then return outcome end
   outcome.timing = measure(self, outcome.first)
   outcome.doubt = call_again(self, outcome.timing)
-  outcome.verified_calls = self.witness and self.witness.calls
+  outcome.verified_calls = not plan.is_glance and self.witness and self.witness.calls or nil
   return outcome
 end
 

@@ -42,6 +42,8 @@ local case = {}
 ---The statistics add up squares of the readings, which must not overflow.
 local LONGEST_MANUAL_SECONDS = 1e150
 
+local GLANCE_PRECISION, GLANCE_SECONDS = 0.01, 0.05
+
 ---compute-sanitizer sees more than guards do, and they would hide a stray read from it.
 local HAS_SANITIZER = os.getenv "NV_SANITIZER_INJECTION_PORT_BASE" ~= nil
 
@@ -151,6 +153,16 @@ local function record_verdict(attempt, outcome, is_checked)
   end
 end
 
+---@param plan TrialPlan
+---@param glance Glance
+---@param per number
+local function hurry(plan, glance, per)
+  plan.is_glance, plan.min_time = true, 0
+  plan.precision = math.max(plan.precision, GLANCE_PRECISION)
+  plan.max_time = math.min(plan.max_time, GLANCE_SECONDS)
+  plan.cutoff = glance.cutoff_s and glance.cutoff_s * per
+end
+
 ---@param attempt Attempt
 ---@param result SetupResult
 ---@param call_check? function
@@ -183,6 +195,7 @@ local function try(attempt, result, call_check)
       seed = math.random(0),
     },
   }
+  if options.glance then hurry(attempt.calls.plan, options.glance, record.work.per) end
   local outcome = calls.make(attempt.calls)
   local first, crosses_bus = outcome.first, result.crosses_bus
   if crosses_bus == nil then crosses_bus = first.uses_device and first.uses_host_memory end

@@ -15,16 +15,19 @@ local declare = {}
 ---@field setup fun(params: Params): table
 ---@field where? fun(params: Params): any
 ---@field baseline? Params
+---@field tune? string[] the parameters that are choices, as they were given
+---@field tuned? table<string, true> the same, as a set
 ---@field description? string
 ---@field timeout? number
 
-local KEYS = { "axes", "baseline", "description", "setup", "timeout", "where" }
+local KEYS = { "axes", "baseline", "description", "setup", "timeout", "tune", "where" }
 local TYPES = {
   axes = "table",
   baseline = "table",
   description = "string",
   setup = "function",
   timeout = "number",
+  tune = "table",
   where = "function",
 }
 
@@ -47,6 +50,28 @@ local function check_baseline(given, parameters)
   end
   if not next(baseline) then refuse("baseline", "the baseline names no parameter") end
   return baseline
+end
+
+---@param given table
+---@param parameters table<string, table<Scalar, true>>
+---@return string[]
+---@return table<string, true>
+local function check_tune(given, parameters)
+  local names, set = {}, {}
+  for _ in next, given do
+    local name = rawget(given, #names + 1)
+    if type(name) ~= "string" then
+      refuse("tune", "'tune' must be a list of parameters' names, as in tune = { \"block\" }")
+    elseif not parameters[name] then
+      local hint = console.suggest(name, parameters)
+      refuse("tune", "'%s' in tune is no parameter: no axis sets it%s", name, hint)
+    elseif set[name] then
+      refuse("tune", "'%s' is in tune twice", name)
+    end
+    names[#names + 1], set[name] = name, true
+  end
+  if not names[1] then refuse("tune", "'tune' names no parameter") end
+  return names, set
 end
 
 ---@param name any
@@ -76,6 +101,9 @@ local function check(name, given)
   benchmark.parameters = axes.parameters(benchmark.axes)
   benchmark.baseline = benchmark.baseline
     and check_baseline(benchmark.baseline, benchmark.parameters)
+  if benchmark.tune then
+    benchmark.tune, benchmark.tuned = check_tune(benchmark.tune, benchmark.parameters)
+  end
   return benchmark
 end
 

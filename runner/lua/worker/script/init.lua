@@ -30,7 +30,8 @@ local script = {}
 ---@field kernels? string
 ---@field trust? boolean
 ---@field python? string
----@field is_mute? boolean it may build what --trust allows, but can have no other effect
+---@field is_quiet? boolean it prints nothing
+---@field is_inert? boolean it may build what --trust allows, but can have no other effect
 ---@field on_lookup fun(lookup: Lookup)
 
 ---@class Loading
@@ -194,7 +195,7 @@ end
 ---@param options LoadOptions
 ---@return Loading
 local function begin_loading(file, options)
-  local has_all_of_lua = options.trust and not options.is_mute
+  local has_all_of_lua = options.trust and not options.is_inert
   local state = { trust = has_all_of_lua, top_level = true, requiring = 0, unfinished = {} }
   state.python = options.python
   local lasting = {}
@@ -233,8 +234,8 @@ function script.load(file, options)
   local state = begin_loading(file, options)
   local loaded = state.loaded
   fill_environment(state)
-  if options.is_mute then
-    loaded.env.python = { module = error }
+  if options.is_inert then loaded.env.python = { module = error } end
+  if options.is_quiet then
     loaded.env.print, loaded.env.warn = function() end, function() end
   end
   sandbox.enter(loaded.env)

@@ -209,6 +209,14 @@ function Search:report(candidate, seconds)
   self.reported = self.reported + 1
 end
 
+---@return boolean whether every case of the space has been taken
+function Search:is_exhausted()
+  for _, candidate in pairs(self.space:is_drawn() and self.space.seen or {}) do
+    if not candidate.is_taken then return false end
+  end
+  return self.space:is_drawn()
+end
+
 ---@return Candidate[] those that were reported, fastest first
 function Search:ranking() return ranked(self.taken) end
 

@@ -30,14 +30,6 @@ Space.__index = Space
 local MOST_CHANGES = 16
 local LONGEST_TOUR = 2 ^ 53
 
-local function copy(params)
-  local own = {}
-  for name, value in next, params do
-    own[name] = value
-  end
-  return own
-end
-
 local function gcd(a, b)
   return b == 0 and a or gcd(b, a % b)
 end
@@ -180,15 +172,19 @@ function Space:offer(params, found)
   return self.seen[code]
 end
 
----A case that has as much of `wish` as the axes allow.
+---A case that has as much of `wish` as the axes allow, and chance's values for the rest.
 ---@param wish Params
+---@param is_strict? boolean none unless it has all of `wish`
 ---@return Candidate?
-function Space:nearest(wish)
+function Space:nearest(wish, is_strict)
   local params = {}
   for _, axis in ipairs(self.product) do
-    for name, value in pairs((closest(axis, wish, {}))) do
+    for name, value in pairs((closest(axis, wish, is_strict and wish or {}))) do
       params[name] = value
     end
+  end
+  for name, value in pairs(is_strict and wish or {}) do
+    if params[name] ~= value then return nil end
   end
   return self:offer(params, {})
 end
@@ -240,7 +236,8 @@ function Space:neighbours(candidate)
   for _, dimension in ipairs(dimensions) do
     local present = candidate.params[dimension.name]
     for _, value in ipairs(changes_of(dimension, present)) do
-      local params = value ~= present and self:change(copy(candidate.params), dimension.name, value)
+      local params = value ~= present
+        and self:change(axes.copy(candidate.params), dimension.name, value)
       if params and not self:offer(params, found) then
         local other = dimensions[math.random(#dimensions)]
         self:offer(self:change(params, other.name, other.values[math.random(#other.values)]), found)

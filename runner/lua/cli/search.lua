@@ -1,0 +1,125 @@
+-- The `tune` verb's work: plan the problems, search them with a journal, then write and show the
+-- best so far.
+local command = require "cli.reports"
+local console = require "common.console"
+local devices = require "supervisor.devices"
+local machine = require "results.machine"
+local plan = require "supervisor.plan"
+local process = require "gpubench.process"
+local report = require "report"
+local revision = require "results.revision"
+local searches = require "results.searches"
+local suite = require "cli.suite"
+local tuning = require "supervisor.tuning"
+local write_files = require "cli.run_files"
+
+---Times from different models cannot be ranked together.
+---@param wanted integer|"all"
+---@return integer[]
+local function cards_of_one_model(wanted)
+  local indexes, names, alike = devices.choose(wanted), {}, {}
+  for _, facts in ipairs(indexes[2] and devices.all() or {}) do
+    names[facts.index] = names[facts.index] or facts.name
+  end
+  for _, index in ipairs(indexes) do
+    if names[index] == names[indexes[1]] then
+      alike[#alike + 1] = index
+    else
+      local note = "leaving out device %d, %s: a search is shared only among cards of one model"
+      console.note(note, index, names[index])
+    end
+  end
+  return alike
+end
+
+---@param made Plan
+---@param options Options
+local function require_choices(made, options)
+  local lacking = {}
+  for _, script in ipairs(made.scripts) do
+    for _, benchmark in ipairs(script.benchmarks) do
+      lacking[#lacking + 1] = not benchmark.tune and benchmark or nil
+    end
+  end
+  local form = "%s: benchmark '%s' has no 'tune', as in tune = { \"block\" }, %s"
+  for _, benchmark in ipairs(lacking) do
+    local advice = made.cases[1] and "and is left out" or "to say which parameters are choices"
+    console.note(form, benchmark.place, benchmark.name, advice)
+  end
+  if lacking[1] and not made.cases[1] then console.refuse() end
+  plan.refuse_empty(made, options)
+end
+
+---Cases that fail are part of a search. It fails where a problem has no case that works.
+---@param work Batch
+---@param results Results
+---@return integer
+local function exit_status(work, results)
+  if work.plan.broken then return console.EXIT.usage end
+  local function is_fault(case)
+    return case.status ~= "skipped" or work.options.no_skip
+  end
+  for _, case in ipairs(results.cases) do
+    if not case.try and is_fault(case) then return console.EXIT.failed end
+  end
+  for _, problem in ipairs(searches.of(results)) do
+    for _, case in ipairs(problem.winner and {} or problem.cases) do
+      if is_fault(case) then return console.EXIT.failed end
+    end
+  end
+  return results.best[1] and console.EXIT.ok or console.EXIT.skipped
+end
+
+---A header without winners must not replace one that an application builds with.
+---@param paths string[]
+---@param results Results
+---@return string[]
+local function worth_writing(paths, results)
+  local chosen = {}
+  for _, path in ipairs(paths) do
+    if results.best[1] or report.format_of(path) ~= "header" then
+      chosen[#chosen + 1] = path
+    else
+      console.note("%s is not written, as there is no winner", path)
+    end
+  end
+  return chosen
+end
+
+---@param args table as the parser gave them
+---@param options Options
+---@return integer status
+return function(args, options)
+  local began, host = process.now(), machine.describe()
+  command.test_outputs(args.out, true)
+  local scripts = suite.find(options.paths)
+  local made = plan.make(scripts, options)
+  require_choices(made, options)
+  local search = tuning.new(made, options, cards_of_one_model(options.device))
+  local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])
+  local revisions = (args.out[1] or args.format == "json") and revision.of(scripts) or {}
+
+  process.catch_signals()
+  search:run(journal, host)
+  host.elapsed_s = process.now() - began
+  local results = search:results(host)
+  revision.record(results, revisions)
+  if results.complete and not results.cases[1] then plan.refuse_empty(made, options) end
+  local written = write_files(search.batch, journal, results, worth_writing(args.out, results))
+  local finished = written and results.complete
+  if journal and finished then journal:mark_complete() end
+  local status = console.catch(function()
+    console.print(report.render(results, args.format or "terminal", { colour = console.colour() }))
+    return exit_status(search.batch, results)
+  end)
+  search:finish()
+
+  if not results.complete then
+    local hint = journal and "; add --resume to go on" or ""
+    console.note("stopped early, so these are the best so far%s", hint)
+  end
+  if journal then journal:review_earlier(finished) end
+  local signal = process.interruption()
+  if signal then return console.EXIT.signal + signal end
+  return finished and status or console.EXIT.usage
+end

@@ -1,0 +1,147 @@
+-- The problems of a result that `tune` wrote: the cases that each tried, and which of them won.
+local key_of = require("results").key
+local text = require "common.text"
+local units = require "common.units"
+
+local searches = {}
+
+---@class Searched
+---@field title string SCRIPT/BENCHMARK
+---@field params Params those that are not choices
+---@field choices string[] the benchmark's `tune`
+---@field baseline? Params
+---@field cases ResultCase[] in the order tried
+---@field best? Winner
+---@field winner? ResultCase
+---@field ties ResultCase[]
+
+local NONE = {}
+
+---@param params Params
+---@param values Params
+---@return boolean
+function searches.has_values(params, values)
+  for name, value in pairs(values) do
+    if params[name] ~= value then return false end
+  end
+  return true
+end
+
+---Such as "block=256 vector=4".
+---@param params Params
+---@param except? Params
+---@return string
+function searches.label(params, except)
+  local parts = {}
+  for _, name in ipairs(text.sorted_keys(params)) do
+    if (except or NONE)[name] == nil then
+      parts[#parts + 1] = name .. "=" .. units.exact(params[name])
+    end
+  end
+  return text.line(table.concat(parts, " "))
+end
+
+---@param results Results
+---@return table<string, { tune: string[], baseline: Params? }> by SCRIPT/BENCHMARK
+local function tuned_benchmarks(results)
+  local tuned = {}
+  for _, script in ipairs(results.scripts or NONE) do
+    for _, benchmark in ipairs(script.benchmarks or NONE) do
+      local title = script.name .. "/" .. benchmark.name
+      tuned[title] = benchmark.tune and benchmark or tuned[title]
+    end
+  end
+  return tuned
+end
+
+---@param case ResultCase
+---@param choices string[]
+---@return Params
+local function fixed_params(case, choices)
+  local params = {}
+  for name, value in pairs(case.params or NONE) do
+    params[name] = value
+  end
+  for _, name in ipairs(choices) do
+    params[name] = nil
+  end
+  return params
+end
+
+---Cards of one model share a search. A merge may bring in the same problem from another model.
+---@param results Results
+---@return table<integer, string> by index
+local function models_of(results)
+  local models = {}
+  for _, device in ipairs(results.devices or NONE) do
+    models[device.index] = models[device.index] or device.name
+  end
+  return models
+end
+
+---@param results Results
+---@param problem_of table<ResultCase, Searched>
+local function add_winners(results, problem_of)
+  local by_key = {}
+  for case in pairs(problem_of) do
+    by_key[key_of(case)] = case.time and case
+  end
+  for _, best in ipairs(results.best) do
+    local function find(id)
+      return by_key[
+        key_of { id = id, device = best.device }
+      ]
+    end
+    local problem = problem_of[find(best.id) or NONE]
+    if problem then
+      problem.best, problem.winner = best, find(best.id)
+      for _, id in ipairs(best.ties or NONE) do
+        problem.ties[#problem.ties + 1] = find(id)
+      end
+    end
+  end
+end
+
+---@param results Results
+---@return Searched[] problems none for the results of `run`
+function searches.of(results)
+  if not results.best then return {} end
+  local tuned, models = tuned_benchmarks(results), models_of(results)
+  local problems, by_key, problem_of = {}, {}, {}
+  for _, case in ipairs(results.cases) do
+    local title = case.script .. "/" .. case.benchmark
+    if case.try and tuned[title] then
+      local params = fixed_params(case, tuned[title].tune)
+      local model = results.parts and models[case.device or 0] or ""
+      local key = table.concat({ title, model, searches.label(params) }, "\0")
+      if not by_key[key] then
+        by_key[key] = {
+          title = title,
+          params = params,
+          choices = tuned[title].tune,
+          baseline = tuned[title].baseline,
+          cases = {},
+          ties = {},
+        }
+        problems[#problems + 1] = by_key[key]
+      end
+      problem_of[case] = by_key[key]
+      table.insert(by_key[key].cases, case)
+    end
+  end
+  for _, problem in ipairs(problems) do
+    table.sort(problem.cases, function(a, b) return a.try < b.try end)
+  end
+  add_winners(results, problem_of)
+  return problems
+end
+
+---@param problem Searched
+---@return string
+function searches.name(problem)
+  return text.line(problem.title)
+    .. (next(problem.params) and " " or "")
+    .. searches.label(problem.params)
+end
+
+return searches

@@ -1,0 +1,108 @@
+-- A search's use of the journal. Its entries also say which case of which problem they are, since
+-- no plan lists them, and whether they are a glance or a pass of the leaders.
+local console = require "common.console"
+local files = require "gpubench.files"
+local resume = require "supervisor.resume"
+
+local diary = {}
+
+---@class SearchEntry: JournalEntry
+---@field search { problem: string, params: Params, device: integer, pass: integer? }
+
+---@class Diary
+---@field journal? Journal
+---@field ledger Ledger
+---@field entries table<string, SearchEntry[]> from an earlier run, by problem
+local Diary = {}
+Diary.__index = Diary
+
+---@param entry JournalEntry
+local function is_of_search(entry)
+  local search = (entry --[[@as SearchEntry]]).search
+  return type(search) == "table"
+    and type(search.problem) == "string"
+    and type(search.params) == "table"
+    and type(entry.id) == "string"
+    and resume.is_whole(entry)
+end
+
+---@param journal Journal?
+---@param work Batch
+---@param host table
+---@return Diary
+function diary.new(journal, work, host)
+  local entries = {}
+  if journal and work.options.resume then
+    journal:replay(function(entry)
+      if not is_of_search(entry) then return end
+      local key = (entry --[[@as SearchEntry]]).search.problem
+      entries[key] = entries[key] or {}
+      table.insert(entries[key], entry)
+    end)
+  elseif journal then
+    journal:restart()
+  end
+  local ledger = resume.ledger(work, host)
+  return setmetatable({ journal = journal, ledger = ledger, entries = entries }, Diary)
+end
+
+---@param problem Problem
+---@param slot Slot
+---@param outcome Outcome of its latest round
+function Diary:write(problem, slot, outcome)
+  if not self.journal then return end
+  local entry = self.ledger:entry(slot, #slot, outcome)
+  entry.search = {
+    problem = files.hash(problem.case.id),
+    params = slot.case.params,
+    device = slot.device,
+    pass = not slot.glance and #slot or nil,
+  }
+  local done, failure = self.journal:append(entry, outcome.fields)
+  if not done then console.note("%s; stopping", failure) end
+  problem.batch.halted = problem.batch.halted or not done
+end
+
+---What an earlier run measured of one case.
+---@class Memory
+---@field slot Slot
+---@field glance? Outcome nil for a case that was skipped, which is tried again
+---@field passes Outcome[] its latest series
+---@field seconds number|false|nil as the search is to know it
+
+---@param problem Problem
+---@param entry SearchEntry
+---@return Slot
+local function slot_of(problem, entry)
+  local case = { id = entry.id, params = entry.search.params, benchmark = problem.case.benchmark }
+  local device = problem.batch.indexes[1]
+  for _, index in ipairs(problem.batch.indexes) do
+    device = index == entry.search.device and index or device
+  end
+  return { case = case, device = device, variant = 1, last_round = 1 }
+end
+
+---A case that failed in a pass has failed, however good its glance was.
+---@param problem Problem
+---@return Memory[] memories that still stand, in the order tried
+function Diary:recall(problem)
+  local memories, by_id = {}, {}
+  for _, entry in ipairs(self.entries[files.hash(problem.case.id)] or {}) do
+    local slot, pass, memory = slot_of(problem, entry), entry.search.pass, by_id[entry.id]
+    local outcome = self.ledger:outcome(slot, entry)
+    if not pass and not memory and (outcome or entry.fields.status == "skipped") then
+      memory = { slot = slot, passes = {} }
+      memories[#memories + 1], by_id[entry.id] = memory, memory
+    end
+    if outcome and memory and (not pass or not outcome.timed) then
+      memory.slot, memory.glance = slot, outcome
+      memory.seconds = outcome.timed and entry.fields.time.estimate_s
+    elseif outcome and memory then
+      memory.passes = pass == 1 and {} or memory.passes
+      table.insert(memory.passes, outcome)
+    end
+  end
+  return memories
+end
+
+return diary

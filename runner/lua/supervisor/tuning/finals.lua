@@ -1,0 +1,82 @@
+-- The second stage of a problem. The fastest of many glances is partly luck, so the leaders are
+-- measured afresh at full precision: on one card, in turns, so that drift favours none.
+local clock = require "supervisor.clock"
+
+local finals = {}
+
+local PASSES, FEWEST_PASSES = 3, 2
+
+---@param options Options
+---@param began number
+---@param pass integer
+---@return boolean
+local function is_due(options, began, pass)
+  if options["repeat"] > 1 then return pass <= options["repeat"] end
+  local is_late = options.budget_s and clock.now() > began + options.budget_s
+  return pass <= (is_late and FEWEST_PASSES or PASSES)
+end
+
+---@param leaders Trial[]
+---@param slots table<Trial, Slot>
+---@param pass integer
+---@return Trial[] order which turns round with each pass
+---@return PlannedCase[] cases
+local function order_of(leaders, slots, pass)
+  local order, cases = {}, {}
+  for i = 1, #leaders do
+    local trial = leaders[pass % 2 == 1 and i or #leaders + 1 - i]
+    if not slots[trial].ended then
+      order[#order + 1], cases[#cases + 1] = trial, slots[trial].case
+    end
+  end
+  return order, cases
+end
+
+---@param tuning Tuning
+---@param problem Problem
+---@param leaders Trial[]
+---@param earlier table<Trial, Outcome[]>
+---@return boolean done
+local function hold_heat(tuning, problem, leaders, earlier)
+  local lane, options, slots = tuning.lanes[1], problem.batch.options, {}
+  for _, trial in ipairs(leaders) do
+    slots[trial] = { case = trial.slot.case, device = lane.device, variant = 1, last_round = 0 }
+  end
+  local pass = 1
+  while is_due(options, problem.began, pass) do
+    if options["repeat"] > 1 then lane:retire() end
+    local order, cases = order_of(leaders, slots, pass)
+    for _, trial in ipairs(order) do
+      local slot, kept = slots[trial], (earlier[trial] or {})[pass]
+      table.remove(cases, 1)
+      local outcome = kept or tuning:measure(lane, slot, cases)
+      if not outcome then return false end
+      slot.last_round = pass
+      problem:record(trial, slot, outcome)
+      trial.is_final = true
+      if not kept then tuning.diary:write(problem, slot, outcome) end
+    end
+    pass = pass + 1
+  end
+  return true
+end
+
+---@param tuning Tuning
+---@param problem Problem
+---@param earlier table<Trial, Outcome[]> passes of an earlier run that still stand
+function finals.hold(tuning, problem, earlier)
+  problem.is_settling = true
+  local leaders, is_rematch = problem:leaders(), false
+  while leaders[1] and hold_heat(tuning, problem, leaders, earlier) do
+    -- Work that slows down as the card warms up would make every glance a challenger.
+    local is_decided = is_rematch
+    for _, trial in ipairs(leaders) do
+      is_decided = is_decided and trial.time ~= nil
+    end
+    if is_decided then return end
+    is_rematch = true
+    leaders = problem:challengers()
+  end
+end
+
+return finals

@@ -1,0 +1,139 @@
+-- What the search of one problem has tried, and which of those cases lead.
+local assemble = require "supervisor.assemble"
+local json = require "gpubench.json"
+local searches = require "results.searches"
+
+local problem = {}
+
+---One case that was tried.
+---@class Trial
+---@field slot Slot of its glance or, once it has been measured again, of those passes
+---@field time? ResultTime unless it did not work
+---@field is_final? boolean it has been measured at full precision
+
+---@class Problem
+---@field case PlannedCase its id and parameters leave out the choices
+---@field batch Batch
+---@field trials Trial[] in the order tried
+---@field best? Trial so far
+---@field combinations? number before `where`
+---@field is_exhausted? boolean every case has been proposed
+---@field is_whole? boolean and tried
+---@field is_settling? boolean its leaders are being measured again
+---@field began number on supervisor.clock
+local Problem = {}
+Problem.__index = Problem
+
+---A glance is too short for the card's clocks to settle, so it may be this far from the full time.
+local DOUBT = 1.05
+local MOST_LEADERS = 8
+
+---@param case PlannedCase
+---@param batch Batch
+---@param began number
+---@return Problem
+function problem.new(case, batch, began)
+  return setmetatable({ case = case, batch = batch, trials = {}, began = began }, Problem)
+end
+
+---@param trial Trial
+---@param slot Slot
+---@param outcome Outcome
+function Problem:record(trial, slot, outcome)
+  self.batch:record(slot, outcome)
+  local time = assemble.record(self.batch, slot).time
+  trial.slot = slot
+  trial.time = time and { estimate_s = time.estimate_s, ci95_s = time.ci95_s }
+end
+
+---@param slot Slot
+---@param outcome Outcome of its glance
+---@return Trial
+function Problem:add(slot, outcome)
+  local trial = { slot = slot }
+  self:record(trial, slot, outcome)
+  table.insert(self.trials, trial)
+  local best = self.best and self.best.time
+  if trial.time and (not best or trial.time.estimate_s < best.estimate_s) then self.best = trial end
+  return trial
+end
+
+---@param is_final boolean?
+---@return Trial[] working fastest first
+function Problem:ranking(is_final)
+  local sorted, order = {}, {}
+  for i, trial in ipairs(self.trials) do
+    if trial.time and trial.is_final == is_final then
+      sorted[#sorted + 1], order[trial] = trial, i
+    end
+  end
+  table.sort(sorted, function(a, b)
+    if a.time.estimate_s == b.time.estimate_s then return order[a] < order[b] end
+    return a.time.estimate_s < b.time.estimate_s
+  end)
+  return sorted
+end
+
+---@param ranking Trial[]
+---@param best Trial
+---@return Trial[] contenders those that may be as fast as `best`
+local function within_doubt(ranking, best)
+  local contenders = {}
+  for _, trial in ipairs(ranking) do
+    local may_win = trial.time.ci95_s[1] <= DOUBT * best.time.ci95_s[2]
+    if may_win and #contenders < MOST_LEADERS then contenders[#contenders + 1] = trial end
+  end
+  return contenders
+end
+
+---The cases to measure again: those that may be the fastest, and the fastest of the baseline's.
+---@return Trial[]
+function Problem:leaders()
+  local ranking, values = self:ranking(nil), self.case.benchmark.baseline
+  local leaders = within_doubt(ranking, ranking[1])
+  for _, trial in ipairs(values and ranking or {}) do
+    if searches.has_values(trial.slot.case.params, values --[[@as Params]]) then
+      for _, leader in ipairs(leaders) do
+        if leader == trial then return leaders end
+      end
+      table.insert(leaders, trial)
+      break
+    end
+  end
+  return leaders
+end
+
+---Where the leaders turned out slower than they seemed, or wrong, the next ones get their chance.
+---@return Trial[]
+function Problem:challengers()
+  local winner = self:ranking(true)[1]
+  if not winner then return self:leaders() end
+  local challengers = {}
+  for _, trial in ipairs(self:ranking(nil)) do
+    local is_far_ahead = DOUBT * trial.time.ci95_s[2] < winner.time.ci95_s[1]
+    if is_far_ahead and #challengers < MOST_LEADERS then table.insert(challengers, trial) end
+  end
+  return challengers
+end
+
+---A glance wins only where the search was stopped before any case had been measured again.
+---@return Winner? entry of the result's `best`
+function Problem:outcome()
+  local ranking = self:ranking(true)
+  ranking = ranking[1] and ranking or self:ranking(nil)
+  local winner, ties = table.remove(ranking, 1), json.array()
+  if not winner then return nil end
+  for _, trial in ipairs(ranking) do
+    if trial.time.ci95_s[1] <= winner.time.ci95_s[2] then table.insert(ties, trial.slot.case.id) end
+  end
+  return {
+    problem = self.case.params,
+    id = winner.slot.case.id,
+    ties = ties,
+    device = winner.slot.device,
+    combinations = math.tointeger(self.combinations) or math.min(self.combinations, 1e308),
+    exhaustive = self.is_whole or false,
+  }
+end
+
+return problem

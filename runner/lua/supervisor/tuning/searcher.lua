@@ -1,0 +1,76 @@
+-- The supervisor's side of the worker that chooses cases. The lanes take turns to ask it.
+local children = require "supervisor.children"
+local clock = require "supervisor.clock"
+local console = require "common.console"
+local limits = require "common.limits"
+local protocol = require "protocol"
+
+local searcher = {}
+
+---@class Searcher
+---@field plan Plan
+---@field options Options
+---@field child? Child
+---@field is_busy? boolean
+---@field broken table<PlannedBenchmark, true> those whose `where` has failed
+local Searcher = {}
+Searcher.__index = Searcher
+
+local TURN_S = 0.001
+
+---@param plan Plan
+---@param options Options
+---@return Searcher
+function searcher.new(plan, options)
+  return setmetatable({ plan = plan, options = options, broken = {} }, Searcher)
+end
+
+---As in a plan, a `where` that fails costs its benchmark.
+---@param benchmark PlannedBenchmark
+---@param loss Loss
+function Searcher:give_up(benchmark, loss)
+  self.child = nil
+  self.broken[benchmark] = true
+  if loss.status == "interrupted" then return end
+  local message = loss.message
+  if loss.status == "timeout" or loss.status == "crashed" then
+    message = ("%s: while choosing a case: %s"):format(benchmark.place, message)
+  end
+  local failure = { benchmark = benchmark.name, status = loss.status, message = message }
+  table.insert(benchmark.script.failures, failure)
+  if loss.status == "skipped" then return end
+  self.plan.broken = true
+  console.note("%s", message)
+end
+
+---@param benchmark PlannedBenchmark
+---@param request SearchRequest
+---@return Proposal? proposal nil when the benchmark cannot be searched further
+function Searcher:ask(benchmark, request)
+  if self.broken[benchmark] then return nil end
+  self.child = self.child or children.start { job = "searcher", options = self.options }
+  request.place = benchmark.place
+  request.file = self.child:file_of(benchmark.script)
+  self.child:send(protocol.search(request))
+  self.is_busy = true
+  local answer
+  repeat
+    answer = self.child:receive(clock.now() + (self.options.timeout or limits.TIMEOUT_S))
+  until answer.kind == "proposed" or answer.kind == "lost"
+  self.is_busy = false
+  if answer.kind == "proposed" then return answer.body end
+  self:give_up(benchmark, answer.body)
+end
+
+---Lets the other lanes go on until theirs is answered.
+function Searcher:await_turn()
+  while self.is_busy do
+    coroutine.yield(TURN_S)
+  end
+end
+
+function Searcher:__close()
+  if self.child then self.child:kill() end
+end
+
+return searcher

@@ -1,0 +1,115 @@
+-- The first stage of a problem: the lanes glance at the cases that the searcher proposes, until the
+-- budget is spent or there are no more.
+local clock = require "supervisor.clock"
+
+local trying = {}
+
+---@class Trying
+---@field tuning Tuning
+---@field problem Problem
+---@field queue PlannedCase[] proposed, and not yet begun
+---@field unreported KnownCase[]
+---@field proposed integer with those that were kept
+---@field is_dry? boolean the searcher has no more
+---@field passes table<Trial, Outcome[]> of an earlier run, until a new case works
+local Trying = {}
+Trying.__index = Trying
+
+---Cases that are chosen before their turn, so that compilers can work on them. It does not follow
+---the cores, so that a seed gives the same search on any machine.
+local AHEAD = 12
+
+---A case is clearly slow when its every sample is this many times the best so far.
+local CLEARLY_SLOW = 1.2
+
+---Of a budget in seconds; the rest is for the leaders.
+local SEARCH_SHARE = 0.85
+
+---@param proposal Proposal?
+---@param asked integer
+function Trying:accept(proposal, asked)
+  self.is_dry = not proposal or #proposal.cases < asked
+  if not proposal then return end
+  for _, case in ipairs(proposal.cases) do
+    local benchmark = self.problem.case.benchmark
+    table.insert(self.queue, { id = case.id, params = case.params, benchmark = benchmark })
+  end
+  self.proposed = self.proposed + #proposal.cases
+  self.problem.combinations = proposal.combinations
+  self.problem.is_exhausted = proposal.is_exhausted
+end
+
+---Tells the searcher of the problem, and takes over what an earlier run has tried of it.
+---@param tuning Tuning
+---@param problem Problem
+---@return Trying
+function trying.begin(tuning, problem)
+  local self = { tuning = tuning, problem = problem, queue = {}, unreported = {}, passes = {} }
+  local case, known, memories = problem.case, {}, {}
+  for i, memory in ipairs(tuning.diary:recall(problem)) do
+    local tried = memory.slot.case
+    known[i] = { id = tried.id, params = tried.params, seconds = memory.seconds }
+    memories[tried.id] = memory
+  end
+  local described = { benchmark = case.benchmark.name, id = case.id, known = known }
+  local proposal =
+    tuning.searcher:ask(case.benchmark, { problem = described, tried = {}, count = 0 })
+  for _, id in ipairs(proposal and proposal.kept or {}) do
+    local memory = memories[id]
+    self.passes[problem:add(memory.slot, memory.glance)] = memory.passes
+    problem.began = problem.began - memory.glance.seconds / #tuning.lanes
+  end
+  self.proposed = #problem.trials
+  setmetatable(self, Trying):accept(proposal, 0)
+  return self
+end
+
+---@return boolean
+function Trying:has_time()
+  local seconds = self.problem.batch.options.budget_s
+  return not seconds or clock.now() < self.problem.began + SEARCH_SHARE * seconds
+end
+
+---@return PlannedCase?
+function Trying:next_case()
+  local tuning = self.tuning
+  tuning.searcher:await_turn()
+  if self.proposed > 0 and not self:has_time() then return nil end
+  local budget = self.problem.batch.options.budget or math.maxinteger
+  local count = self.is_dry and 0 or math.min(AHEAD - #self.queue, budget - self.proposed)
+  if count > 0 then self:report(count) end
+  return table.remove(self.queue, 1)
+end
+
+---@param count integer how many cases to ask for in return
+function Trying:report(count)
+  local request = { tried = self.unreported, count = count }
+  self.unreported = {}
+  self:accept(self.tuning.searcher:ask(self.problem.case.benchmark, request), count)
+end
+
+---One lane's share.
+---@param lane Lane
+function Trying:work(lane)
+  local problem = self.problem
+  for case in self.next_case, self do
+    local best = problem.best and problem.best.time
+    local slot = { case = case, device = lane.device, variant = 1, last_round = 1 }
+    slot.glance = { cutoff_s = best and CLEARLY_SLOW * best.estimate_s }
+    local outcome = self.tuning:measure(lane, slot, self.queue)
+    if not outcome then return end
+    local time = problem:add(slot, outcome).time
+    self.tuning.diary:write(problem, slot, outcome)
+    table.insert(self.unreported, { id = case.id, seconds = time and time.estimate_s or false })
+    -- Leaders are compared in one sitting, so an earlier one cannot take in a newcomer.
+    if time then self.passes = {} end
+  end
+end
+
+---The next problem learns from the last times too.
+function Trying:finish()
+  self:report(0)
+  self.problem.is_whole = self.problem.is_exhausted and #self.problem.trials == self.proposed
+end
+
+return trying
