@@ -30,7 +30,12 @@ local RECIPES = {
     caught_by = "square/n=1024/type=f8",
   },
   matmul_tuning = {
-    only = { "*/by=cublas/*", "*/tile=64x64", "*/step=8/thread=8x16/tile=128x128", "*=256x256" },
+    only = {
+      "*/by=cublas/*",
+      "*/step=16/thread=4x4/tile=64x64",
+      "*tiled/n=4096/step=8/thread=8x16/tile=128x128",
+      "*tiled/n=4096/step=8/thread=16x8/tile=256x256",
+    },
     fault = { "matmul_tiled.cu", "a += left > 1", "a += left > 2" },
     caught_by = "matmul/*/thread=4x4/tile=64x64",
   },

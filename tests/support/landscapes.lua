@@ -61,13 +61,13 @@ function landscapes.kernel(seed)
   return { product = product, where = where, seconds = seconds, optimum = optimum }
 end
 
--- The best time after each try, with twelve cases under way at once.
+-- The best time after each try, with eight cases under way at once.
 function landscapes.replay(landscape, seed, tries)
   math.randomseed(seed)
   local current = search.new(space.new(landscape.product, landscape.where))
   local queue, bests = {}, {}
   for try = 1, tries do
-    for place = #queue + 1, math.min(try + 11, tries) do
+    for place = #queue + 1, math.min(try + 7, tries) do
       queue[place] = current:propose()
     end
     if not queue[try] then break end

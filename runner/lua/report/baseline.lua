@@ -48,13 +48,16 @@ local function leaf_of(index, case, names)
 end
 
 ---Sorts the baseline cases by which other parameters they have; linked axes make these differ.
-local function shapes_of(cases, values)
-  local shapes = {}
+local function shapes_of(cases, values, choices)
+  local shapes, is_choice = {}, {}
+  for _, name in ipairs(choices) do
+    is_choice[name] = true
+  end
   for _, case in ipairs(cases) do
     if has_values(case, values) then
       local names = {}
       for _, name in ipairs(sorted_keys(case.params)) do
-        if values[name] == nil then names[#names + 1] = name end
+        if values[name] == nil and not is_choice[name] then names[#names + 1] = name end
       end
       local key = table.concat(names, "\0")
       if not shapes[key] then
@@ -121,12 +124,13 @@ end
 
 ---@param cases ResultCase[] of one benchmark
 ---@param values? table<string, Scalar> its baseline
+---@param choices? string[] of a search, which tries too few cases for a reference to agree on them
 ---@return table<ResultCase, Standing>
-function baseline.standings(cases, values)
+function baseline.standings(cases, values, choices)
   if not values or next(values) == nil then return {} end
-  local shapes, standings, groups = shapes_of(cases, values), {}, {}
+  local shapes, standings, groups = shapes_of(cases, values, choices or NONE), {}, {}
   for _, case in ipairs(cases) do
-    local reference = has_values(case, values) and case or nil
+    local reference = not choices and has_values(case, values) and case or nil
     for _, shape in ipairs(reference and NONE or shapes) do
       reference = faster(reference, reference_in(shape, case))
     end

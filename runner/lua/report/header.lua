@@ -113,7 +113,7 @@ local function add_table(lines, group, stem, results)
   table.insert(lines, "    double seconds;\n    const char *device;")
   table.insert(lines, ("} %s[] = {"):format(stem))
   for _, problem in ipairs(group) do
-    local winner, cells = problem.winner, {}
+    local winner, cells = assert(problem.winner), {}
     for i, name in ipairs(names) do
       cells[i] = cell_of(winner.params[name], types[i])
     end

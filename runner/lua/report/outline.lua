@@ -11,6 +11,7 @@ local outline = {}
 ---@field title string SCRIPT/BENCHMARK
 ---@field description? string
 ---@field baseline? table<string, Scalar>
+---@field choices? string[] of a search
 ---@field cases ResultCase[]
 ---@field shown ResultCase[] those that were not skipped
 ---@field standings table<ResultCase, Standing>
@@ -52,6 +53,7 @@ local function sections_of(results)
       section = { title = title, cases = {}, shown = {} }
       section.description = benchmark.description
       section.baseline = benchmark.baseline
+      section.choices = case.try and benchmark.tune
       sections[#sections + 1] = section
       by_title[title] = section
     end
@@ -66,7 +68,8 @@ local function add_standings(results, sections, by_title)
   local whole = selection.whole(results)
   local all = whole == results and by_title or select(2, sections_of(whole))
   for _, section in ipairs(sections) do
-    section.standings = baseline.standings(all[section.title].cases, section.baseline)
+    local cases = all[section.title].cases
+    section.standings = baseline.standings(cases, section.baseline, section.choices)
   end
 end
 

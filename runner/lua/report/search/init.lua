@@ -66,7 +66,8 @@ local function verdict_of(problem, values)
   local verdict = ("best: %s, %s"):format(label, units.time(winner.time.estimate_s))
   if not values then return verdict end
   if searches.has_values(winner.params or NONE, values) then return verdict .. ", the baseline" end
-  local speedup = (baseline.standings(problem.cases, values)[winner] or NONE).speedup
+  local standings = baseline.standings(problem.cases, values, problem.choices)
+  local speedup = (standings[winner] or NONE).speedup
   return speedup and ("%s, %.2f× the baseline's speed"):format(verdict, speedup) or verdict
 end
 

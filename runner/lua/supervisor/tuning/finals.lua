@@ -68,14 +68,13 @@ function finals.hold(tuning, problem, earlier)
   problem.is_settling = true
   local leaders, is_rematch = problem:leaders(), false
   while leaders[1] and hold_heat(tuning, problem, leaders, earlier) do
-    -- Work that slows down as the card warms up would make every glance a challenger.
-    local is_decided = is_rematch
+    local has_vacancy = false
     for _, trial in ipairs(leaders) do
-      is_decided = is_decided and trial.time ~= nil
+      has_vacancy = has_vacancy or not trial.time
     end
-    if is_decided then return end
-    is_rematch = true
-    leaders = problem:challengers()
+    -- Work that slows down as the card warms up would make every glance a challenger.
+    if is_rematch and not has_vacancy then return end
+    leaders, is_rematch = problem:challengers(has_vacancy), true
   end
 end
 

@@ -104,10 +104,12 @@ function Problem:leaders()
 end
 
 ---Where the leaders turned out slower than they seemed, or wrong, the next ones get their chance.
+---@param has_vacancy boolean a leader has failed
 ---@return Trial[]
-function Problem:challengers()
+function Problem:challengers(has_vacancy)
   local winner = self:ranking(true)[1]
   if not winner then return self:leaders() end
+  if has_vacancy then return within_doubt(self:ranking(nil), winner) end
   local challengers = {}
   for _, trial in ipairs(self:ranking(nil)) do
     local is_far_ahead = DOUBT * trial.time.ci95_s[2] < winner.time.ci95_s[1]

@@ -15,9 +15,9 @@ local trying = {}
 local Trying = {}
 Trying.__index = Trying
 
----Cases that are chosen before their turn, so that compilers can work on them. It does not follow
----the cores, so that a seed gives the same search on any machine.
-local AHEAD = 12
+---Cases that are chosen before their turn, so that compilers can work on them. Under a budget of
+---cases it does not follow the cores, so that a seed gives the same search on any machine.
+local AHEAD = 8
 
 ---A case is clearly slow when its every sample is this many times the best so far.
 local CLEARLY_SLOW = 1.2
@@ -75,8 +75,10 @@ function Trying:next_case()
   local tuning = self.tuning
   tuning.searcher:await_turn()
   if self.proposed > 0 and not self:has_time() then return nil end
-  local budget = self.problem.batch.options.budget or math.maxinteger
-  local count = self.is_dry and 0 or math.min(AHEAD - #self.queue, budget - self.proposed)
+  local options = self.problem.batch.options
+  local ahead = options.budget and AHEAD or math.max(AHEAD, options.jobs or 1)
+  local left = (options.budget or math.maxinteger) - self.proposed
+  local count = self.is_dry and 0 or math.min(ahead - #self.queue, left)
   if count > 0 then self:report(count) end
   return table.remove(self.queue, 1)
 end

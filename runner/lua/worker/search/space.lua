@@ -222,7 +222,7 @@ local function changes_of(dimension, present)
   some[1], some[2] = values[math.max(place - 1, 1)], values[math.min(place + 1, #values)]
   for i = 1, MOST_CHANGES do
     -- Near and far values are equally likely, on a scale of ratios.
-    local step = math.floor(#values ^ math.random()) * (i % 2 * 2 - 1)
+    local step = math.floor((#values) ^ math.random()) * (i % 2 * 2 - 1)
     some[#some + 1] = values[place + step]
   end
   return some
