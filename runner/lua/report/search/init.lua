@@ -118,7 +118,7 @@ local function what_mattered(found)
     end
   end
   local parts = { large[1] and "another value costs: " .. table.concat(large, ", ") }
-  parts[#parts + 1] = small[1] and "hardly matters: " .. table.concat(small, ", ")
+  parts[#parts + 1] = small[1] and "most values do as well: " .. table.concat(small, ", ")
   return parts[1] and table.concat(parts, "; ")
 end
 
