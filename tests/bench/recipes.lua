@@ -23,13 +23,13 @@ end
 local function read(path) return assert(json.decode(assert(t.read(path), path))) end
 
 local given = os.getenv "RESULTS" or ""
-local words = { table.unpack(RECIPES) }
+local chosen = { table.unpack(RECIPES) }
 for _, recipe in ipairs(RECIPES) do
   local cases = recipe == "matmul_tuning" and "/*/n=4096/step=8/*/tile=128x128" or "/*"
-  words[#words + 1] = "--filter=" .. recipe .. cases
+  chosen[#chosen + 1] = "--filter=" .. recipe .. cases
 end
-words[#words + 1] = "--filter=matmul_tuning/*cublas*"
-local results = read(given ~= "" and given or measure("0.3", table.unpack(words)))
+chosen[#chosen + 1] = "--filter=matmul_tuning/*cublas*"
+local results = read(given ~= "" and given or measure("0.3", table.unpack(chosen)))
 
 -- The timed cases whose ids begin so, in the order of the run.
 local function cases(prefix)

@@ -1,17 +1,8 @@
 -- Reads the C prototype by which a script declares a function of a built library.
+local set_of = require("bindings.sources.options").set_of
 local types = require "bindings.cuda.library.types"
 
 local prototype = {}
-
----@param words string
----@return table<string, true>
-local function set_of(words)
-  local set = {}
-  for word in words:gmatch "%S+" do
-    set[word] = true
-  end
-  return set
-end
 
 local IGNORED = set_of "volatile restrict __restrict __restrict__ extern __host__"
 local TAGS = set_of "struct class union enum"

@@ -15,8 +15,10 @@ static void add_extent(Facts *facts, Region region, Element element) {
 
 static int describe(lua_State *L) {
     Resource *resource = resource_test(L, 1, NULL);
+    if (!resource)
+        return 0;
     const Buffer *buffer = resource_test(L, 1, &buffer_class);
-    bool is_bound = resource && resource->class->call && lua_getfield(L, 1, "result") != LUA_TNIL;
+    bool is_bound = resource->class->call && lua_getfield(L, 1, "result") != LUA_TNIL;
     if (!buffer && !is_bound)
         return 0;
     Facts facts = {0};

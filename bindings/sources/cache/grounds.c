@@ -188,8 +188,9 @@ bool grounds_write(FILE *out, const Source *source, const HeaderFolders *folders
         add_file(&survey, files->all.items[i], is_own(files, files->all.items[i]));
     for (size_t i = 0; i < folders->open.count; i++)
         note(&survey, &survey.folders, folders->open.items[i], PATH_MAX);
-    Words *lists[] = {&survey.folders, &survey.spellings, &survey.own_names, &survey.neighbours};
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    Words *lists[] = {&survey.folders, &survey.spellings, &survey.own_names, &survey.neighbours,
+                      NULL};
+    for (size_t i = 0; lists[i]; i++)
         words_make_set(lists[i]);
     for (size_t i = 0; i < survey.folders.count; i++)
         probe_in(&survey, survey.folders.items[i], &survey.spellings);
@@ -197,7 +198,7 @@ bool grounds_write(FILE *out, const Source *source, const HeaderFolders *folders
         probe_in(&survey, folders->shipped.items[i], &survey.own_names);
     probe_in(&survey, ".", &survey.neighbours);
     field_put_text(out, NULL);
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    for (size_t i = 0; lists[i]; i++)
         words_free(lists[i]);
     return !survey.failed;
 }

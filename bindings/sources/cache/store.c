@@ -118,7 +118,7 @@ static void trim(const char *folder) {
     Stored *all = list_shard(shard, &count);
     if (all)
         qsort(all, count, sizeof *all, latest_first);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; all && i < count; i++) {
         total += all[i].bytes;
         if (total > store.shard_bytes)
             unlinkat(dirfd(shard), all[i].name, 0);

@@ -1,4 +1,5 @@
 -- Combines a case's rounds under --repeat, each from a fresh process, into one record.
+local copy = require "common.copy"
 local json = require "gpubench.json"
 local likeness = require "results.likeness"
 local stats = require "gpubench.stats"
@@ -135,16 +136,6 @@ function repeats.combine_times(times)
   end
   combined.busy_s = all_traced and mean_of "busy_s" or nil
   return combined
-end
-
----@param source table
----@return table
-local function copy(source)
-  local own = {}
-  for key, value in pairs(source) do
-    own[key] = value
-  end
-  return own
 end
 
 ---How a round differs from another, such that their times cannot be averaged.

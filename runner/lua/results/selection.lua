@@ -1,4 +1,5 @@
 -- Sorts each benchmark's cases by a key, and keeps the first few.
+local copy = require "common.copy"
 local sorted_keys = require("common.text").sorted_keys
 
 local selection = {}
@@ -95,14 +96,6 @@ local function by_benchmark(cases)
     table.insert(by_title[title], case)
   end
   return groups
-end
-
-local function copy(record)
-  local copied = {}
-  for key, value in pairs(record) do
-    copied[key] = value
-  end
-  return copied
 end
 
 ---The parts say so too, as it is by them that a later merge judges.

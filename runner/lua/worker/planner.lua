@@ -2,6 +2,7 @@
 local axes = require "worker.script.axes"
 local console = require "common.console"
 local apply_overrides = require "worker.script.overrides"
+local copy = require "common.copy"
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
 local problems = require "worker.search.problems"
@@ -88,10 +89,10 @@ local function send_cases(supervisor, prefix, benchmark, product, wanted)
   -- --axis can make two linked values alike, which is no fault of the script.
   local overridden = product ~= benchmark.axes
   axes.each(product, function(params)
-    if not benchmark.where or benchmark.where(axes.copy(params)) then
+    if not benchmark.where or benchmark.where(copy(params)) then
       local id = make_id(params)
       if not seen[id] and wanted(id) then
-        cases[#cases + 1] = { id = id, params = axes.copy(params) }
+        cases[#cases + 1] = { id = id, params = copy(params) }
       end
       seen[id] = overridden or nil
     end

@@ -1,8 +1,8 @@
 -- The worker that chooses the cases for `tune`, one problem after another. The search lives here
 -- because it asks the script's `where` about thousands of cases that are never tried.
 local apply_overrides = require "worker.script.overrides"
-local axes = require "worker.script.axes"
 local console = require "common.console"
+local copy = require "common.copy"
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
 local problems = require "worker.search.problems"
@@ -120,7 +120,7 @@ end
 local function begin(subject, problem, options)
   local where = subject.benchmark.where
   local function admits(params)
-    if where and not where(axes.copy(params)) then return false end
+    if where and not where(copy(params)) then return false end
     return not options.filter[1] or console.matches(options.filter, subject.id_of(params))
   end
   math.randomseed(options.seed)

@@ -176,16 +176,6 @@ function axes.each(product, visit)
   walk(product, 1, {}, visit)
 end
 
----@param params Params
----@return Params
-function axes.copy(params)
-  local own = {}
-  for name, value in next, params do
-    own[name] = value
-  end
-  return own
-end
-
 ---@param text string such as "4Ki" or "1.1M"
 ---@return number?
 local function read_with_suffix(text)

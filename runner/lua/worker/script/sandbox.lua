@@ -2,6 +2,7 @@
 -- more: no files, programs, native code or bytecode, and no way to change the runner's own state
 -- or another script's.
 local console = require "common.console"
+local copy = require "common.copy"
 local trusted = require "worker.trusted"
 
 local sandbox = {}
@@ -40,16 +41,6 @@ local passed_on = trusted.passed_on
 ---@param name string
 local function needs_trust(name)
   error(("%s is not available to a script unless it is run with --trust"):format(name), 0)
-end
-
----@param library table
----@return table
-local function copy(library)
-  local own = {}
-  for name, value in pairs(library) do
-    own[name] = value
-  end
-  return own
 end
 
 ---@param name string

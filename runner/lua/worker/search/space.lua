@@ -1,6 +1,7 @@
 -- The cases of one problem, which may be far too many to list: it draws some at random, and finds
 -- those near a given one. It hands out each case once, and only those that `where` admits.
 local axes = require "worker.script.axes"
+local copy = require "common.copy"
 local features = require "worker.search.features"
 local sorted_keys = require("common.text").sorted_keys
 
@@ -237,7 +238,7 @@ function Space:neighbours(candidate)
     local present = candidate.params[dimension.name]
     for _, value in ipairs(changes_of(dimension, present)) do
       local params = value ~= present
-        and self:change(axes.copy(candidate.params), dimension.name, value)
+        and self:change(copy(candidate.params), dimension.name, value)
       if params and not self:offer(params, found) then
         local other = dimensions[math.random(#dimensions)]
         self:offer(self:change(params, other.name, other.values[math.random(#other.values)]), found)
