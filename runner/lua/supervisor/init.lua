@@ -47,6 +47,8 @@ function supervisor.run(batch, keep, judge)
   local lanes = lane.all(batch, display, compilers)
   lane.each(lanes, function(current)
     measure_planned(current, keep)
+    -- It holds every slot, which the results are about to replace.
+    current.errands.upcoming = nil
   end)
   local settling = judge and settle.new(batch, judge)
   while settling and batch.left == 0 and settling:next_round() do
