@@ -5,6 +5,7 @@
 collectgarbage "stop"
 
 local console = require "common.console"
+local process = require "gpubench.process"
 
 ---Each is a file in verbs/, in the order that --help shows.
 local VERBS =
@@ -53,8 +54,11 @@ end
 ---@param args string[]
 ---@return integer status
 return function(args)
-  local parent = args[1] == "--worker" and require("gpubench.process").parent()
+  local parent = args[1] == "--worker" and process.parent()
   if parent then return require "worker"(parent) end
+  -- Runs and temporary files get random names. Lua's own seed is the second and an address, which
+  -- two runs can share.
+  math.randomseed(math.random(0), math.floor(process.now() * 1e9))
   for _, word in ipairs(args) do
     if word:lower():find "%.xml$" then return require "cli.junit_guard"(dispatch, args) end
   end

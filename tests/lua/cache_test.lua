@@ -166,6 +166,23 @@ t.test("a failure for a missing header is not kept for the next run", function()
   t.contains(check(folder).stdout, "size 6.")
 end)
 
+t.test("nor where two runs begin in one second at the same addresses", function()
+  if t.command({ "setarch", "-R", "true" }).status ~= 0 then t.skip "setarch is refused" end
+  for _ = 1, 4 do
+    local folder = t.folder {
+      ["s.lua"] = SIZED:gsub("COMPILER", "nil"),
+      ["k.cu"] = KERNEL,
+      ["first/lib/.keep"] = "",
+      ["second/.keep"] = "",
+    }
+    local env = { XDG_CACHE_HOME = folder .. "/cache" }
+    local words = { "setarch", "-R", t.real, "check", "s.lua", cwd = folder, env = env }
+    t.contains(t.command(words).stdout, "does not compile")
+    t.write(folder .. "/first/lib/size.h", "#define SIZE 6\n")
+    t.contains(t.command(words).stdout, "size 6.")
+  end
+end)
+
 t.test("--resume still knows the headers of a compile that came from the cache", function()
   local source = SIZED:gsub("COMPILER", "nil"):gsub("error%(.-0%)", "return {}")
   local given =
