@@ -154,32 +154,29 @@ t.test("the cache keeps to its bound", function()
   )
 end)
 
-t.test("a failure for a missing header is not kept for the next run", function()
+local function supply_missing_header(check_in)
   local folder = t.folder {
     ["s.lua"] = SIZED:gsub("COMPILER", "nil"),
     ["k.cu"] = KERNEL,
     ["first/lib/.keep"] = "",
     ["second/.keep"] = "",
   }
-  t.contains(check(folder).stdout, "does not compile")
+  t.contains(check_in(folder).stdout, "does not compile")
   t.write(folder .. "/first/lib/size.h", "#define SIZE 6\n")
-  t.contains(check(folder).stdout, "size 6.")
+  t.contains(check_in(folder).stdout, "size 6.")
+end
+
+t.test("a failure for a missing header is not kept for the next run", function()
+  supply_missing_header(check)
 end)
 
 t.test("nor where two runs begin in one second at the same addresses", function()
   if t.command({ "setarch", "-R", "true" }).status ~= 0 then t.skip "setarch is refused" end
   for _ = 1, 4 do
-    local folder = t.folder {
-      ["s.lua"] = SIZED:gsub("COMPILER", "nil"),
-      ["k.cu"] = KERNEL,
-      ["first/lib/.keep"] = "",
-      ["second/.keep"] = "",
-    }
-    local env = { XDG_CACHE_HOME = folder .. "/cache" }
-    local words = { "setarch", "-R", t.real, "check", "s.lua", cwd = folder, env = env }
-    t.contains(t.command(words).stdout, "does not compile")
-    t.write(folder .. "/first/lib/size.h", "#define SIZE 6\n")
-    t.contains(t.command(words).stdout, "size 6.")
+    supply_missing_header(function(folder)
+      local env = { XDG_CACHE_HOME = folder .. "/cache" }
+      return t.command { "setarch", "-R", t.real, "check", "s.lua", cwd = folder, env = env }
+    end)
   end
 end)
 
