@@ -34,6 +34,15 @@ t.gpu_test("each kernel of the limits recipe is given the limit that it is named
   t.near(compute.measured.flops / compute.work.flops, 1, 0.01)
 end)
 
+t.gpu_test("atomics on one word are named as the cause, in either memory", function()
+  local script = require("gpubench.embedded").read "scripts/atomics.lua"
+  local cases = counted(script, "--axis", "counters=1")
+  t.equal(#cases, 2)
+  for _, case in ipairs(cases) do
+    t.contains(case.kernels[1].advice, "atomics")
+  end
+end)
+
 local PARTS = [[
 benchmark "b" {
   axes = { how = { "stream", "graph" } },

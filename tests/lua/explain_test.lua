@@ -10,7 +10,10 @@ local STRIDED =
 local MOVED = STRIDED["dram__bytes_read.sum"] + STRIDED["dram__bytes_write.sum"]
 
 local function environment(fault)
-  local pairs_of = { "extra__counter.sum=42" }
+  local pairs_of = {
+    "extra__counter.sum=42",
+    "lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed=0",
+  }
   for name, value in pairs(STRIDED) do
     pairs_of[#pairs_of + 1] = ("%s=%.17g"):format(name, value)
   end

@@ -57,6 +57,19 @@ t.test("the advice has the figures behind it", function()
   end
 end)
 
+t.test("atomics on one word are not taken for slow loads or a lack of padding", function()
+  local count = 0
+  for _, entry in ipairs(RECORDED.kernels) do
+    local _, advice = judge(entry.kernel)
+    t.equal(advice:find "atomics" ~= nil, entry.contends == true, advice)
+    if entry.contends then
+      t.contains(advice, "; combine values in a warp or block first")
+      count = count + 1
+    end
+  end
+  t.equal(count, 3)
+end)
+
 t.test("the operations that were counted are those of the algorithm", function()
   local count = 0
   for _, entry in ipairs(RECORDED.kernels) do

@@ -8,12 +8,14 @@ local metrics = {}
 ---@field gap_s number that the device idles for each operation of the call
 ---@field busy? Busy
 ---@field l2 number how busy L2 is with requests
+---@field atomics number how busy atomics keep the slice of L2 that has the most of them
 ---@field issue number of the cycles in which a scheduler issues an instruction
 ---@field dram_bytes number
 ---@field loads Accesses
 ---@field stores Accesses
 ---@field local_sectors number
 ---@field conflicts number of the wavefronts of shared memory that bank conflicts add
+---@field atomic_conflicts number of those conflicts that are between atomics
 ---@field shared number of L1's wavefronts that are for shared memory
 ---@field threads number of a warp's 32 that an instruction keeps busy
 ---@field resident number of the card's places for warps that are taken
@@ -45,6 +47,10 @@ local PARTS_OF_L2 = {
   "lts__xbar2lts_cycles_active" .. OF_PEAK,
   "lts__lts2xbar_cycles_active" .. OF_PEAK,
 }
+
+---Atomics on a few words all go to one slice, which the mean over some 90 slices hides.
+local ATOMICS = "lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed"
+local ATOMIC_CONFLICTS = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_atom.sum"
 
 local DURATION = "gpu__time_duration.sum"
 local ISSUE, ACTIVE = "sm__issue_active" .. OF_PEAK, "sm__cycles_active" .. OF_PEAK
@@ -115,7 +121,7 @@ function metrics.wanted(known)
     WAVEFRONTS,
     WARP_CYCLES
   )
-  add(table.unpack(PARTS_OF_L2))
+  add(ATOMICS, ATOMIC_CONFLICTS, table.unpack(PARTS_OF_L2))
   add("lts__t_sector_hit_rate.pct", "l1tex__t_sector_hit_rate.pct", table.unpack(DRAM_BYTES))
   for _, name in pairs(UNITS) do
     add(name)
@@ -245,12 +251,14 @@ function metrics.figures(kernel, gap_s, sm_count)
     gap_s = gap_s,
     busy = metrics.busy(counters),
     l2 = l2 / 100,
+    atomics = math.min(value(ATOMICS) / 100, 1),
     issue = value(ISSUE) / 100,
     dram_bytes = metrics.dram_bytes(counters) or 0,
     loads = accesses_of(value, "ld"),
     stores = accesses_of(value, "st"),
     local_sectors = value(SECTORS:format("local", "ld")) + value(SECTORS:format("local", "st")),
     conflicts = share(value(CONFLICTS), value(SHARED_WAVEFRONTS)),
+    atomic_conflicts = share(value(ATOMIC_CONFLICTS), value(CONFLICTS)),
     shared = share(value(SHARED_WAVEFRONTS), value(WAVEFRONTS)),
     threads = counters[THREADS] or 32,
     resident = value(WARPS) / 100 * value(ACTIVE) / 100,

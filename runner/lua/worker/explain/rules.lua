@@ -16,6 +16,9 @@ local FEW_WARPS = 1 / 3
 ---A smaller copy is over before the bus is full.
 local LARGE_COPY = 1 << 20
 
+---Padding does not part threads that want the same word.
+local FEWER_ATOMICS = "combine values in a warp or block first, or spread them over more words"
+
 local STALLS = {
   long_scoreboard = "wait for loads; keep more loads in flight in each thread",
   short_scoreboard = "wait for shared memory or special functions; use a result later",
@@ -83,6 +86,9 @@ local function wastes_of(f)
   if in_stores > in_loads then
     scattered = ("stores use %.0f of every 32 bytes that they touch"):format(f.stores.used)
   end
+  local in_banks = ("shared memory does %.1f times the work"):format(
+    1 / math.max(1 - f.conflicts, 1 / 32)
+  )
   return {
     {
       limit = "coalescing",
@@ -101,9 +107,9 @@ local function wastes_of(f)
       limit = "bank-conflicts",
       busy = f.busy.l1,
       needless = f.shared * f.conflicts,
-      advice = ("shared memory does %.1f times the work"):format(
-        1 / math.max(1 - f.conflicts, 1 / 32)
-      ) .. "; pad or swizzle the array",
+      advice = f.atomic_conflicts > 0.5
+          and ("atomics meet on a word or bank, so %s; %s"):format(in_banks, FEWER_ATOMICS)
+        or in_banks .. "; pad or swizzle the array",
     },
     {
       limit = "divergence",
@@ -149,6 +155,14 @@ local function busy_unit(f)
   return "compute", by_sm .. "; use fewer or cheaper instructions"
 end
 
+---Neither more warps nor more loads in flight would shorten the queue at that slice.
+---@type LimitRule
+local function contention(f)
+  if f.atomics < IDLE then return nil end
+  local advice = "warps queue for atomics, which keep one slice of L2 busy %s of the time; %s"
+  return "latency", advice:format(percent(f.atomics), FEWER_ATOMICS)
+end
+
 ---@type LimitRule
 local function occupancy(f)
   if f.resident >= FEW_WARPS then return nil end
@@ -188,7 +202,7 @@ end
 ---@return string limit
 ---@return string advice
 return function(figures)
-  for _, rule in ipairs { launch, transfer, uncounted, waste, busy_unit, occupancy } do
+  for _, rule in ipairs { launch, transfer, uncounted, waste, busy_unit, contention, occupancy } do
     local limit, advice = rule(figures)
     if limit then return limit, assert(advice) end
   end
