@@ -255,14 +255,17 @@ ELEMENT_FUNCTION bool comparison_passes(const Comparison *how, const void *got, 
                                         Bits i, Mismatches *found) {
     Bits have = element_load(how->element, got, i);
     Bits want = wanted ? element_load(how->wanted_element, wanted, i) : how->bits;
+    /* Equal elements are the common case, and have no error to note. */
+    bool is_equal = wanted && have == want && how->element == how->wanted_element;
+    if (is_equal && !element_is_float(how->element))
+        return true;
     if (comparison_is_exact(how)) {
         long long value = element_to_integer(how->element, have);
         bool same_sign = element_is_signed(how->element) == element_is_signed(how->wanted_element);
         return value == element_to_integer(how->wanted_element, want) && (same_sign || value >= 0);
     }
     double value = element_to_double(how->element, have);
-    /* Equal elements are the common case, and have no error to note. */
-    if (wanted && have == want && how->element == how->wanted_element)
+    if (is_equal)
         return value == value;
     double number = wanted ? element_to_double(how->wanted_element, want) : how->number;
     mismatches_note_error(found, value, number);

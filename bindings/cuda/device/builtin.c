@@ -28,13 +28,14 @@ static struct {
     const char *name;
     Unit *unit;
     CUfunction function;
+    int resident; /* blocks on an SM */
 } kernels[BUILTINS] = {
-    {"gpubench_idle", &common, NULL},  {"gpubench_pause", &common, NULL},
-    {"gpubench_flush", &common, NULL}, {"gpubench_pin", &common, NULL},
-    {"gpubench_fill", &common, NULL},  {"gpubench_compare", &common, NULL},
-    {"gpubench_fill", &general, NULL}, {"gpubench_compare", &general, NULL},
-    {"gpubench_normal", &data, NULL},  {"gpubench_convert", &data, NULL},
-    {"gpubench_sweep", &sweep, NULL},
+    {.name = "gpubench_idle", .unit = &common},  {.name = "gpubench_pause", .unit = &common},
+    {.name = "gpubench_flush", .unit = &common}, {.name = "gpubench_pin", .unit = &common},
+    {.name = "gpubench_fill", .unit = &common},  {.name = "gpubench_compare", .unit = &common},
+    {.name = "gpubench_fill", .unit = &general}, {.name = "gpubench_compare", .unit = &general},
+    {.name = "gpubench_normal", .unit = &data},  {.name = "gpubench_convert", .unit = &data},
+    {.name = "gpubench_sweep", .unit = &sweep},
 };
 
 static SourceFile embedded_source(const char *name) {
@@ -99,7 +100,12 @@ static Status load(Builtin builtin) {
         TRY(compile(unit));
     if (!unit->module)
         TRY(CU(ModuleLoadDataEx, &unit->module, unit->compiled->image, 0, NULL, NULL));
-    return CU(ModuleGetFunction, &kernels[builtin].function, unit->module, kernels[builtin].name);
+    CUfunction function;
+    TRY(CU(ModuleGetFunction, &function, unit->module, kernels[builtin].name));
+    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &kernels[builtin].resident, function, BLOCK,
+           0));
+    kernels[builtin].function = function;
+    return STATUS_OK;
 }
 
 const char *builtin_name(Builtin builtin) {
@@ -109,7 +115,7 @@ const char *builtin_name(Builtin builtin) {
 Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments) {
     if (!kernels[builtin].function)
         TRY(load(builtin));
-    size_t resident = (size_t)cuda_device.sm_count * (size_t)(cuda_device.threads_per_sm / BLOCK);
+    size_t resident = (size_t)cuda_device.sm_count * (size_t)kernels[builtin].resident;
     size_t needed = (items + BLOCK - 1) / BLOCK;
     unsigned grid = (unsigned)(needed < resident ? needed : resident);
     return CU(LaunchKernel, kernels[builtin].function, grid, 1, 1,

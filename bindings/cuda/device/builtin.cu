@@ -62,8 +62,13 @@ extern "C" __global__ void gpubench_fill(void *data, Bits count, Pattern pattern
         element_store(pattern.element, data, i, pattern_at(&pattern, i));
 }
 
-extern "C" __global__ void gpubench_compare(const void *got, const void *wanted, Bits count,
-                                            Comparison how, Mismatches *found) {
+// With all types it would take over 64 registers, and have too few warps to keep memory busy.
+extern "C" __global__ void
+#if !COMMON
+    __launch_bounds__(1024)
+#endif
+        gpubench_compare(const void *got, const void *wanted, Bits count, Comparison how,
+                         Mismatches *found) {
     if (COMMON)
         how.element = how.wanted_element = ELEMENT_F32;
     Bits stride = (Bits)gridDim.x * blockDim.x, wrong = 0, first = 0;
