@@ -141,7 +141,8 @@ function metrics.wanted(known)
   for base in pairs(known) do
     if counts_tensor_flops(base) then add(base .. ".sum") end
   end
-  table.sort(names)
+  -- CUPTI fills passes in this order. The SMs' metrics need the most, and pack best when first.
+  table.sort(names, function(a, b) return a > b end)
   return names
 end
 
