@@ -160,6 +160,11 @@ function t.all_ok(ran)
   return ran.cases
 end
 
+-- A test of PyTorch, whose body is given the interpreter that TORCH_PYTHON names.
+function t.torch_test(name, body)
+  t.test(name, function() body(os.getenv "TORCH_PYTHON" or t.skip "TORCH_PYTHON is not set") end)
+end
+
 local has_card
 
 -- A test that is counted as skipped on a machine without a CUDA card.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import inspect
 import sys
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -90,3 +91,18 @@ class Call:
         except BaseException as error:
             return answer_for(error)
         return DONE
+
+
+def result(call: Call) -> object:
+    try:
+        return values.to_lua(call.result)
+    except Refusal as refusal:
+        raise Refusal(f"{call.name} returned {refusal}") from None
+
+
+# What ../api.c asks about functions and calls. Arguments and answers are in Lua's forms.
+REQUESTS: dict[str, Callable[..., object]] = {
+    "function": lambda *given: ("o", Function(*map(values.from_lua, given))),
+    "bind": lambda function, args: ("o", Call(values.from_lua(function), args)),
+    "result": lambda call: result(values.from_lua(call)),
+}

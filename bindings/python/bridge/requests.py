@@ -13,9 +13,9 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from . import failures, linking, modules, native, streams, values
-from .calls import Call, Function, Module
-from .failures import Lack, Refusal
+from . import calls, failures, linking, modules, native, streams, values
+from .calls import Module
+from .failures import Lack
 
 # A call is building while its stack has a frame in one of these modules or packages.
 BUILDERS = {
@@ -125,13 +125,6 @@ def open_module(key: str, library: str) -> Module:
     return Module(programs[key], library)
 
 
-def result(call: Call) -> object:
-    try:
-        return values.to_lua(call.result)
-    except Refusal as refusal:
-        raise Refusal(f"{call.name} returned {refusal}") from None
-
-
 def stop() -> None:
     programs.clear()
     modules.active = None
@@ -148,9 +141,7 @@ def opaque(request: Callable[..., object]) -> Callable[..., object]:
 REQUESTS: dict[str, Callable[..., object]] = {
     **{f.__name__: plain(f) for f in (begin_case, end_case, mentions, is_loaded, load, stop)},
     "open_module": opaque(open_module),
-    "function": opaque(Function),
-    "bind": lambda function, args: ("o", Call(values.from_lua(function), args)),
-    "result": lambda call: result(values.from_lua(call)),
+    **calls.REQUESTS,
 }
 
 

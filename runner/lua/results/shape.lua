@@ -153,7 +153,13 @@ local case = object({
   checked = flag,
   verified = flag,
   verified_calls = number,
-  error = object({ max_abs = number, max_rel = number }, { "max_abs", "max_rel" }),
+  unverified = text,
+  reference = flag,
+  sanitized = flag,
+  error = object(
+    { max_abs = number, max_rel = number, tolerance_used = number },
+    { "max_abs", "max_rel" }
+  ),
   crosses_bus = flag,
   same_files = flag,
   try = index,

@@ -80,7 +80,10 @@
 ---@field checked? boolean
 ---@field verified? boolean
 ---@field verified_calls? integer
----@field error? { max_abs: number, max_rel: number }
+---@field unverified? string why a case with outputs is not verified, and what to change
+---@field reference? boolean it gives the right answer for its rivals
+---@field sanitized? boolean a call passed under compute-sanitizer
+---@field error? { max_abs: number, max_rel: number, tolerance_used: number? }
 ---@field time? ResultTime
 ---@field work? table<string, number>
 ---@field rates? table<string, number>
