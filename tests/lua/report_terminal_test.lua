@@ -73,8 +73,8 @@ t.test("settings that differ get a column, unless a parameter shows them", funct
     records.case("b", { n = 1 }, 1e-6),
     records.case("b", { n = 2 }, 1e-6, { cache = "warm", checked = false }),
   }
-  t.contains(mixed, "s/b (GPU clock)\n  n      time    ±95%  cache  checked\n")
-  t.contains(mixed, "warm   no\n")
+  t.contains(mixed, "s/b (GPU clock)\n  n      time    ±95%  cache  verdict\n")
+  t.contains(mixed, "warm   unchecked\n")
   t.contains(render {
     records.case("b", { cache = "cold" }, 1e-6),
     records.case("b", { cache = "warm" }, 1e-6, { cache = "warm" }),

@@ -74,6 +74,12 @@ function records.results(cases, benchmarks, more)
   return results
 end
 
+-- The keys of a verified case whose worst element took `share` of its tolerance.
+function records.verified(share)
+  local errors = { max_abs = share / 100, max_rel = share * 1e6, tolerance_used = share }
+  return { verified = true, verified_calls = 400, error = errors }
+end
+
 -- One of everything that a report shows.
 function records.sample()
   local cases = {}

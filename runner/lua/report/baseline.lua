@@ -1,6 +1,7 @@
--- Speed-ups over a benchmark's baseline. A case's reference is the case that has the baseline's
--- values and agrees on the other parameters that both have; the cases of one reference are a group.
+-- Speed-ups over a benchmark's baseline. A case's base is the case that has the baseline's values
+-- and agrees on the other parameters that both have; the cases of one base are a group.
 local likeness = require "results.likeness"
+local selection = require "results.selection"
 local sorted_keys = require("common.text").sorted_keys
 
 local baseline = {}
@@ -8,29 +9,18 @@ local baseline = {}
 ---@class Standing
 ---@field speedup? number
 ---@field is_baseline? boolean
----@field fastest? boolean its interval lies below those of all the others of its group
+---@field fastest? boolean its interval lies below those of all the others of its group that may win
 ---@field tied? boolean it is the best of its group, or its interval overlaps the best one's
 ---@field warning? string why its speed-up does not compare like with like
 
 local NONE = {}
+local faster = selection.faster
 
 local function has_values(case, values)
   for name, value in pairs(values) do
     if (case.params or NONE)[name] ~= value then return false end
   end
   return true
-end
-
-local function seconds(case)
-  return case.time and case.time.estimate_s or math.huge
-end
-
----Of several references the fastest counts, so that a speed-up never flatters.
-local function faster(a, b)
-  if not a or not b then return a or b end
-  -- The best of a search's many glances is partly luck.
-  if a.time and b.time and a.rough ~= b.rough then return a.rough and b or a end
-  return seconds(b) < seconds(a) and b or a
 end
 
 local function branch(node, value)
@@ -71,7 +61,8 @@ local function shapes_of(cases, values, choices)
 end
 
 ---Looks up by an index on the shared parameters, as a search of all cases would be quadratic.
-local function reference_in(shape, case)
+---Of several matches the fastest counts, so that a speed-up never flatters.
+local function base_in(shape, case)
   local shared = {}
   for _, name in ipairs(shape.names) do
     if (case.params or NONE)[name] ~= nil then shared[#shared + 1] = name end
@@ -90,13 +81,13 @@ local function reference_in(shape, case)
 end
 
 ---@param case ResultCase with a time
----@param reference ResultCase
+---@param base ResultCase
 ---@return Standing
-local function standing_of(case, reference)
-  local standing = { is_baseline = reference == case }
-  if not reference.time then return standing end
-  standing.speedup = seconds(reference) / seconds(case)
-  local own, other = likeness.of_method(case, reference)
+local function standing_of(case, base)
+  local standing = { is_baseline = base == case }
+  if not base.time then return standing end
+  standing.speedup = base.time.estimate_s / case.time.estimate_s
+  local own, other = likeness.of_method(case, base)
   if own then
     local warning = "the speed-up compares unlike times: this case was timed %s, its baseline %s"
     standing.warning = warning:format(own, other)
@@ -108,13 +99,14 @@ end
 ---@param standings table<ResultCase, Standing>
 local function mark_best(group, standings)
   if #group < 2 then return end
-  local best = nil
+  local disqualified, best = selection.disqualified(group), nil
   for _, case in ipairs(group) do
-    best = faster(best, case)
+    if not disqualified[case] then best = faster(best, case) end
   end
+  if not best then return end
   for _, case in ipairs(group) do
     local overlaps = case.time.ci95_s[1] <= best.time.ci95_s[2] and case.rough == best.rough
-    if overlaps and case ~= best then
+    if overlaps and case ~= best and not disqualified[case] then
       standings[case].tied = true
       standings[best].tied = true
     end
@@ -124,19 +116,19 @@ end
 
 ---@param cases ResultCase[] of one benchmark
 ---@param values? table<string, Scalar> its baseline
----@param choices? string[] of a search, which tries too few cases for a reference to agree on them
+---@param choices? string[] of a search, which tries too few cases for a base to agree on them
 ---@return table<ResultCase, Standing>
 function baseline.standings(cases, values, choices)
   if not values or next(values) == nil then return {} end
   local shapes, standings, groups = shapes_of(cases, values, choices or NONE), {}, {}
   for _, case in ipairs(cases) do
-    local reference = not choices and has_values(case, values) and case or nil
-    for _, shape in ipairs(reference and NONE or shapes) do
-      reference = faster(reference, reference_in(shape, case))
+    local base = not choices and has_values(case, values) and case or nil
+    for _, shape in ipairs(base and NONE or shapes) do
+      base = faster(base, base_in(shape, case))
     end
-    if reference and case.time then
-      standings[case] = standing_of(case, reference)
-      table.insert(branch(groups, reference), case)
+    if base and case.time then
+      standings[case] = standing_of(case, base)
+      table.insert(branch(groups, base), case)
     end
   end
   for _, group in pairs(groups) do

@@ -68,8 +68,13 @@ function best.of(results, section, list)
   end
   if #timed <= LONG or results.best or selection.whole(results) ~= results then return nil end
   local key = key_of(results, timed)
-  local rows = table.move(selection.rank(section.shown, key), 1, SHOWN, 1, {})
-  local title = ("The best %d of %d by %s:"):format(SHOWN, #timed, key.name)
+  local disqualified, rows = selection.disqualified(timed), {}
+  for _, row in ipairs(selection.rank(section.shown, key)) do
+    local case = section.shown[row]
+    if #rows < SHOWN and case.time and not disqualified[case] then rows[#rows + 1] = row end
+  end
+  local aside = next(disqualified) and ", leaving out the unverified" or ""
+  local title = ("The best %d of %d by %s%s:"):format(#rows, #timed, key.name, aside)
   return { title = title, rows = rows, columns = narrowed(list, rows) }
 end
 

@@ -1,5 +1,6 @@
 -- The table of one benchmark, for the formats that people read. A column that no case fills is
 -- left out, and a setting that all cases share is said once, as a fact beside the title.
+local assurance = require "report.assurance"
 local outline = require "report.outline"
 local selection = require "results.selection"
 local text = require "common.text"
@@ -156,36 +157,71 @@ local function add_setting(list, facts, cases, name, phrase)
   end
 end
 
-local function add_checked(list, facts, cases)
-  local levels, count = {}, 0
+---@param case ResultCase
+---@return string?
+local function verdict_of(case)
+  return assurance.verdict(case) or case.time and "unchecked"
+end
+
+---Puts the verdict among the facts if all cases share it, and else in a column. A reference has no
+---error unless it has a check too, so its rivals' column of errors can name it, which saves width.
+---@param list Column[]
+---@param facts string[]
+---@param cases ResultCase[]
+---@return boolean is_reference_left whether the column of errors has to name the reference
+local function add_verdicts(list, facts, cases)
+  local seen, has_error = {}, {}
   for _, case in ipairs(cases) do
-    local level = outline.assurance(case) or case.time and "no"
-    if level and not levels[level] then
-      levels[level], count = true, count + 1
+    local verdict = verdict_of(case)
+    if verdict then
+      seen[verdict] = true
+      has_error[verdict] = has_error[verdict] or assurance.tolerance_used(case) ~= nil
     end
   end
-  if count > 1 then
-    columns.add(list, cases, { title = "checked", right = false }, function(case)
-      if case.status ~= "ok" then return nil end
-      return case.verified and "verified" or case.checked and "yes" or "no"
+  local verdicts = text.sorted_keys(seen)
+  local rivals = verdicts[1] == "reference" and verdicts[2] or verdicts[1]
+  local is_reference_left = #verdicts == 2 and has_error.reference == false and has_error[rivals]
+  if #verdicts > 1 and not is_reference_left then
+    columns.add(list, cases, { title = "verdict", right = false }, verdict_of)
+  elseif rivals ~= "unchecked" then
+    facts[#facts + 1] = rivals
+  end
+  return is_reference_left
+end
+
+---A file from before `tolerance_used` has only the absolute and relative errors to show.
+---@param list Column[]
+---@param cases ResultCase[]
+---@param names_reference boolean
+local function add_errors(list, cases, names_reference)
+  columns.add(list, cases, { title = "tol. used", role = "error" }, function(case)
+    if names_reference and assurance.verdict(case) == "reference" then return "reference" end
+    return assurance.tolerance_used(case)
+  end)
+  for _, kind in ipairs { "abs", "rel" } do
+    columns.add(list, cases, { title = kind .. " error", role = "error" }, function(case)
+      if not case.error or assurance.tolerance_used(case) then return nil end
+      local value = case.error["max_" .. kind]
+      return ("%.2g"):format(value), value
     end)
-  elseif not levels.no then
-    facts[#facts + 1] = next(levels)
   end
 end
 
----Errors of all zero are one word among the facts.
-local function add_errors(list, facts, cases)
-  local is_measured, is_exact = false, true
+---@param list Column[]
+---@param facts string[]
+---@param cases ResultCase[]
+local function add_sanitized(list, facts, cases)
+  local any, all = false, true
   for _, case in ipairs(cases) do
-    is_measured = is_measured or case.error ~= nil
-    is_exact = is_exact and (not case.verified or case.error ~= nil and case.error.max_abs == 0)
+    any = any or case.sanitized == true
+    all = all and (case.sanitized or case.status ~= "ok")
   end
-  if is_measured and is_exact then facts[#facts + 1] = "exact" end
-  for _, kind in ipairs(is_exact and NONE or { "abs", "rel" }) do
-    columns.add(list, cases, { title = kind .. " error", role = "error" }, function(case)
-      local value = (case.error or NONE)["max_" .. kind]
-      return value and ("%.2g"):format(value), value
+  if any and all then
+    facts[#facts + 1] = "sanitized"
+  elseif any then
+    columns.add(list, cases, { title = "sanitized", right = false }, function(case)
+      if case.status ~= "ok" then return nil end
+      return case.sanitized and "yes" or "no"
     end)
   end
 end
@@ -222,8 +258,8 @@ function columns.of(whole, section)
   add_setting(list, facts, cases, "cache", function(cache)
     return cache .. " cache"
   end)
-  add_checked(list, facts, cases)
-  add_errors(list, facts, cases)
+  add_errors(list, cases, add_verdicts(list, facts, cases))
+  add_sanitized(list, facts, cases)
   add_remarks(list, whole, section)
   return list, facts
 end

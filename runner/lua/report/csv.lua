@@ -1,4 +1,5 @@
 -- CSV as in RFC 4180: a row for each case, a column for each parameter, numbers in SI base units.
+local assurance = require "report.assurance"
 local baseline = require "report.baseline"
 local cards = require "results.cards"
 local columns = require "report.columns"
@@ -149,6 +150,15 @@ local function longest_kernel(case)
   return longest
 end
 
+---@type Field[]
+local VERDICT_FIELDS = {
+  { "verdict", assurance.verdict },
+  inner("error", "tolerance_used"),
+  plain "unverified",
+  plain "reference",
+  plain "sanitized",
+}
+
 ---@param results Results
 ---@return Field[]
 local function optional_fields(results)
@@ -167,7 +177,7 @@ local function optional_fields(results)
     fields[#fields + 1] =
       { name, function(case) return (longest_kernel(case).counters or NONE)[name] end }
   end
-  return fields
+  return table.move(VERDICT_FIELDS, 1, #VERDICT_FIELDS, #fields + 1, fields)
 end
 
 ---@param cases table[]

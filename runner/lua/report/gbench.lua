@@ -1,6 +1,7 @@
 -- Google Benchmark's JSON, for its compare.py and for github-action-benchmark. They crash on a null
 -- time, read a failed row as a speed-up and drop rows whose units differ: so every row here was
 -- measured, and is in nanoseconds.
+local assurance = require "report.assurance"
 local cards = require "results.cards"
 local json = require "gpubench.json"
 local outline = require "report.outline"
@@ -56,7 +57,12 @@ local function row_of(case, name, family, instance)
     end
   end
   for key, value in pairs {
+    verdict = assurance.verdict(case),
     verified = case.verified and 1,
+    unverified = case.unverified,
+    reference = case.reference and 1,
+    sanitized = case.sanitized and 1,
+    tolerance_used = (case.error or NONE).tolerance_used,
     max_abs_error = (case.error or NONE).max_abs,
     max_rel_error = (case.error or NONE).max_rel,
     busy_time = case.time.busy_s and 1e9 * case.time.busy_s,

@@ -138,17 +138,6 @@ local function add_row(lines, panel, row, paint)
   end
 end
 
----@param columns Column[]
----@param room integer
----@return boolean
-function grid.fits(columns, room)
-  local all = {}
-  for i, column in ipairs(columns) do
-    all[i] = measure(column)
-  end
-  return total(all) <= room
-end
-
 ---Appends the table to `lines`.
 ---@param lines string[]
 ---@param columns Column[]

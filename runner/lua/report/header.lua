@@ -10,6 +10,7 @@ local units = require "common.units"
 local header = {}
 
 local NONE = {}
+local UNVERIFIED = "/* This winner is not verified; the report of the search says why. */"
 
 ---@param value string
 ---@return string
@@ -84,6 +85,7 @@ end
 local function add_macros(lines, group, stem, name_of)
   for _, problem in ipairs(group) do
     local prefix = #group > 1 and stem .. " " .. searches.label(problem.params) or stem
+    lines[#lines + 1] = problem.winner.unverified and UNVERIFIED
     for _, choice in ipairs(problem.choices) do
       local value = problem.winner.params[choice]
       local name = value ~= nil and name_of(prefix .. " " .. choice):upper()

@@ -1,5 +1,6 @@
 -- JUnit XML, for the test view of a CI system: a suite for each benchmark and a test for each case.
 -- It keeps to what Ant's schema and that of Jenkins' xUnit both allow.
+local assurance = require "report.assurance"
 local dates = require "history.dates"
 local outline = require "report.outline"
 local selection = require "results.selection"
@@ -16,6 +17,7 @@ local junit = {}
 ---@field type? string the status or verdict behind it
 ---@field message? string
 ---@field summary? string its figures
+---@field case? ResultCase
 
 local NONE = {}
 local HEAD, TAIL = '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>\n', "</testsuites>\n"
@@ -64,17 +66,34 @@ local SUITE = [[
   </testsuite>
 ]]
 
+---A line for each test that has figures or a verdict, and then each reason for being unverified.
+---@param tests JunitTest[] of one suite
+---@return string
+local function output_of(tests)
+  local lines, reasons, numbers = {}, {}, {}
+  for _, test in ipairs(tests) do
+    local parts, reason = { test.summary }, test.case and assurance.shortfall(test.case)
+    parts[#parts + 1] = test.case and assurance.summary(test.case)
+    if reason and not numbers[reason] then
+      numbers[reason] = ("[%d]"):format(#reasons + 1)
+      reasons[#reasons + 1] = numbers[reason] .. " " .. reason
+    end
+    local mark = reason and " " .. numbers[reason] or ""
+    lines[#lines + 1] = parts[1] and test.name .. ": " .. table.concat(parts, ", ") .. mark
+  end
+  return escape_lines(table.concat(table.move(reasons, 1, #reasons, #lines + 1, lines), "\n"))
+end
+
 ---@param tests JunitTest[] of one suite
 ---@param number integer
 ---@param machine table
 local function suite_element(tests, number, machine)
   local counts, seconds = { failure = 0, error = 0, skipped = 0 }, 0
-  local elements, summaries = {}, {}
+  local elements = {}
   for i, test in ipairs(tests) do
     if test.kind then counts[test.kind] = counts[test.kind] + 1 end
     seconds = seconds + (test.seconds or 0)
     elements[i] = test_element(test)
-    summaries[#summaries + 1] = test.summary and escape_lines(test.name .. ": " .. test.summary)
   end
   local started = math.max(dates.parse(machine.started or "") or 0, 0)
   return SUITE:format(
@@ -88,7 +107,7 @@ local function suite_element(tests, number, machine)
     counts.skipped,
     seconds,
     table.concat(elements),
-    table.concat(summaries, "\n")
+    output_of(tests)
   )
 end
 
@@ -154,16 +173,11 @@ local function test_of_row(row, several_devices)
   }
 end
 
----@param case ResultCase
 ---@param time ResultTime
 ---@return string
-local function summary_of(case, time)
-  local parts = { units.time(time.estimate_s) .. " " .. units.interval(time) }
-  parts[#parts + 1] = time.busy_s and "device busy " .. units.time(time.busy_s)
-  parts[#parts + 1] = case.verified and "verified" or nil
-  parts[#parts + 1] = case.error
-    and ("abs error %.2g, rel error %.2g"):format(case.error.max_abs, case.error.max_rel)
-  return table.concat(parts, ", ")
+local function summary_of(time)
+  local busy = time.busy_s and ", device busy " .. units.time(time.busy_s) or ""
+  return units.time(time.estimate_s) .. " " .. units.interval(time) .. busy
 end
 
 local CASE_KINDS = { failed = "failure", crashed = "error", timeout = "error", skipped = "skipped" }
@@ -181,7 +195,8 @@ local function test_of_case(case, whole)
     kind = may_not_skip and "failure" or CASE_KINDS[case.status],
     type = case.status,
     message = case.message,
-    summary = time and summary_of(case, time),
+    summary = time and summary_of(time),
+    case = case,
   }
 end
 

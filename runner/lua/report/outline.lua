@@ -1,5 +1,6 @@
 -- What every report says, in no format yet: the devices, a section for each benchmark, and the
 -- failures, skips and warnings, each cause once with the cases that share it.
+local assurance = require "report.assurance"
 local baseline = require "report.baseline"
 local cards = require "results.cards"
 local selection = require "results.selection"
@@ -107,14 +108,15 @@ local function cause_list()
     end
 end
 
----A case's own warnings, and those that follow from its device and its baseline.
+---A case's own warnings, why it is unverified, and what follows from its device and its baseline.
 local function warnings_of(results, section, case)
   local own = case.warnings or NONE
   local device = case.time and cards.of(results, case)
   local software = device and device.software and SOFTWARE:format(device.name)
   local unlike = outline.standing(section, case).warning
-  if not software and not unlike then return own end
-  local all = { software or nil }
+  if not (software or unlike or case.unverified) then return own end
+  local all = { assurance.shortfall(case) }
+  all[#all + 1] = software or nil
   table.move(own, 1, #own, #all + 1, all)
   all[#all + 1] = unlike
   return all
@@ -222,12 +224,6 @@ function outline.incomplete(results)
   if not cut then return INCOMPLETE end
   local failed = cut.failed > 0 and (" Of the others, %d failed."):format(cut.failed) or ""
   return CUT:format(cut.top, cut.sort, #results.cases, units.count(cut.cases, "case"), failed)
-end
-
----@param case ResultCase
----@return "verified"|"checked"|nil
-function outline.assurance(case)
-  return case.verified and "verified" or case.checked and "checked" or nil
 end
 
 return outline

@@ -1,5 +1,6 @@
 -- The data that the page's scripts draw from. It is laid out by column, which keeps a large page
 -- small; 0 or false stands where a row has no value.
+local assurance = require "report.assurance"
 local cards = require "results.cards"
 local columns = require "report.columns"
 local insides = require "report.page.insides"
@@ -8,6 +9,7 @@ local outline = require "report.outline"
 local page = require "report.page"
 local search = require "report.search"
 local searches = require "results.searches"
+local selection = require "results.selection"
 local text = require "common.text"
 
 local page_data = {}
@@ -69,6 +71,7 @@ end
 local function section_data(index, section)
   local whole, cases = index.whole, section.shown
   local list, facts = columns.of(whole, section)
+  local disqualified = selection.disqualified(cases)
   return {
     title = text.line(section.title),
     script = text.line(cases[1].script),
@@ -84,6 +87,8 @@ local function section_data(index, section)
     bytes = sparse(cases, function(case) return (case.work or NONE).bytes end),
     failures = sparse(cases, function(case) return index.failures[case] end),
     marks = sparse(cases, function(case) return outline.mark(section, case) end),
+    verdicts = sparse(cases, assurance.summary),
+    disqualified = sparse(cases, function(case) return disqualified[case] end),
     winners = sparse(cases, function(case) return index.winners[case] end),
     insides = sparse(cases, index.inside_of),
     counted = sparse(cases, insides.counted_rates),
@@ -105,6 +110,7 @@ local function search_data(whole, finding)
       function(case) return searches.label(case.params or NONE, problem.params) end
     ),
     seconds = each(problem.cases, function(case) return case.time and case.time.estimate_s end),
+    disqualified = sparse(problem.cases, function(case) return problem.disqualified[case] end),
     effects = json.array(finding.effects),
   }
 end

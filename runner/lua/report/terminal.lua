@@ -76,30 +76,8 @@ end
 
 terminal.screen = new_screen
 
----Errors are not worth a second table, so where they do not fit, only the largest are told.
----@param list Column[]
----@return Column[]
----@return string? largest
-local function fold_errors(list)
-  local kept, largest = {}, {}
-  for _, column in ipairs(list) do
-    if column.role == "error" then
-      local most = 0
-      for _, value in pairs(column.values) do
-        most = math.max(most, value --[[@as number]])
-      end
-      largest[#largest + 1] = ("%s %.2g"):format(column.title, most)
-    else
-      kept[#kept + 1] = column
-    end
-  end
-  if not largest[1] or grid.fits(list, WIDTH) then return list end
-  return kept, "largest " .. table.concat(largest, ", ")
-end
-
 local function add_section(screen, whole, section)
-  local all, facts = columns.of(whole, section)
-  local list, largest_errors = fold_errors(all)
+  local list, facts = columns.of(whole, section)
   local settings = #facts > 0 and " (" .. table.concat(facts, ", ") .. ")" or ""
   screen:gap()
   screen:say("", section.title .. settings, "bold")
@@ -112,7 +90,6 @@ local function add_section(screen, whole, section)
     return shows_standing and outline.mark(section, case) and "green" or nil
   end
   screen:table(list, style_of)
-  if largest_errors then screen:say("  ", largest_errors, "dim") end
   local leaders = best.of(whole.results, section, list)
   if not leaders then return end
   screen:gap()

@@ -1,5 +1,8 @@
 -- The problems of a result that `tune` wrote: the cases that each tried, and which of them won.
+local copy = require "common.copy"
+local json = require "gpubench.json"
 local key_of = require("results").key
+local selection = require "results.selection"
 local text = require "common.text"
 local units = require "common.units"
 
@@ -14,6 +17,8 @@ local searches = {}
 ---@field best? Winner
 ---@field winner? ResultCase
 ---@field ties ResultCase[]
+---@field disqualified table<ResultCase, true> those that are unverified, and so may not win
+---@field claims Winner[] its entries in `best`: several if searches of it were merged
 
 local NONE = {}
 
@@ -79,26 +84,57 @@ local function models_of(results)
   return models
 end
 
+---@param problem Searched
+---@param cases ResultCase[]
+---@return ResultCase?
+local function fastest_qualified(problem, cases)
+  local fastest
+  for _, case in ipairs(cases) do
+    if case.time and not problem.disqualified[case] then
+      fastest = selection.faster(fastest, case)
+    end
+  end
+  return fastest
+end
+
+---Of merged searches' winners the fastest stands, unless another search's case disqualifies it.
+---@param problem Searched with a claim
+---@param find fun(id: string, device: integer?): ResultCase?
+local function choose_winner(problem, find)
+  local claimants, claim_of = {}, {}
+  for i, claim in ipairs(problem.claims) do
+    claimants[i] = find(claim.id, claim.device)
+    claim_of[claimants[i]] = claim
+  end
+  local winner = fastest_qualified(problem, claimants) or fastest_qualified(problem, problem.cases)
+  if not winner then return end
+  local best, ids = copy(claim_of[winner] or problem.claims[1]), json.array()
+  for _, id in ipairs(claim_of[winner] and best.ties or NONE) do
+    local tie = find(id, best.device)
+    if not problem.disqualified[tie or NONE] then
+      ids[#ids + 1], problem.ties[#problem.ties + 1] = id, tie
+    end
+  end
+  best.id, best.device, best.ties = winner.id, winner.device, ids
+  problem.best, problem.winner = best, winner
+end
+
 ---@param results Results
+---@param problems Searched[]
 ---@param problem_of table<ResultCase, Searched>
-local function add_winners(results, problem_of)
+local function add_winners(results, problems, problem_of)
   local by_key = {}
   for case in pairs(problem_of) do
     by_key[key_of(case)] = case.time and case
   end
+  local function find(id, device) return by_key[key_of { id = id, device = device }] end
   for _, best in ipairs(results.best) do
-    local function find(id)
-      return by_key[
-        key_of { id = id, device = best.device }
-      ]
-    end
-    local problem = problem_of[find(best.id) or NONE]
-    if problem then
-      problem.best, problem.winner = best, find(best.id)
-      for _, id in ipairs(best.ties or NONE) do
-        problem.ties[#problem.ties + 1] = find(id)
-      end
-    end
+    local problem = problem_of[find(best.id, best.device) or NONE]
+    if problem then table.insert(problem.claims, best) end
+  end
+  for _, problem in ipairs(problems) do
+    problem.disqualified = selection.disqualified(problem.cases)
+    if problem.claims[1] then choose_winner(problem, find) end
   end
 end
 
@@ -122,6 +158,8 @@ function searches.of(results)
           baseline = tuned[title].baseline,
           cases = {},
           ties = {},
+          claims = {},
+          disqualified = {},
         }
         problems[#problems + 1] = by_key[key]
       end
@@ -132,8 +170,24 @@ function searches.of(results)
   for _, problem in ipairs(problems) do
     table.sort(problem.cases, function(a, b) return a.try < b.try end)
   end
-  add_winners(results, problem_of)
+  add_winners(results, problems, problem_of)
   return problems
+end
+
+---The `best` of merged results, with one entry for each problem.
+---@param results Results with a `best`
+---@return Winner[]
+function searches.winners(results)
+  local replacements, winners = {}, json.array()
+  for _, problem in ipairs(searches.of(results)) do
+    for i, claim in ipairs(problem.claims) do
+      replacements[claim] = i == 1 and problem.best or false
+    end
+  end
+  for _, claim in ipairs(results.best) do
+    if replacements[claim] ~= false then winners[#winners + 1] = replacements[claim] or claim end
+  end
+  return winners
 end
 
 ---@param problem Searched

@@ -1,4 +1,4 @@
--- Sorts each benchmark's cases by a key, and keeps the first few.
+-- Chooses among cases: which of some rivals may win, and each benchmark's first few by a key.
 local copy = require "common.copy"
 local sorted_keys = require("common.text").sorted_keys
 
@@ -18,6 +18,33 @@ local selection = {}
 
 local NONE = {}
 local RATES = { bandwidth = "bytes_per_s", compute = "flops_per_s", items = "items_per_s" }
+
+---The rivals that may not win, however fast: each that is `unverified` while another is verified or
+---is the reference.
+---@generic Rival: ResultCase|Trial
+---@param rivals Rival[]
+---@return table<Rival, true>
+function selection.disqualified(rivals)
+  local trusted, disqualified = {}, {}
+  for _, rival in ipairs(rivals) do
+    if rival.time and (rival.verified or rival.reference) then trusted[#trusted + 1] = rival end
+  end
+  for _, rival in ipairs(trusted[1] and rivals or NONE) do
+    if rival.unverified and (trusted[2] or trusted[1] ~= rival) then disqualified[rival] = true end
+  end
+  return disqualified
+end
+
+---A full measurement beats a rough one, since the best of a search's many tries is partly luck.
+---@param a ResultCase?
+---@param b ResultCase?
+---@return ResultCase?
+function selection.faster(a, b)
+  if not a or not b then return a or b end
+  if not a.time or not b.time then return b.time and b or a end
+  if a.rough ~= b.rough then return a.rough and b or a end
+  return b.time.estimate_s < a.time.estimate_s and b or a
+end
 
 ---@return SortKey
 local function inner(name, outer, field, descending)

@@ -30,7 +30,7 @@ local function best_by_value(problem, name)
     then
       value = ABSENT
     end
-    if case.time and value ~= nil then
+    if case.time and value ~= nil and not problem.disqualified[case] then
       best[value] = math.min(best[value] or math.huge, case.time.estimate_s)
     end
   end

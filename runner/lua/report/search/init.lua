@@ -1,5 +1,6 @@
 -- What every report says of a search: for each problem its winner and ties, the speed-up over the
 -- baseline, and which parameters mattered.
+local assurance = require "report.assurance"
 local baseline = require "report.baseline"
 local effects = require "report.search.effects"
 local searches = require "results.searches"
@@ -75,8 +76,30 @@ end
 ---@return string?
 local function doubt_of(winner)
   if not winner then return nil end
-  if not winner.checked then return "it has no check, and a wrong kernel is often the fastest" end
+  if winner.unverified then return "the winner is " .. assurance.shortfall(winner) end
+  if not assurance.verdict(winner) then
+    return "it has no check, and a wrong kernel is often the fastest"
+  end
   return winner.rough and "its time is rough: the search stopped before measuring it again" or nil
+end
+
+---Names the fastest of the unverified cases that beat the winner's time.
+---@param problem Searched
+---@return string?
+local function passed_over(problem)
+  if not problem.winner then return nil end
+  local seconds, count, fastest = problem.winner.time.estimate_s, 0, nil
+  for _, case in ipairs(problem.cases) do
+    if problem.disqualified[case] and case.time and case.time.estimate_s < seconds then
+      count, fastest = count + 1, selection.faster(fastest, case)
+    end
+  end
+  return fastest
+    and ("passed over as faster but not verified: %s, %s%s"):format(
+      searches.label(fastest.params or NONE, problem.params),
+      units.time(fastest.time.estimate_s),
+      count > 1 and ("; %d more"):format(count - 1) or ""
+    )
 end
 
 ---@param problem Searched
@@ -129,6 +152,7 @@ function search.findings(results)
   for i, problem in ipairs(searches.of(selection.whole(results))) do
     local found, lines = effects(problem), {}
     lines[#lines + 1] = doubt_of(problem.winner)
+    lines[#lines + 1] = passed_over(problem)
     lines[#lines + 1] = ties_of(problem)
     lines[#lines + 1] = what_mattered(found)
     lines[#lines + 1] = extent_of(problem)

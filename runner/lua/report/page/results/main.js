@@ -57,7 +57,7 @@ class Benchmark extends Section {
   }
 
   open(row) {
-    const { details, ids, script, benchmark } = this.section;
+    const { details, ids, script, benchmark, verdicts } = this.section;
     const time = details[row] && timeOf(details[row]);
     const messages = this.messagesOf(row),
       { kernels = [], note } = insideOf(this.section, row) ?? {};
@@ -67,6 +67,7 @@ class Benchmark extends Section {
     caseDialog.open(
       ids[row],
       ...(time ? describeTime(time) : []).map(line => element("p", {}, line)),
+      verdicts[row] && element("p", { className: "verdict" }, verdicts[row]),
       ...messages.map(message => prose("pre", "", message)),
       scriptLine(script, benchmark, messages),
       samplesFigure.node,

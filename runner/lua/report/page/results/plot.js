@@ -12,9 +12,10 @@ function firstWith(items, room, favourite) {
   return first;
 }
 
-// The fastest of `rows`. A search's own winner comes first, as a glance may have been lucky.
-function winnerOf({ details, winners }, rows) {
-  const timed = rows.filter(row => details[row]);
+// The fastest of `rows` that may win. A search's own winner comes first, as a glance may have been
+// lucky.
+function winnerOf({ details, winners, disqualified }, rows) {
+  const timed = rows.filter(row => details[row] && (winners[row] || !disqualified[row]));
   const chosen = timed.filter(row => winners[row]);
   const faster = (best, row) => (details[row][0] < details[best][0] ? row : best);
   return timed.length > 0 ? (chosen.length > 0 ? chosen : timed).reduce(faster) : undefined;

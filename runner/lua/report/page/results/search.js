@@ -23,12 +23,14 @@ class Search extends Section {
   }
 
   progress() {
-    const { seconds, labels } = this.found;
+    const { seconds, labels, disqualified } = this.found;
     const tries = sequence(seconds.length)
       .filter(i => seconds[i])
       .map(i => ({ x: i + 1, y: seconds[i], tip: `${labels[i]}: ${FORMATS.time(seconds[i])}` }));
     const records = [];
-    for (const point of tries) if (!(point.y >= records.at(-1)?.y)) records.push(point);
+    for (const point of tries) {
+      if (!disqualified[point.x - 1] && !(point.y >= records.at(-1)?.y)) records.push(point);
+    }
     records.push({ ...records.at(-1), x: seconds.length });
     const times = tries.map(point => point.y);
     const range = { min: least(times) / 1.1, max: most(times) * 1.1 };
