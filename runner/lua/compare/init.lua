@@ -105,6 +105,16 @@ local function add_warnings(notes, base, new)
   end
 end
 
+---A reference needs no check, so it has lost nothing unless a check of its own now falls short.
+---@param base ResultCase
+---@param new ResultCase
+---@return string? loss
+local function lost_assurance(base, new)
+  if new.reference and not new.unverified then return nil end
+  if base.checked and not new.checked then return LOST_CHECK end
+  return base.verified and not new.verified and new.time and LOST_VERIFIED or nil
+end
+
 ---@param pair Pair
 ---@param judgement Judgement? where both sides have a time
 ---@param options CompareOptions
@@ -130,10 +140,10 @@ local function row_of(pair, judgement, options)
   else
     row.verdict, row.message = outcome(pair.base, pair.new)
   end
-  local loss = base.checked and not new.checked and LOST_CHECK
-    or base.verified and not new.verified and new.time and LOST_VERIFIED
+  local loss = lost_assurance(base, new)
   local both_ok = base.status == "ok" and new.status == "ok"
   if loss and both_ok and (row.verdict ~= "missing" or options.allow_missing) then
+    if new.unverified then table.insert(notes, 1, "new: not verified: " .. new.unverified) end
     if options.allow_unchecked then
       table.insert(notes, 1, loss)
     else

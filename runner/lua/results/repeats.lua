@@ -197,23 +197,35 @@ local function all_warnings(rounds)
   return warnings
 end
 
----A case is verified if every round was, with the largest error of any.
+---@param rounds table[]
+---@return table<string, number>? error each figure's largest in any round
+local function largest_error(rounds)
+  local largest = {}
+  for _, round in ipairs(rounds) do
+    for key, value in pairs(round.error or {}) do
+      largest[key] = math.max(largest[key] or value, value)
+    end
+  end
+  return next(largest) and largest
+end
+
+---A case is verified if every round was, even a round whose time is left out. The first round that
+---fell short says why.
 ---@param record table
 ---@param rounds table[]
 local function combine_verdicts(record, rounds)
-  local calls, largest = 0, nil
+  local calls, unverified = 0, nil
   for _, round in ipairs(rounds) do
     if round.checked == false then record.checked = false end
     record.verified = record.verified and round.verified
+    record.reference = record.reference or round.reference
+    record.sanitized = record.sanitized or round.sanitized
+    unverified = unverified or round.unverified
     calls = calls + (round.verified_calls or 0)
-    local own, other = round.error, largest or round.error
-    if own then
-      local max_abs = math.max(own.max_abs, other.max_abs)
-      largest = { max_abs = max_abs, max_rel = math.max(own.max_rel, other.max_rel) }
-    end
   end
   record.verified_calls = record.verified and calls
-  record.error = record.verified and largest
+  record.unverified = unverified
+  record.error = largest_error(rounds)
 end
 
 ---@param rounds table[] all alike
@@ -234,7 +246,6 @@ local function average(rounds)
   local record = copy(nearest)
   record.time = time
   record.warnings = all_warnings(rounds)
-  combine_verdicts(record, rounds)
   return record
 end
 
@@ -255,6 +266,7 @@ function repeats.combine(rounds)
   end
   local kept, warning = alike_rounds(rounds)
   local record = average(kept)
+  combine_verdicts(record, rounds)
   if warning then table.insert(record.warnings, warning) end
   return record
 end
