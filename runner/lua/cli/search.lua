@@ -87,6 +87,16 @@ local function worth_writing(paths, results)
   return chosen
 end
 
+---The winners go into headers and other formats that have no room for a warning.
+---@param results Results
+local function warn_of_unverified(results)
+  for _, problem in ipairs(searches.of(results)) do
+    if problem.winner and problem.winner.unverified then
+      console.note("%s: the winner is not verified", searches.name(problem))
+    end
+  end
+end
+
 ---@param args table as the parser gave them
 ---@param options Options
 ---@return integer status
@@ -116,6 +126,7 @@ return function(args, options)
   end)
   search:finish()
 
+  warn_of_unverified(results)
   if not results.complete then
     local hint = journal and "; add --resume to go on" or ""
     console.note("stopped early, so these are the best so far%s", hint)

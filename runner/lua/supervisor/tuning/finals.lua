@@ -16,16 +16,26 @@ local function is_due(options, began, pass)
   return pass <= (is_late and FEWEST_PASSES or PASSES)
 end
 
+---An unverified case cannot beat a faster finalist, so more passes would be wasted on it. That
+---matters where nothing can be verified, and every case that was tried comes up in turn.
+---@param trial Trial
+---@param rival Trial? the best finalist of the earlier heats
+---@return boolean?
+local function is_beaten(trial, rival)
+  return rival and trial.unverified and trial.time and trial.time.ci95_s[1] > rival.time.ci95_s[2]
+end
+
 ---@param leaders Trial[]
 ---@param slots table<Trial, Slot>
 ---@param pass integer
+---@param rival Trial?
 ---@return Trial[] order which turns round with each pass
 ---@return PlannedCase[] cases
-local function order_of(leaders, slots, pass)
+local function order_of(leaders, slots, pass, rival)
   local order, cases = {}, {}
   for i = 1, #leaders do
     local trial = leaders[pass % 2 == 1 and i or #leaders + 1 - i]
-    if not slots[trial].ended then
+    if not slots[trial].ended and not is_beaten(trial, rival) then
       order[#order + 1], cases[#cases + 1] = trial, slots[trial].case
     end
   end
@@ -42,10 +52,10 @@ local function hold_heat(tuning, problem, leaders, earlier)
   for _, trial in ipairs(leaders) do
     slots[trial] = { case = trial.slot.case, device = lane.device, variant = 1, last_round = 0 }
   end
-  local pass = 1
+  local pass, rival = 1, problem:finalists()[1]
   while is_due(options, problem.began, pass) do
-    if options["repeat"] > 1 then lane:retire() end
-    local order, cases = order_of(leaders, slots, pass)
+    local order, cases = order_of(leaders, slots, pass, rival)
+    if order[1] and options["repeat"] > 1 then lane:retire() end
     for _, trial in ipairs(order) do
       local slot, kept = slots[trial], (earlier[trial] or {})[pass]
       table.remove(cases, 1)
@@ -70,10 +80,10 @@ function finals.hold(tuning, problem, earlier)
   while leaders[1] and hold_heat(tuning, problem, leaders, earlier) do
     local has_vacancy = false
     for _, trial in ipairs(leaders) do
-      has_vacancy = has_vacancy or not trial.time
+      has_vacancy = has_vacancy or not trial.time or trial.unverified ~= nil
     end
     -- Work that slows down as the card warms up would make every glance a challenger.
-    if is_rematch and not has_vacancy then return end
+    if is_rematch and not has_vacancy and problem:front_runner() then return end
     leaders, is_rematch = problem:challengers(has_vacancy), true
   end
 end

@@ -65,7 +65,7 @@ function Tuning:status()
     local left = current.began + options.budget_s - clock.now()
     parts[3] = progress.duration(math.max(left, 0)) .. " left"
   end
-  local best = current:ranking(true)[1] or current.best
+  local best = current:finalists()[1] or current.best
   if best and best.time then
     local choices = searches.label(best.slot.case.params, current.case.params)
     table.insert(parts, ("best %s %s"):format(units.time(best.time.estimate_s), choices))
@@ -95,8 +95,7 @@ end
 function Tuning:telling()
   local slots = {}
   for _, current in ipairs(self.problems) do
-    local ranking = current:ranking(true)
-    local winner, baseline = ranking[1], current:baseline(ranking)
+    local winner, baseline = current:finalists()[1], current:baseline(current:ranking(true))
     slots[#slots + 1] = winner and winner.slot
     slots[#slots + 1] = baseline and baseline ~= winner and baseline.slot or nil
   end

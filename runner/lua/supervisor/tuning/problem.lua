@@ -2,6 +2,7 @@
 local assemble = require "supervisor.assemble"
 local json = require "gpubench.json"
 local searches = require "results.searches"
+local selection = require "results.selection"
 
 local problem = {}
 
@@ -10,6 +11,9 @@ local problem = {}
 ---@field slot Slot of its glance or, once it has been measured again, of those passes
 ---@field time? ResultTime unless it did not work
 ---@field is_final? boolean it has been measured at full precision
+---@field verified? boolean
+---@field unverified? string
+---@field reference? boolean
 
 ---@class Problem
 ---@field case PlannedCase its id and parameters leave out the choices
@@ -41,8 +45,10 @@ end
 ---@param outcome Outcome
 function Problem:record(trial, slot, outcome)
   self.batch:record(slot, outcome)
-  local time = assemble.record(self.batch, slot).time
-  trial.slot = slot
+  local record = assemble.record(self.batch, slot)
+  local time = record.time
+  trial.slot, trial.reference = slot, record.reference
+  trial.verified, trial.unverified = record.verified, record.unverified
   trial.time = time and { estimate_s = time.estimate_s, ci95_s = time.ci95_s }
 end
 
@@ -72,6 +78,22 @@ function Problem:ranking(is_final)
     return a.time.estimate_s < b.time.estimate_s
   end)
   return sorted
+end
+
+---@return Trial[] finalists those measured in full that may win, fastest first
+function Problem:finalists()
+  local disqualified, finalists = selection.disqualified(self.trials), {}
+  for _, trial in ipairs(self:ranking(true)) do
+    if not disqualified[trial] then finalists[#finalists + 1] = trial end
+  end
+  return finalists
+end
+
+---Until a finalist works and is not `unverified`, any slower case may yet win.
+---@return Trial? leader the finalist that only a faster case could displace
+function Problem:front_runner()
+  local fastest = self:finalists()[1]
+  return fastest and not fastest.unverified and fastest or nil
 end
 
 ---@param ranking Trial[]
@@ -107,11 +129,12 @@ function Problem:leaders()
   return leaders
 end
 
----Where the leaders turned out slower than they seemed, or wrong, the next ones get their chance.
----@param has_vacancy boolean a leader has failed
+---Where the leaders turned out slower than they seemed, wrong or unverified, the next ones get
+---their chance.
+---@param has_vacancy boolean a leader has failed or is unverified
 ---@return Trial[]
 function Problem:challengers(has_vacancy)
-  local winner = self:ranking(true)[1]
+  local winner = self:front_runner()
   if not winner then return self:leaders() end
   if has_vacancy then return within_doubt(self:ranking(nil), winner) end
   local challengers = {}
@@ -122,10 +145,10 @@ function Problem:challengers(has_vacancy)
   return challengers
 end
 
----A glance wins only where the search was stopped before any case had been measured again.
+---A glance wins only where the search was stopped before it had a finalist.
 ---@return Winner? entry of the result's `best`
 function Problem:outcome()
-  local ranking = self:ranking(true)
+  local ranking = self:finalists()
   ranking = ranking[1] and ranking or self:ranking(nil)
   local winner, ties = table.remove(ranking, 1), json.array()
   if not winner then return nil end
