@@ -2,6 +2,7 @@
 local json = require "gpubench.json"
 local key_of = require("results").key
 local order = require "results.order"
+local searches = require "results.searches"
 local shards = require "results.shards"
 local units = require "common.units"
 
@@ -220,6 +221,7 @@ return function(sources)
     table.insert(state.notes, note)
   end
   merged.side_files = side_files_of(sources)
+  merged.best = merged.best and searches.winners(merged)
   if #sources > 1 then order(merged) end
   return merged, state.notes
 end
