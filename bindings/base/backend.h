@@ -10,7 +10,7 @@
 #include "bindings/base/profile/auditor.h"
 #include "bindings/base/profile/profiler.h"
 #include "bindings/base/status.h"
-#include "bindings/base/sweep.h"
+#include "bindings/base/tensor/sweep.h"
 #include "bindings/base/timer.h"
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
 #include "bindings/base/element_data.h"
-#include "bindings/base/sweep.h"
+#include "bindings/base/tensor/sweep.h"
 #include "tests/support/sim.h"
 
 #include <malloc.h>

@@ -47,7 +47,7 @@ static SourceFile embedded_source(const char *name) {
 static Status compile(Unit *unit) {
     SourceFile headers[] = {embedded_source("bindings/base/element_math.h"),
                             embedded_source("bindings/base/element_data.h"),
-                            embedded_source("bindings/base/sweep.h")};
+                            embedded_source("bindings/base/tensor/sweep.h")};
     Source source = {.file = embedded_source(unit->file),
                      .defines = {&unit->define, unit->define ? 1 : 0},
                      .headers = headers,

@@ -1,6 +1,6 @@
 // The kernel behind the back end's `sweep`. It goes through all its ranges side by side, as most
 // work does, so it leaves in the cache the ends of them all.
-#include "bindings/base/sweep.h"
+#include "bindings/base/tensor/sweep.h"
 
 // What one block found in one tile of a range.
 struct SweepShare {

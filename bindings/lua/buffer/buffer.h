@@ -2,9 +2,9 @@
 #ifndef GPUBENCH_BUFFER_H
 #define GPUBENCH_BUFFER_H
 
+#include "bindings/base/tensor/guard.h"
 #include "bindings/lua/buffer/storage.h"
 #include "bindings/lua/scope.h"
-#include "bindings/lua/verify/guard.h"
 
 enum { SHAPE_MOST_AXES = 64 }; /* as in NumPy */
 

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VERIFY_FINDINGS_H
 #define GPUBENCH_VERIFY_FINDINGS_H
 
-#include "bindings/lua/verify/sweeper.h"
+#include "bindings/base/tensor/sweeper.h"
 
 #include <lua.h>
 

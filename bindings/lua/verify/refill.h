@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VERIFY_REFILL_H
 #define GPUBENCH_VERIFY_REFILL_H
 
-#include "bindings/lua/verify/sweeper.h"
+#include "bindings/base/tensor/sweeper.h"
 
 enum { MOST_FILLS = 64 };
 

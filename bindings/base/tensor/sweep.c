@@ -1,4 +1,4 @@
-#include "bindings/base/sweep.h"
+#include "bindings/base/tensor/sweep.h"
 
 static void rewrite(volatile unsigned *words, Bits count) {
     for (Bits i = 0; i < count; i++)

@@ -1,4 +1,4 @@
-#include "bindings/lua/verify/guard.h"
+#include "bindings/base/tensor/guard.h"
 
 #include <stdio.h>
 #include <stdlib.h>

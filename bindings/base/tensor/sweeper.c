@@ -1,4 +1,4 @@
-#include "bindings/lua/verify/sweeper.h"
+#include "bindings/base/tensor/sweeper.h"
 
 #include "bindings/base/clock.h"
 

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_VERIFY_GUARD_H
 #define GPUBENCH_VERIFY_GUARD_H
 
-#include "bindings/lua/verify/sweeper.h"
+#include "bindings/base/tensor/sweeper.h"
 
 typedef struct Guard Guard;
 
