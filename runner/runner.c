@@ -5,7 +5,6 @@
 #include "bindings/cuda/lua/outline.h"
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/keys.h"
-#include "bindings/lua/verify/api.h"
 #include "bindings/python/api.h"
 #include "bindings/sources/bundled.h"
 #include "bindings/sources/cache/api.h"
@@ -17,6 +16,7 @@
 #include "runner/modules/profiler.h"
 #include "runner/modules/stats.h"
 #include "runner/modules/trial.h"
+#include "runner/modules/verify.h"
 #include "runner/modules/width.h"
 
 #include <lauxlib.h>

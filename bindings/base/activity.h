@@ -17,6 +17,8 @@ typedef struct {
     unsigned kinds; /* a bit for each WorkKind */
     size_t operations;
     size_t foreign_calls;
+    size_t
+        looks; /* at data, by `expect` or by an index: a check that takes none compares nothing */
     bool sampling; /* the call is being timed, so the bindings add no wait of their own */
 
     const Timer *holder;              /* whose gate is shut; NULL for none */

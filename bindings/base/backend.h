@@ -10,6 +10,7 @@
 #include "bindings/base/profile/auditor.h"
 #include "bindings/base/profile/profiler.h"
 #include "bindings/base/status.h"
+#include "bindings/base/tensor/comparison.h"
 #include "bindings/base/tensor/sweep.h"
 #include "bindings/base/timer.h"
 
@@ -44,12 +45,14 @@ typedef struct {
     Memory memory;
     SweepAction action;
     unsigned char mark;
+    Memory keep; /* as in SweepWords; of no bytes for none */
 } SweepRange;
 
 /* For memory that has an address. */
 static inline SweepWords sweep_words(const SweepRange *range) {
     return (SweepWords){(unsigned *)memory_address(range->memory), range->memory.bytes / 4,
-                        range->action, range->mark * 0x01010101U};
+                        range->action, range->mark * 0x01010101U,
+                        range->keep.bytes ? (const unsigned *)memory_address(range->keep) : NULL};
 }
 
 /* ---- Work ---- */
@@ -103,8 +106,9 @@ typedef struct Backend {
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
-     * uses the memory. `fill`, `convert` and `compare` are optional, as the host can do their job.
-     * `convert` is element_convert, on the current queue. */
+     * uses the memory. `fill`, `assign`, `scales` and `compare` are optional, as the host can do
+     * their job. `assign` is walk_assign. `scales` fills in a comparison's, on the current queue.
+     */
     bool pins;          /* `alloc` also takes PLACE_PINNED, and kernels can use such memory */
     bool has_addresses; /* memory_address() of device memory is what a kernel sees */
     Status (*alloc)(Place place, size_t bytes, Memory *memory);
@@ -112,8 +116,9 @@ typedef struct Backend {
     Status (*copy)(Memory to, Memory from, Queue *queue);
     Status (*memset)(Memory to, unsigned char byte, Queue *queue);
     Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
-    Status (*convert)(Memory target, Element to, Memory source, Element from);
-    Status (*compare)(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
+    Status (*assign)(const ElementWalk *to, const ElementWalk *from, Bits count, Queue *queue);
+    Status (*scales)(const Comparison *how);
+    Status (*compare)(const Comparison *how, Mismatches *found);
     /* Sweeps up to SWEEP_MOST_RANGES, on the current queue, and waits. */
     Status (*sweep)(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
 

@@ -1,2 +1,2 @@
 # The CUDA back end's own kernels include these headers at run time.
-EMBED += bindings/base/element_data.h bindings/base/tensor/sweep.h
+EMBED += bindings/base/element_data.h $(addprefix bindings/base/tensor/,comparison.h sweep.h walk.h)

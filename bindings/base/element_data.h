@@ -4,10 +4,12 @@
 #ifndef GPUBENCH_ELEMENT_DATA_H
 #define GPUBENCH_ELEMENT_DATA_H
 
-#include "bindings/base/element_math.h"
+#include "bindings/base/tensor/walk.h"
 
 /* All bits set but a signed type's sign: the greatest integer, or a float's NaN. */
 ELEMENT_FUNCTION Bits element_all_ones(Element element) {
+    if (element == ELEMENT_BOOL)
+        return 1;
     return ~0ULL >> (64 - 8 * element_size(element) + (element_is_signed(element) ? 1 : 0));
 }
 
@@ -42,6 +44,8 @@ ELEMENT_FUNCTION Bits fold_low_bits(Bits magnitude) {
 ELEMENT_FUNCTION Bits element_convert(Element to, Element from, Bits bits) {
     if (to == from)
         return bits;
+    if (to == ELEMENT_BOOL)
+        return element_to_double(from, bits) != 0;
     if (element_is_float(from))
         return element_round(to, element_to_double(from, bits));
     long long value = element_to_integer(from, bits);
@@ -51,6 +55,11 @@ ELEMENT_FUNCTION Bits element_convert(Element to, Element from, Bits bits) {
         return integer_saturate(to, negative, magnitude);
     double size = (double)(to == ELEMENT_F64 ? magnitude : fold_low_bits(magnitude));
     return element_from_double(to, negative ? -size : size);
+}
+
+ELEMENT_FUNCTION void walk_assign(const ElementWalk *to, const ElementWalk *from, Bits i) {
+    Bits bits = element_convert(to->element, from->element, walk_load(from, from->element, i));
+    element_store(to->element, walk_address(to, to->element, i), 0, bits);
 }
 
 /* The host's log and sin differ from a device's in their last bits. These two series do not, as

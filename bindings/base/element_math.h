@@ -1,5 +1,5 @@
-/* Element types and their arithmetic. The host and the CUDA fill and compare kernels both compile
- * this text, which is why a fill or a check gives the same answer wherever it runs. */
+/* Element types and their arithmetic. The host and the CUDA kernels both compile this text, which
+ * is why a fill gives the same answer wherever it runs. */
 #ifndef GPUBENCH_ELEMENT_MATH_H
 #define GPUBENCH_ELEMENT_MATH_H
 
@@ -30,7 +30,8 @@ typedef enum {
     ELEMENT_BF16,
     ELEMENT_F32,
     ELEMENT_F64,
-    ELEMENT_ANY /* not a type: what a `void *` parameter takes */
+    ELEMENT_ANY, /* not a type: what a `void *` parameter takes */
+    ELEMENT_BOOL /* a byte that is 0 or 1 */
 } Element;
 
 typedef enum { PATTERN_CONSTANT, PATTERN_IOTA, PATTERN_RANDOM, PATTERN_NORMAL } PatternKind;
@@ -47,21 +48,8 @@ typedef struct {
     double mean, std;       /* of normal numbers, which are kept to the same two */
 } Pattern;
 
-/* What `expect` allows. Integers must be equal when both tolerances are zero. */
-typedef struct {
-    Element element, wanted_element;
-    double rtol, atol;
-    double number; /* what is wanted of floats, when there is no second buffer */
-    Bits bits;     /* likewise of integers */
-} Comparison;
-
-typedef struct {
-    Bits count, first;
-    double max_abs, max_rel; /* over all elements, whether or not they pass */
-} Mismatches;
-
 ELEMENT_FUNCTION bool element_is_float(Element element) {
-    return element >= ELEMENT_F8E4M3;
+    return element >= ELEMENT_F8E4M3 && element != ELEMENT_BOOL;
 }
 
 ELEMENT_FUNCTION bool element_is_signed(Element element) {
@@ -70,11 +58,25 @@ ELEMENT_FUNCTION bool element_is_signed(Element element) {
 
 ELEMENT_FUNCTION unsigned element_size(Element element) {
     if (!element_is_float(element))
-        return 1U << (element / 2);
+        return element == ELEMENT_BOOL ? 1 : 1U << (element / 2);
     return element <= ELEMENT_F8E5M2 ? 1
            : element <= ELEMENT_BF16 ? 2
            : element == ELEMENT_F32  ? 4
                                      : 8;
+}
+
+ELEMENT_FUNCTION Element element_unsigned(unsigned size) {
+    return size == 1 ? ELEMENT_U8 : size == 2 ? ELEMENT_U16 : size == 4 ? ELEMENT_U32 : ELEMENT_U64;
+}
+
+/* Whether elements of the first type serve as they are for the second. */
+ELEMENT_FUNCTION bool element_serves_as(Element element, Element other) {
+    return element == other || (element == ELEMENT_BOOL && other == ELEMENT_U8);
+}
+
+/* The element whose bytes are all the same. */
+ELEMENT_FUNCTION Bits element_of_bytes(Element element, unsigned char byte) {
+    return byte * (0x0101010101010101ULL >> (64 - 8 * element_size(element)));
 }
 
 ELEMENT_FUNCTION Bits element_load(Element element, const void *array, Bits i) {
@@ -111,6 +113,10 @@ ELEMENT_FUNCTION double power_of_two(int exponent) {
     return double_from_bits((Bits)(exponent + 1023) << 52);
 }
 
+ELEMENT_FUNCTION double double_infinity(void) {
+    return double_from_bits(0x7FF0ULL << 48);
+}
+
 /* The layout of the floats of 8 and 16 bits. */
 typedef struct {
     int fraction_bits, bias;
@@ -134,7 +140,7 @@ ELEMENT_FUNCTION double small_float_decode(SmallFloat format, unsigned bits) {
     if (code > format.overflow || code == format.sign - 1)
         magnitude = double_from_bits(0x7FF8ULL << 48);
     else if (code == format.overflow)
-        magnitude = double_from_bits(0x7FF0ULL << 48);
+        magnitude = double_infinity();
     else if (exponent == 0)
         magnitude = code * power_of_two(1 - format.bias - format.fraction_bits);
     else
@@ -179,6 +185,18 @@ ELEMENT_FUNCTION double element_to_double(Element element, Bits bits) {
     if (element_is_float(element))
         return small_float_decode(small_float(element), (unsigned)bits);
     return element == ELEMENT_U64 ? (double)bits : (double)element_to_integer(element, bits);
+}
+
+ELEMENT_FUNCTION bool element_is_nan(Element element, Bits bits) {
+    if (!element_is_float(element))
+        return false;
+    if (element == ELEMENT_F32)
+        return (bits & 0x7FFFFFFF) > 0x7F800000;
+    if (element == ELEMENT_F64)
+        return bits << 1 > 0x7FFULL << 53;
+    SmallFloat format = small_float(element);
+    unsigned code = (unsigned)bits & (format.sign - 1);
+    return code > format.overflow || code == format.sign - 1;
 }
 
 /* For float types only. */
@@ -226,50 +244,9 @@ ELEMENT_FUNCTION Bits pattern_at(const Pattern *pattern, Bits i) {
         value = fma((double)(bits >> 11) * power_of_two(-53), pattern->width, pattern->min);
         value = pattern_clamp(pattern, value);
     }
+    if (pattern->element == ELEMENT_BOOL)
+        return i != 0;
     return is_float ? element_from_double(pattern->element, value) : i;
-}
-
-/* NaN is close to nothing, and an infinity only to itself. */
-ELEMENT_FUNCTION bool numbers_close(double got, double want, double rtol, double atol) {
-    double error = fabs(got - want);
-    return got == want || (error <= fma(rtol, fabs(want), atol) && error < power_of_two(1023));
-}
-
-ELEMENT_FUNCTION bool comparison_is_exact(const Comparison *how) {
-    return !element_is_float(how->element) && !element_is_float(how->wanted_element) &&
-           how->rtol == 0 && how->atol == 0;
-}
-
-/* An error has no relative size where zero is wanted. */
-ELEMENT_FUNCTION void mismatches_note_error(Mismatches *found, double got, double want) {
-    double error = fabs(got - want);
-    if (error > found->max_abs)
-        found->max_abs = error;
-    if (want != 0 && error > found->max_rel * fabs(want))
-        found->max_rel = error / fabs(want);
-}
-
-/* Whether element i of `got` passes; `wanted` is NULL to compare with the comparison's number. It
- * raises the largest errors in `found`, and leaves the counting to the caller. */
-ELEMENT_FUNCTION bool comparison_passes(const Comparison *how, const void *got, const void *wanted,
-                                        Bits i, Mismatches *found) {
-    Bits have = element_load(how->element, got, i);
-    Bits want = wanted ? element_load(how->wanted_element, wanted, i) : how->bits;
-    /* Equal elements are the common case, and have no error to note. */
-    bool is_equal = wanted && have == want && how->element == how->wanted_element;
-    if (is_equal && !element_is_float(how->element))
-        return true;
-    if (comparison_is_exact(how)) {
-        long long value = element_to_integer(how->element, have);
-        bool same_sign = element_is_signed(how->element) == element_is_signed(how->wanted_element);
-        return value == element_to_integer(how->wanted_element, want) && (same_sign || value >= 0);
-    }
-    double value = element_to_double(how->element, have);
-    if (is_equal)
-        return value == value;
-    double number = wanted ? element_to_double(how->wanted_element, want) : how->number;
-    mismatches_note_error(found, value, number);
-    return numbers_close(value, number, how->rtol, how->atol);
 }
 
 #endif

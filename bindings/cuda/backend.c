@@ -51,7 +51,8 @@ const Backend cuda_backend = {
     .copy = memory_copy,
     .memset = memory_set,
     .fill = memory_fill,
-    .convert = memory_convert,
+    .assign = memory_assign,
+    .scales = memory_scales,
     .compare = memory_compare,
     .sweep = sweep_device,
 

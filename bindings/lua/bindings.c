@@ -11,7 +11,6 @@
 #include "bindings/lua/kernel/launches.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
-#include "bindings/lua/verify/findings.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -60,7 +59,7 @@ static int globals(lua_State *L) {
     static const luaL_Reg host[] = {{"alloc", host_alloc}, {NULL, NULL}};
     lua_settop(L, 1);
     lua_newtable(L);
-    lua_pushcfunction(L, expect_buffer);
+    lua_pushcfunction(L, expect_values);
     lua_setfield(L, -2, "expect");
     luaL_newlib(L, host);
     lua_setfield(L, -2, "host");
@@ -150,7 +149,6 @@ static int begin_case(lua_State *L) {
     buffer_set_in_run(false);
     buffer_forget_allocations(L);
     guards_switch(lua_toboolean(L, 3));
-    findings_forget(L);
     activity_begin(NULL);
     launches_forget();
     scope_begin();

@@ -2,25 +2,16 @@
 #ifndef GPUBENCH_ELEMENT_H
 #define GPUBENCH_ELEMENT_H
 
-#include "bindings/base/element_math.h"
+#include "bindings/base/tensor/tensor.h"
 
 #include <lua.h>
-
-const char *element_name(Element element);
-
-/* The relative tolerance of a check that names none. */
-double element_tolerance(Element element);
-
-/* How far from a value below the type's normal range its nearest element can be, but no more than
- * `rtol` allows at the bottom of that range. 0 for integers. */
-double element_underflow_tolerance(Element element, double rtol);
 
 /* The type whose name is at `index`, or an error. */
 Element element_check(lua_State *L, int index);
 
 /* False unless the value is a number that fits: a whole one in range for an integer type, and for
  * a float type one that does not round to infinity. A negative integer stands for a u64 past 2^63.
- */
+ * A bool takes 0, 1 or a boolean. */
 bool element_from_lua(lua_State *L, int index, Element element, Bits *bits);
 
 /* The same, but raises. */

@@ -7,13 +7,25 @@
 #include "bindings/python/interpreter.h"
 #include "bindings/python/values.h"
 
-/* The block of a function, and that of a bound function. */
-typedef struct {
-    PyObject *object;
-} Reference;
+/* Python's generators are seeded only while a module is open, and again before the first call after
+ * a new seed: an import in between may have drawn from them. */
+static struct {
+    size_t open_modules;
+    lua_Integer seed;
+    bool is_new;
+} generators;
+
+static void send_seed(lua_State *L) {
+    lua_pushinteger(L, generators.seed);
+    lua_pushboolean(L, generators.is_new);
+    values_request(L, "seed", NULL, lua_gettop(L) - 1, 2);
+    lua_pop(L, 3);
+}
 
 static void bind(lua_State *L, void *function, void *bound, int args, int self) {
     (void)self;
+    send_seed(L);
+    generators.is_new = false;
     ((Reference *)bound)->object =
         values_request_object(L, "bind", ((Reference *)function)->object, args, 1);
 }
@@ -32,17 +44,13 @@ static void push_result(lua_State *L, void *function, void *bound, int self) {
         values_request(L, "result", ((Reference *)bound)->object, 0, 0);
 }
 
-static void release(void *block) {
-    interpreter_drop(((Reference *)block)->object);
-}
-
 static const ForeignOperations operations = {.function_size = sizeof(Reference),
                                              .bound_size = sizeof(Reference),
                                              .bind = bind,
                                              .call = call,
                                              .push_result = push_result,
-                                             .release_bound = release,
-                                             .release_function = release};
+                                             .release_bound = reference_release,
+                                             .release_function = reference_release};
 
 static const ResourceClass module_class;
 
@@ -56,12 +64,17 @@ static int module_func(lua_State *L) {
     return 1;
 }
 
+static void release_module(Resource *resource) {
+    generators.open_modules--;
+    handle_release(resource);
+}
+
 static const luaL_Reg module_methods[] = {{"func", module_func}, {NULL, NULL}};
 
 static const ResourceClass module_class = {.name = "Python module",
                                            .size = sizeof(Handle),
                                            .methods = module_methods,
-                                           .release = handle_release};
+                                           .release = release_module};
 
 /* ---- For init.lua; runner/lua/types/python.lua describes these ---- */
 
@@ -96,7 +109,16 @@ static int open_module(lua_State *L) {
     Handle *module = resource_new(L, &module_class, NULL);
     module->object = values_request_object(L, "open_module", NULL, 1, count);
     resource_open(&module->resource);
+    generators.open_modules++;
     return 1;
+}
+
+static int seed(lua_State *L) {
+    generators.seed = (uint32_t)random_bits((Bits)luaL_checkinteger(L, 1), 0);
+    generators.is_new = true;
+    if (generators.open_modules > 0)
+        send_seed(L);
+    return 0;
 }
 
 static int preparing(lua_State *L) {
@@ -117,6 +139,7 @@ int python_open(lua_State *L) {
                                          {"stop", stop},
                                          {"request", request},
                                          {"open_module", open_module},
+                                         {"seed", seed},
                                          {"preparing", preparing},
                                          {"skip", skip},
                                          {NULL, NULL}};

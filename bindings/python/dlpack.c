@@ -1,33 +1,10 @@
 #include "bindings/python/dlpack.h"
 
+#include "bindings/python/dlpack_abi.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* The layouts and capsule names of DLPack 1. */
-typedef struct {
-    void *data;
-    int32_t device_type, device_id, rank;
-    uint8_t code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides;
-    uint64_t byte_offset;
-} Tensor;
-
-typedef struct Unversioned {
-    Tensor tensor;
-    void *context;
-    void (*deleter)(struct Unversioned *self);
-} Unversioned;
-
-typedef struct Versioned {
-    uint32_t major, minor;
-    void *context;
-    void (*deleter)(struct Versioned *self);
-    uint64_t flags;
-    Tensor tensor;
-} Versioned;
-
-static const char UNVERSIONED[] = "dltensor", VERSIONED[] = "dltensor_versioned";
 static const char HOLD[] = "gpubench.hold";
 
 typedef struct {
@@ -91,40 +68,40 @@ static void destroy_capsule(PyObject *capsule) {
         destroy_export(PY(Capsule_GetPointer)(capsule, VERSIONED));
 }
 
-static Export *new_export(Tensor *tensor, PyObject *shape) {
+static Export *new_export(SharedTensor *tensor, PyObject *shape, PyObject *strides) {
     tensor->rank = (int32_t)PY(Tuple_Size)(shape);
     Export *export = malloc(sizeof *export + 2 * sizeof(int64_t) * (size_t)tensor->rank);
     if (!export)
         return NULL;
     tensor->shape = export->extents;
     tensor->strides = export->extents + tensor->rank;
-    int64_t stride = 1;
-    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+    for (int axis = 0; axis < tensor->rank; axis++) {
         tensor->shape[axis] = PY(Long_AsLongLong)(PY(Tuple_GetItem)(shape, axis));
-        tensor->strides[axis] = stride;
-        stride *= tensor->shape[axis];
+        tensor->strides[axis] = PY(Long_AsLongLong)(PY(Tuple_GetItem)(strides, axis));
     }
     return export;
 }
 
 static PyObject *export_tensor(PyObject *self, PyObject *arguments) {
     (void)self;
-    PyObject *hold = NULL, *shape = NULL;
+    PyObject *hold = NULL, *shape = NULL, *strides = NULL;
     unsigned long long address = 0;
-    int is_versioned = 0;
-    Tensor tensor = {.lanes = 1};
-    if (!PY(Arg_ParseTuple)(arguments, "OK(ii)(BB)Op", &hold, &address, &tensor.device_type,
-                            &tensor.device_id, &tensor.code, &tensor.bits, &shape, &is_versioned))
+    int is_read_only = 0, is_versioned = 0;
+    SharedTensor tensor = {.lanes = 1};
+    if (!PY(Arg_ParseTuple)(arguments, "OK(ii)(BB)OOpp", &hold, &address, &tensor.device_type,
+                            &tensor.device_id, &tensor.code, &tensor.bits, &shape, &strides,
+                            &is_read_only, &is_versioned))
         return NULL;
     tensor.data = (void *)(uintptr_t)address;
     Storage *storage = PY(Capsule_GetPointer)(hold, HOLD);
     if (!storage)
         return NULL;
-    Export *export = new_export(&tensor, shape);
+    Export *export = new_export(&tensor, shape, strides);
     if (!export)
         return PY(Err_NoMemory)();
     if (is_versioned)
-        export->versioned = (Versioned){1, 0, export, delete_versioned, 0, tensor};
+        export->versioned = (Versioned){
+            1, 0, export, delete_versioned, is_read_only ? SHARED_READ_ONLY : 0, tensor};
     else
         export->unversioned = (Unversioned){tensor, export, delete_unversioned};
     export->storage = storage;
@@ -136,12 +113,13 @@ static PyObject *export_tensor(PyObject *self, PyObject *arguments) {
     return capsule;
 }
 
-static const Tensor *tensor_in(PyObject *capsule) {
+static const SharedTensor *tensor_in(PyObject *capsule, uint64_t *flags) {
     if (PY(Capsule_IsValid)(capsule, UNVERSIONED))
         return PY(Capsule_GetPointer)(capsule, UNVERSIONED);
     if (!PY(Capsule_IsValid)(capsule, VERSIONED))
         return NULL;
     const Versioned *versioned = PY(Capsule_GetPointer)(capsule, VERSIONED);
+    *flags = versioned->flags;
     return versioned->major == 1 ? &versioned->tensor : NULL;
 }
 
@@ -150,14 +128,16 @@ static PyObject *describe(PyObject *self, PyObject *arguments) {
     PyObject *capsule = NULL;
     if (!PY(Arg_ParseTuple)(arguments, "O", &capsule))
         return NULL;
-    const Tensor *tensor = tensor_in(capsule);
+    uint64_t flags = 0;
+    const SharedTensor *tensor = tensor_in(capsule, &flags);
     if (!tensor)
         return PY(_BuildValue)("");
     unsigned long long address = (uintptr_t)tensor->data + tensor->byte_offset;
-    return PY(_BuildValue)("K(ii)(iii)NN", address, tensor->device_type, tensor->device_id,
+    return PY(_BuildValue)("K(ii)(iii)NNN", address, tensor->device_type, tensor->device_id,
                            tensor->code, tensor->bits, tensor->lanes,
                            dlpack_extents(tensor->shape, tensor->rank),
-                           dlpack_extents(tensor->strides, tensor->strides ? tensor->rank : 0));
+                           dlpack_extents(tensor->strides, tensor->strides ? tensor->rank : 0),
+                           PY(Bool_FromLong)((flags & SHARED_READ_ONLY) != 0));
 }
 
 static PyObject *count_holds(PyObject *self, PyObject *arguments) {

@@ -105,7 +105,7 @@ static PyObject *run_bridge_module(const char *name) {
 
 static bool load_bridge(void) {
     /* Each comes after those that it imports. */
-    static const char *const names[] = {"failures", "linking", "modules", "streams",
+    static const char *const names[] = {"failures", "linking", "modules", "streams", "generators",
                                         "arrays",   "values",  "calls",   "requests"};
     PyObject *native = PY(Import_AddModule)("_gpubench.native");
     if (!native || !PY(Import_AddModule)("_gpubench") ||

@@ -12,8 +12,25 @@ void handle_release(Resource *resource) {
     interpreter_drop(((Handle *)resource)->object);
 }
 
+void reference_release(void *block) {
+    interpreter_drop(((Reference *)block)->object);
+}
+
 static const ResourceClass object_class = {
     .name = "Python object", .size = sizeof(Handle), .release = handle_release};
+
+/* A table in the registry, with weak keys: from the Lua table of a Python container to a Handle of
+ * its Form, which is what bridge/values.py needs to make the same kind of container again. */
+#define FORMS "gpubench.forms"
+
+static void push_forms(lua_State *L) {
+    if (luaL_getsubtable(L, LUA_REGISTRYINDEX, FORMS))
+        return;
+    lua_newtable(L);
+    lua_pushliteral(L, "k");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+}
 
 static int refuse_stand_in(lua_State *L) {
     raise_status(L, status_unavailable("setup uses a Python result, and check calls no function"));
@@ -48,15 +65,24 @@ static PyObject *pack_buffer(const Buffer *buffer) {
     if (!buffer->storage)
         return pack_refusal("a module's global, which ends with its module; copy it to a buffer");
     Shape shape = buffer_shape(buffer);
-    unsigned long long address = (uintptr_t)memory_address(buffer->memory);
-    return PY(_BuildValue)("(sNKNsN)", "buffer", dlpack_hold(buffer->storage), address,
+    int64_t strides[SHAPE_MOST_AXES];
+    for (int axis = 0; axis < shape.rank; axis++)
+        strides[axis] = shape_stride(&shape, axis);
+    unsigned long long address = (uintptr_t)memory_address(buffer_from_origin(buffer));
+    Lender lender = storage_lender(buffer->storage);
+    bool is_pythons = buffer->owns_memory && lender.release == interpreter_drop;
+    PyObject *owner = is_pythons ? PY(_BuildValue)("O", lender.context) : PY(_BuildValue)("");
+    return PY(_BuildValue)("(sNNKNsNNN)", "buffer", owner, dlpack_hold(buffer->storage), address,
                            PY(Bool_FromLong)(on_device), element_name(buffer->element),
-                           dlpack_extents(shape.extents, shape.rank));
+                           dlpack_extents(shape.extents, shape.rank),
+                           dlpack_extents(strides, shape.rank),
+                           PY(Bool_FromLong)(buffer->is_read_only));
 }
 
 static PyObject *pack_resource(lua_State *L, int index) {
     const Resource *resource = resource_test(L, index, NULL);
     const Stream *stream = foreign_test_stream(L, index);
+    const Reference *function = foreign_test_function(L, index, reference_release);
     if (!resource)
         return PY(_BuildValue)("(ss)", "unfit", luaL_typename(L, index));
     if (resource->class == &buffer_class)
@@ -65,6 +91,8 @@ static PyObject *pack_resource(lua_State *L, int index) {
         return PY(_BuildValue)("K", (unsigned long long)((const Pointer *)resource)->address);
     if (resource->class == &object_class)
         return PY(_BuildValue)("(sO)", "object", ((const Handle *)resource)->object);
+    if (function)
+        return PY(_BuildValue)("(sO)", "function", function->object);
     if (resource->class == &stand_in_class)
         return PY(_BuildValue)("");
     if (stream && stream->queue)
@@ -72,6 +100,18 @@ static PyObject *pack_resource(lua_State *L, int index) {
     if (stream)
         return PY(_BuildValue)("(s)", "stream");
     return PY(_BuildValue)("(ss)", "unfit", resource->class->name);
+}
+
+static PyObject *pack_form(lua_State *L, int table) {
+    int top = lua_gettop(L);
+    if (lua_getfield(L, LUA_REGISTRYINDEX, FORMS) == LUA_TTABLE) {
+        lua_pushvalue(L, table);
+        lua_rawget(L, -2);
+    }
+    const Handle *form = resource_test(L, -1, &object_class);
+    lua_settop(L, top);
+    bool is_there = form && form->resource.state == RESOURCE_OPEN;
+    return is_there ? PY(_BuildValue)("O", form->object) : PY(_BuildValue)("");
 }
 
 static PyObject *pack_table(lua_State *L, int index) {
@@ -89,7 +129,7 @@ static PyObject *pack_table(lua_State *L, int index) {
         (items, next++, lua_istable(L, -2) ? pack_refusal("a table as a key") : pack(L, -2));
         PY(Tuple_SetItem)(items, next++, pack(L, -1));
     }
-    return PY(_BuildValue)("(sN)", "table", items);
+    return PY(_BuildValue)("(sNN)", "table", items, pack_form(L, index));
 }
 
 static PyObject *pack(lua_State *L, int index) {
@@ -128,31 +168,29 @@ static PyObject *ask(lua_State *L, const char *name, PyObject *subject, int firs
 static void unpack(lua_State *L, PyObject *packed);
 
 static void unpack_array(lua_State *L, PyObject *array) {
-    PyObject *owner = NULL, *extents = NULL;
+    PyObject *owner = NULL, *extents = NULL, *steps = NULL;
     unsigned long long address = 0;
-    int on_device = 0;
+    int on_device = 0, is_read_only = 0;
     const char *type = NULL;
-    PY(Arg_ParseTuple)(array, "OKpsO", &owner, &address, &on_device, &type, &extents);
+    PY(Arg_ParseTuple)
+    (array, "OKpsOOp", &owner, &address, &on_device, &type, &extents, &steps, &is_read_only);
     lua_pushstring(L, type);
     Element element = element_check(L, -1);
     lua_pop(L, 1);
     Shape shape = {.rank = (int)PY(Tuple_Size)(extents)};
-    for (int axis = 0; axis < shape.rank && axis < SHAPE_MOST_AXES; axis++)
+    if (shape.rank > SHAPE_MOST_AXES)
+        raise_error(L, "a shape has at most %d dimensions, not %d", SHAPE_MOST_AXES, shape.rank);
+    int64_t strides[SHAPE_MOST_AXES];
+    for (int axis = 0; axis < shape.rank; axis++) {
         shape.extents[axis] = PY(Long_AsLongLong)(PY(Tuple_GetItem)(extents, axis));
-    PY(_IncRef)(owner);
-    buffer_push_foreign(L, on_device ? &cuda_backend : NULL, on_device ? PLACE_DEVICE : PLACE_HOST,
-                        (void *)(uintptr_t)address, element, &shape,
-                        (Lender){interpreter_drop, owner});
-}
-
-static void unpack_table(lua_State *L, PyObject *items) {
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
-    lua_newtable(L);
-    for (ssize_t i = 0; i < PY(Tuple_Size)(items); i += 2) {
-        unpack(L, PY(Tuple_GetItem)(items, i));
-        unpack(L, PY(Tuple_GetItem)(items, i + 1));
-        lua_rawset(L, -3);
+        strides[axis] = PY(Long_AsLongLong)(PY(Tuple_GetItem)(steps, axis));
     }
+    raise_unless_ok(L, shape_set_strides(&shape, strides));
+    PY(_IncRef)(owner);
+    Buffer *buffer = buffer_push_foreign(
+        L, on_device ? &cuda_backend : NULL, on_device ? PLACE_DEVICE : PLACE_HOST,
+        (void *)(uintptr_t)address, element, &shape, (Lender){interpreter_drop, owner});
+    buffer->is_read_only = is_read_only;
 }
 
 static void unpack_object(lua_State *L, PyObject *object) {
@@ -160,6 +198,22 @@ static void unpack_object(lua_State *L, PyObject *object) {
     PY(_IncRef)(object);
     handle->object = object;
     resource_open(&handle->resource);
+}
+
+static void unpack_table(lua_State *L, PyObject *table) {
+    PyObject *items = PY(Tuple_GetItem)(table, 0);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_newtable(L);
+    for (ssize_t i = 0; i < PY(Tuple_Size)(items); i += 2) {
+        unpack(L, PY(Tuple_GetItem)(items, i));
+        unpack(L, PY(Tuple_GetItem)(items, i + 1));
+        lua_rawset(L, -3);
+    }
+    push_forms(L);
+    lua_pushvalue(L, -2);
+    unpack_object(L, PY(Tuple_GetItem)(table, 1));
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
 }
 
 static void unpack(lua_State *L, PyObject *packed) {

@@ -14,6 +14,13 @@ typedef struct {
 /* The release of every class of Handle. */
 void handle_release(Resource *resource);
 
+/* The block of a function, and that of a bound function. */
+typedef struct {
+    PyObject *object;
+} Reference;
+
+void reference_release(void *block);
+
 /* Calls the function `name` of bridge/requests.py with `subject`, unless that is NULL, and the
  * `count` values from `first`. It pushes the answer, or raises. Tables must not contain themselves.
  */

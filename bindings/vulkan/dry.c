@@ -68,8 +68,14 @@ static Status fill(Memory to, const Pattern *pattern, Queue *queue) {
     return STATUS_OK;
 }
 
-static Status convert(Memory target, Element to, Memory source, Element from) {
-    (void)target, (void)to, (void)source, (void)from;
+static Status assign(const ElementWalk *to, const ElementWalk *from, Bits elements, Queue *queue) {
+    (void)to, (void)from, (void)elements, (void)queue;
+    return STATUS_OK;
+}
+
+static Status sweep(const SweepRange *ranges, size_t ranges_given, unsigned salt, Swept *found) {
+    (void)ranges, (void)salt;
+    memset(found, 0, ranges_given * sizeof *found);
     return STATUS_OK;
 }
 
@@ -123,7 +129,8 @@ void vulkan_dry_install(Backend *backend) {
     backend->copy = copy;
     backend->memset = set_bytes;
     backend->fill = fill;
-    backend->convert = convert;
+    backend->assign = assign;
+    backend->sweep = sweep;
     backend->load = load;
     backend->unload = unload;
     backend->prepare = prepare;

@@ -16,7 +16,10 @@ static const char shader[] =
     "layout(local_size_x = 64) in;\n"
     "layout(binding = 0) buffer Data { uint words[]; };\n"
     "layout(binding = 1) buffer Answers { uint answers[]; };\n"
-    "layout(push_constant) uniform Options { uint skip, position, salt, mark, rewrite, slot; };\n"
+    "layout(binding = 2) buffer Keep { uint keep[]; };\n"
+    "layout(push_constant) uniform Options {\n"
+    "    uint skip, position, salt, mark, rewrite, slot, poisons, keep_skip;\n"
+    "};\n"
     "void main() {\n"
     "    uint count = words.length() - skip, first = gl_WorkGroupID.x * 4096u;\n"
     "    uint digest = 0u, marked = 0u, not_first = 0u, end = 0u;\n"
@@ -27,6 +30,8 @@ static const char shader[] =
     "        digest += x ^ (x >> 13);\n"
     "        if (rewrite != 0u)\n"
     "            words[skip + i] = word * rewrite;\n"
+    "        if (poisons != 0u)\n"
+    "            words[skip + i] = mark ^ (mark ^ word) & keep[keep_skip + i];\n"
     "        marked += uint(word == mark);\n"
     "        not_first = max(not_first, word == mark ? ~i : 0u);\n"
     "        end = word == mark ? i + 1u : end;\n"
@@ -80,19 +85,31 @@ static Status fetch(Pending *pending) {
     return STATUS_OK;
 }
 
+/* A piece of the memory, and as many bytes before it as make its start one that can be bound. */
+static Memory bound_piece(Memory memory, size_t done, size_t bytes) {
+    size_t offset = memory.offset + done, lead = offset % ALIGNMENT;
+    return (Memory){PLACE_DEVICE, memory.handle, offset - lead, lead + bytes};
+}
+
 static Status dispatch(const SweepRange *range, size_t done, const Pending *pending) {
-    size_t offset = range->memory.offset + done, left = range->memory.bytes - done;
-    size_t bytes = left < PIECE_BYTES ? left : PIECE_BYTES, lead = offset % ALIGNMENT;
+    enum { BUFFERS = 3 };
+    size_t left = range->memory.bytes - done, bytes = left < PIECE_BYTES ? left : PIECE_BYTES;
+    Memory words = bound_piece(range->memory, done, bytes);
+    Memory keep = range->keep.bytes ? bound_piece(range->keep, done, bytes) : answers;
     uint32_t options[] = {
-        (uint32_t)(lead / WORD),   (uint32_t)(done / WORD),        pending->salt,
-        range->mark * 0x01010101U, range->action == SWEEP_REWRITE, pending->count,
+        (uint32_t)((words.bytes - bytes) / WORD),
+        (uint32_t)(done / WORD),
+        pending->salt,
+        range->mark * 0x01010101U,
+        range->action == SWEEP_REWRITE,
+        pending->count,
+        range->action == SWEEP_POISON,
+        (uint32_t)((keep.bytes - bytes) / WORD),
     };
-    Argument arguments[2 + sizeof options / WORD] = {
-        {.memory = {PLACE_DEVICE, range->memory.handle, offset - lead, lead + bytes}},
-        {.memory = answers},
-    };
+    Argument arguments[BUFFERS + sizeof options / WORD] = {
+        {.memory = words}, {.memory = answers}, {.memory = keep}};
     for (size_t i = 0; i < sizeof options / WORD; i++)
-        arguments[2 + i] = (Argument){.value = &options[i], .size = WORD};
+        arguments[BUFFERS + i] = (Argument){.value = &options[i], .size = WORD};
     uint32_t groups = (uint32_t)((bytes / WORD + WORDS_PER_GROUP - 1) / WORDS_PER_GROUP);
     LaunchShape shape = {.grid = {groups, 1, 1}, .arguments = arguments};
     Launch *launch = NULL;
@@ -104,8 +121,8 @@ static Status dispatch(const SweepRange *range, size_t done, const Pending *pend
 
 static Status sweep_range(const SweepRange *range, Pending *pending, Swept *found) {
     *found = (Swept){0};
-    if (range->action == SWEEP_POISON)
-        return vulkan_memset(range->memory, POISON, NULL);
+    if (range->action == SWEEP_POISON && !range->keep.bytes)
+        return vulkan_memset(range->memory, range->mark, NULL);
     for (size_t done = 0; done < range->memory.bytes; done += PIECE_BYTES) {
         if (pending->count == MOST_PIECES)
             TRY(fetch(pending));

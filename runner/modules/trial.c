@@ -25,14 +25,28 @@ static Status run_first(void *context, size_t calls, double *seconds) {
     return status;
 }
 
-/* The range leaves out `reset`, and lasts until the devices have finished. */
-static Status call_first(const Meter *meter, Work work, MeasureClock clock, FirstCall *first) {
-    const Trial *trial = work.context;
+static Status look_later(void *context) {
+    (void)context;
+    return STATUS_OK;
+}
+
+/* The range leaves out `reset` and the verifier, and lasts until the devices have finished. */
+static Status call_first(const Meter *meter, const Work *own, MeasureClock clock,
+                         FirstCall *first) {
+    const Trial *trial = own->context;
+    Work work = *own;
+    Inspector unhurried = own->inspector ? *own->inspector : (Inspector){0};
+    unhurried.after_run = look_later;
     work.run = run_first;
+    work.inspector = own->inspector ? &unhurried : NULL;
     Status status = measure_first_call(meter, &work, clock, first);
     for (int open = trial->in_range ? 2 : 0; open > 0; open--)
         nvtxRangePop();
-    return status;
+    TRY(status);
+    if (!own->inspector)
+        return STATUS_OK;
+    TRY(own->inspector->after_run(own->inspector->context));
+    return verifier_survey(trial->verifier, meter, clock);
 }
 
 static void push_quantiles(lua_State *L, const Measurement *measurement) {
@@ -102,8 +116,9 @@ static int step_first(lua_State *L) {
     Trial trial;
     Work work = trial_work(L, &trial);
     FirstCall *first = &instruments->first;
-    instruments->retake = (Sample){0};
-    trial_raise(L, call_first(&instruments->meter, work, trial_request(L).clock, first));
+    if (trial.verifier)
+        verifier_attach(trial.verifier, &work);
+    trial_raise(L, call_first(&instruments->meter, &work, trial_request(L).clock, first));
     Facts seen = {0};
     facts_text(&seen, "backend", "%s", backend_of(first) ? backend_of(first)->name : "host");
     facts_flag(&seen, "uses_device", first->activity.backend != NULL);
@@ -117,23 +132,24 @@ static int step_measure(lua_State *L) {
     Trial trial;
     Work work = trial_work(L, &trial);
     MeasureRequest request = trial_request(L);
-    Measurement result;
+    Measurement *result = &instruments->latest;
+    if (trial.verifier)
+        verifier_attach(trial.verifier, &work);
     trial_raise(L, devices_wait());
-    trial_raise(L, measure(&instruments->meter, &work, &instruments->first, &request, &result));
-    instruments->retake = result.retake;
-    push_measurement(L, &result, backend_of(&instruments->first));
+    trial_raise(L, measure(&instruments->meter, &work, &instruments->first, &request, result));
+    push_measurement(L, result, backend_of(&instruments->first));
     return 1;
 }
 
-static int step_again(lua_State *L) {
-    Sample retake = trial_instruments(L)->retake;
-    luaL_argcheck(L, retake.calls > 0, PLAN, "it has not been measured");
+static int step_conclude(lua_State *L) {
+    const Instruments *instruments = trial_instruments(L);
     Trial trial;
     Work work = trial_work(L, &trial);
-    double seconds = 0;
-    trial_raise(L, measure_again(retake, &work, &seconds));
-    lua_pushnumber(L, seconds);
-    return 1;
+    luaL_argcheck(L, trial.verifier, PLAN, "it has no verifier");
+    verifier_attach(trial.verifier, &work);
+    trial_raise(L, devices_wait());
+    trial_raise(L, verifier_conclude(trial.verifier, &instruments->first, &instruments->latest));
+    return 0;
 }
 
 static int is_replayable(lua_State *L) {
@@ -163,7 +179,7 @@ static void push_instruments(lua_State *L) {
 int trial_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"first", step_first},
                                          {"measure", step_measure},
-                                         {"again", step_again},
+                                         {"conclude", step_conclude},
                                          {"trace", trial_trace},
                                          {"count", trial_count},
                                          {"is_replayable", is_replayable},

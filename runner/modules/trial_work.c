@@ -1,10 +1,10 @@
 #include "runner/modules/trial_work.h"
 
-#include "bindings/base/clock.h"
 #include "bindings/lua/activity.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/foreign/foreign.h"
+#include "runner/modules/verifier.h"
 
 /* repeat_calls(function, count), so that many calls share one protected entry. */
 static int repeat_calls(lua_State *L) {
@@ -59,12 +59,8 @@ Status trial_run(void *context, size_t calls, double *seconds) {
 }
 
 static Status reset(void *context) {
-    Trial *trial = context;
-    double began = clock_now();
-    TRY(call_slot(trial->L, RESET, 1));
-    TRY(devices_wait());
-    trial->resetting += clock_now() - began;
-    return STATUS_OK;
+    TRY(call_slot(((Trial *)context)->L, RESET, 1));
+    return devices_wait();
 }
 
 static Status wait_for_devices(void *context) {
@@ -106,6 +102,9 @@ Work trial_work(lua_State *L, Trial *trial) {
     bool resets = option_push(L, PLAN, "reset");
     lua_pushnil(L);
     *trial = (Trial){.L = L, .range = option_string(L, PLAN, "range")};
+    option_push(L, PLAN, "verifier");
+    trial->verifier = verifier_at(L, -1);
+    lua_pop(L, 1);
     bool on_gpu_clock = trial_request(L).clock == MEASURE_GPU;
     if (on_gpu_clock && lua_isfunction(L, RUN) && option_boolean(L, PLAN, "native"))
         trial->native = foreign_use_for_native_code(L);
@@ -113,6 +112,5 @@ Work trial_work(lua_State *L, Trial *trial) {
                   .reset = resets ? reset : NULL,
                   .wait = wait_for_devices,
                   .context = trial,
-                  .activity = &activity,
-                  .verifying = option_boolean(L, PLAN, "verifying") ? &trial->resetting : NULL};
+                  .activity = &activity};
 }

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_TRIAL_WORK_H
 #define GPUBENCH_TRIAL_WORK_H
 
-#include "runner/timing/measure.h"
+#include "runner/core/verify/verifier.h"
 
 #include <lua.h>
 
@@ -15,7 +15,7 @@ typedef struct {
     Watchdog watchdog;
     Meter meter;
     FirstCall first;
-    Sample retake;
+    Measurement latest;
 } Instruments;
 
 /* The context of a case's Work. */
@@ -24,7 +24,7 @@ typedef struct {
     const char *range; /* under --once, around the first call, so that a profiler can pick it */
     bool in_range;
     const Backend *native; /* that a native module may give work to, from `run` */
-    double resetting;      /* seconds so far */
+    Verifier *verifier;    /* NULL for none */
 } Trial;
 
 Instruments *trial_instruments(lua_State *L);

@@ -33,6 +33,7 @@ typedef struct {
     size_t calls; /* in one sample of the host clock */
     Series readings;
     double began, device_seconds, least_seconds;
+    double inspected; /* the inspector's seconds at `began` */
 } Loop;
 
 double measure_patience(double call_seconds) {
@@ -48,7 +49,8 @@ static Status sample_host(Loop *loop) {
             .work = loop->work, .calls = loop->calls, .span = SPAN_HOST, .host = loop->host};
         Reading reading;
         TRY(sample_take(&sample, &reading));
-        bool may_resize = !loop->work->reset && loop->readings.count < FEW_SAMPLES;
+        bool may_resize =
+            !loop->work->reset && !loop->work->inspector && loop->readings.count < FEW_SAMPLES;
         if (!may_resize || reading.seconds >= 0.75 * wanted)
             return series_add(&loop->readings, reading.seconds / (double)loop->calls);
         loop->calls = (size_t)ceil((double)loop->calls * fmin(wanted / reading.seconds, 10));
@@ -80,7 +82,8 @@ static double elapsed(const Loop *loop) {
 }
 
 static double uncounted(const Loop *loop) {
-    return loop->work->verifying ? fmin(*loop->work->verifying, MOST_VERIFYING_SECONDS) : 0;
+    const Inspector *inspector = loop->work->inspector;
+    return inspector ? fmin(inspector->seconds - loop->inspected, MOST_VERIFYING_SECONDS) : 0;
 }
 
 static Status conclude(Loop *loop, Measurement *result) {
@@ -178,6 +181,7 @@ static Status sample_afresh(Loop *loop, Measurement *result) {
     loop->readings.count = 0;
     loop->device_seconds = 0;
     loop->began = host_now(loop->host);
+    loop->inspected = loop->work->inspector ? loop->work->inspector->seconds : 0;
     return sample_until_done(loop, result);
 }
 

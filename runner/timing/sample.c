@@ -1,5 +1,7 @@
 #include "runner/timing/sample.h"
 
+#include "bindings/base/clock.h"
+
 #include <stdio.h>
 
 /* A sample under way. */
@@ -132,6 +134,30 @@ static Status run_in_span(const Steps *steps, Taking *taking) {
     return perform(steps->stop, taking);
 }
 
+static Status inspect(Inspector *inspector, Status (*step)(void *context)) {
+    double began = clock_now();
+    Status status = step(inspector->context);
+    inspector->seconds += clock_now() - began;
+    return status;
+}
+
+static Status prepare(const Work *work) {
+    Inspector *inspector = work->inspector;
+    if (inspector)
+        TRY(inspect(inspector, inspector->before_reset));
+    if (work->reset)
+        TRY(work->reset(work->context));
+    return inspector ? inspect(inspector, inspector->before_run) : STATUS_OK;
+}
+
+static Status look_back(const Work *work) {
+    if (!work->inspector)
+        return STATUS_OK;
+    /* Work that strayed from the stamps may still be running. */
+    TRY(work->wait(work->context));
+    return inspect(work->inspector, work->inspector->after_run);
+}
+
 Status sample_take(const Sample *sample, Reading *reading) {
     const Work *work = sample->work;
     const Steps *steps = &spans[sample->span];
@@ -141,8 +167,7 @@ Status sample_take(const Sample *sample, Reading *reading) {
                      .activity = work->activity ? work->activity : &unnoted};
     *reading = (Reading){.gate = GATE_AS_ASKED};
 
-    if (work->reset)
-        TRY(work->reset(work->context));
+    TRY(prepare(work));
     TRY(perform(steps->begin, &taking));
     *taking.activity = (Activity){.holder = taking.holder, .sampling = !sample->untimed};
     Status ran = run_in_span(steps, &taking);
@@ -151,7 +176,8 @@ Status sample_take(const Sample *sample, Reading *reading) {
     TRY(ran);
     TRY(submitted);
     reading->activity = *taking.activity;
-    return perform(steps->read, &taking);
+    TRY(perform(steps->read, &taking));
+    return look_back(work);
 }
 
 /* ---- For a timer's own measurements ---- */

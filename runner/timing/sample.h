@@ -3,6 +3,7 @@
  *
  *     reset, begin (shut the gate), flush, lead, start, run, stop, submit (open the gate), read
  *
+ * The work's inspector, if it has one, has a step before `reset`, one after it, and one at the end.
  * Only what lies between start and stop is timed, and the device is idle before and after. */
 #ifndef GPUBENCH_SAMPLE_H
 #define GPUBENCH_SAMPLE_H

@@ -4,6 +4,15 @@
 
 #include "bindings/base/activity.h"
 
+/* Looks at each call, outside its time. Each step is called, and returns, with the devices idle. */
+typedef struct {
+    Status (*before_reset)(void *context);
+    Status (*before_run)(void *context);
+    Status (*after_run)(void *context);
+    void *context;
+    double seconds; /* that the steps have taken, which the time limit leaves out */
+} Inspector;
+
 typedef struct {
     /* Makes that many calls in a row. `seconds` is NULL except under the manual clock. */
     Status (*run)(void *context, size_t calls, double *seconds);
@@ -14,8 +23,7 @@ typedef struct {
     void *context;
     /* Where `run` notes what it asks of the devices; NULL for work that notes nothing. */
     Activity *activity;
-    /* Optional: the seconds that `reset` has spent verifying, which the time limit leaves out. */
-    const double *verifying;
+    Inspector *inspector; /* optional; a sample is then one call */
 } Work;
 
 #endif

@@ -21,7 +21,8 @@ local LAYERS = {
   ["bindings/types"]        = {},
 
   ["runner/timing"]         = { "bindings/base", plain = true },
-  ["runner/modules"]        = { "runner/timing", "bindings/lua" },
+  ["runner/core/verify"]    = { "runner/timing", plain = true },
+  ["runner/modules"]        = { "runner/core/verify", "bindings/lua" },
   ["runner/*"]              = { "runner/modules", "bindings/vulkan", "bindings/python" },
 
   ["runner/lua/common"]     = { "runner/modules" },

@@ -1,6 +1,6 @@
 /* The simulated card's memory, which is the host's, so that a sanitizer sees every stray copy. */
 #include "bindings/base/element_data.h"
-#include "bindings/base/tensor/sweep.h"
+#include "bindings/base/tensor/compare.h"
 #include "tests/support/sim.h"
 
 #include <malloc.h>
@@ -129,24 +129,17 @@ void sim_run_builtin(const char *name, void **arguments) {
         const Pattern *pattern = arguments[2];
         for (Bits i = 0; i < *(Bits *)arguments[1]; i++)
             element_store(pattern->element, *(void **)arguments[0], i, normal_at(pattern, i));
-    } else if (strcmp(name, "gpubench_convert") == 0) {
-        Element to = *(Element *)arguments[3], from = *(Element *)arguments[4];
-        for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {
-            Bits bits = element_load(from, *(void **)arguments[1], i);
-            element_store(to, *(void **)arguments[0], i, element_convert(to, from, bits));
-        }
+    } else if (strcmp(name, "gpubench_assign") == 0) {
+        for (Bits i = 0; i < *(Bits *)arguments[2]; i++)
+            walk_assign(arguments[0], arguments[1], i);
     } else if (strcmp(name, "gpubench_sweep") == 0) {
         const SweepPlan *plan = arguments[0];
         for (unsigned i = 0; i < plan->count; i++)
             (*(Swept **)arguments[2])[i] = sweep_on_host(plan->ranges[i], plan->salt);
-    } else if (strcmp(name, "gpubench_compare") == 0) {
-        Mismatches *found = *(void **)arguments[4];
-        for (Bits i = 0; i < *(Bits *)arguments[2]; i++) {
-            if (!comparison_passes(arguments[3], *(void **)arguments[0], *(void **)arguments[1], i,
-                                   found) &&
-                found->count++ == 0)
-                found->first = i;
-        }
+    } else if (strcmp(name, "gpubench_scales") == 0) {
+        compare_scales_on_host(arguments[0]);
+    } else if (strncmp(name, "gpubench_compare", strlen("gpubench_compare")) == 0) {
+        compare_on_host(arguments[0], *(Mismatches **)arguments[1]);
     }
 }
 

@@ -66,9 +66,9 @@ TEST(a_hold_through_a_view_outlasts_the_case_and_the_lua_state) {
     Storage *held = NULL;
     lua_State *L = luaL_newstate();
     scope_begin();
-    const Buffer *buffer =
-        buffer_push_foreign(L, NULL, PLACE_HOST, values, ELEMENT_F32, &(Shape){2, {2, 3}},
-                            (Lender){count_release, &releases});
+    const Buffer *buffer = buffer_push_foreign(L, NULL, PLACE_HOST, values, ELEMENT_F32,
+                                               &(Shape){.rank = 2, .extents = {2, 3}},
+                                               (Lender){count_release, &releases});
     CU_ASSERT(buffer->count == 6 && buffer_shape(buffer).extents[1] == 3);
     buffer_push_borrowed(L, -1, buffer_slice(buffer, 1, 2), ELEMENT_F32);
     CU_ASSERT_EQUAL_FATAL(buffer_hold(lua_touserdata(L, -1), &held), STATUS_OK);
@@ -81,7 +81,8 @@ TEST(a_hold_through_a_view_outlasts_the_case_and_the_lua_state) {
 
 static int borrow_nothing(lua_State *L) {
     Lender lender = {count_release, lua_touserdata(L, 1)};
-    buffer_push_foreign(L, NULL, PLACE_HOST, NULL, ELEMENT_F32, &(Shape){2, {0, 3}}, lender);
+    buffer_push_foreign(L, NULL, PLACE_HOST, NULL, ELEMENT_F32,
+                        &(Shape){.rank = 2, .extents = {0, 3}}, lender);
     return 1;
 }
 

@@ -19,7 +19,7 @@ enum { FRONT, BACK, ENDS };
 struct Guard {
     Region inside;
     GuardRoom room; /* as much is watched before the buffer as after it */
-    unsigned char mark;
+    unsigned char first_mark, mark;
     Swept found[ENDS];
     Guard *next, **link;
     char name[];
@@ -60,7 +60,7 @@ Status guard_set(Region inside, GuardRoom room, const char *name, Guard **guard)
     if (!made)
         return status_no_memory();
     unsigned char mark = (unsigned char)(FIRST_MARK + guards.made++ % MARKS);
-    *made = (Guard){.inside = inside, .room = room, .mark = mark};
+    *made = (Guard){.inside = inside, .room = room, .first_mark = mark, .mark = mark};
     memcpy(made->name, name, strlen(name) + 1);
     Status status = region_set(end_of(made, FRONT), mark);
     if (status == STATUS_OK)
@@ -85,7 +85,7 @@ static void add_ends(Sweeper *sweeper, Guard *guard) {
 
 static Status describe_breach(const Guard *guard, int end) {
     unsigned char bytes[PAGE];
-    TRY(region_read(end_of(guard, end), bytes));
+    TRY(region_copy(region_on_host(bytes, guard->room.after), end_of(guard, end)));
     size_t width = guard->room.after, reach = width;
     while (reach > 1 && bytes[end == FRONT ? width - reach : reach - 1] == guard->mark)
         reach--;
@@ -136,4 +136,31 @@ Status guards_inspect(void) {
     for (const Guard *guard = guards.all; guard; guard = guard->next)
         TRY(judge(guard));
     return STATUS_OK;
+}
+
+size_t guards_count(void) {
+    size_t count = 0;
+    for (const Guard *guard = guards.all; guard; guard = guard->next)
+        count++;
+    return count;
+}
+
+Status guards_change(size_t which, unsigned char byte) {
+    TRY(guards_inspect());
+    Sweeper sweeper = {0};
+    size_t position = 0;
+    for (Guard *guard = guards.all; guard; guard = guard->next, position++) {
+        unsigned char mark = which == GUARDS_ALL || which == position ? byte : guard->first_mark;
+        for (int end = 0; end < ENDS && mark != guard->mark; end++)
+            sweeper_poison(&sweeper, end_of(guard, end), mark, (Region){0});
+        guard->mark = mark;
+    }
+    return sweeper_finish(&sweeper);
+}
+
+const char *guards_name(size_t which) {
+    const Guard *guard = guards.all;
+    for (; guard && which > 0; which--)
+        guard = guard->next;
+    return guard ? guard->name : "a buffer";
 }

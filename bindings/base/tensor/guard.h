@@ -1,4 +1,5 @@
-/* Guard bytes at both ends of an allocation, which show a write just outside it. */
+/* Guard bytes at both ends of an allocation, which show a write just outside it. A read there
+ * shows when they are changed and the result changes too. */
 #ifndef GPUBENCH_VERIFY_GUARD_H
 #define GPUBENCH_VERIFY_GUARD_H
 
@@ -23,5 +24,16 @@ void guard_remove(Guard *guard, bool inspect);
 
 /* Fails if any guard of this case has been written. The devices must be idle. */
 Status guards_inspect(void);
+
+/* How many buffers have guards. The two functions below number them from 0, newest first. */
+size_t guards_count(void);
+
+/* Inspects the guards, and then sets them to `byte`: all of them, or only one buffer's, with the
+ * others as they first were. */
+#define GUARDS_ALL SIZE_MAX
+#define GUARDS_NONE (SIZE_MAX - 1)
+Status guards_change(size_t which, unsigned char byte);
+
+const char *guards_name(size_t which);
 
 #endif

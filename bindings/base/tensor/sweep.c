@@ -8,7 +8,10 @@ static void rewrite(volatile unsigned *words, Bits count) {
 Swept sweep_on_host(SweepWords range, unsigned salt) {
     Swept found = {0};
     if (range.action == SWEEP_POISON) {
-        memset(range.words, POISON, range.count * sizeof *range.words);
+        for (Bits i = 0; range.keep && i < range.count; i++)
+            range.words[i] = (range.words[i] & range.keep[i]) | (range.mark & ~range.keep[i]);
+        if (!range.keep)
+            memset(range.words, (unsigned char)range.mark, range.count * sizeof *range.words);
         return found;
     }
     if (range.action == SWEEP_REWRITE)

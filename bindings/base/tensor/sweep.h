@@ -5,11 +5,21 @@
 
 #include "bindings/base/element_math.h"
 
-enum { POISON = 0xFF, SWEEP_MOST_RANGES = 16 };
+enum { SWEEP_MOST_RANGES = 16 };
+
+/* New memory is filled with the first poison. Repeated through an element of any type, the four
+ * bytes make a NaN or -1, a huge number, a huge negative one and a tiny one. So no code that reads
+ * poison gets the same answer from them all. */
+enum { POISON = 0xFF, POISON_HUGE = 0x7B, POISON_NEGATIVE = 0xF7, POISON_TINY = 0x01, POISONS = 4 };
+
+ELEMENT_FUNCTION unsigned char sweep_poison(unsigned turn) {
+    const unsigned char poisons[POISONS] = {POISON, POISON_HUGE, POISON_NEGATIVE, POISON_TINY};
+    return poisons[turn % POISONS];
+}
 
 typedef enum {
     SWEEP_READ,
-    SWEEP_POISON,  /* it reads nothing, and finds nothing */
+    SWEEP_POISON,  /* writes the mark, and finds nothing */
     SWEEP_REWRITE, /* writes each word back as it was, which leaves a cache as poisoning does */
 } SweepAction;
 
@@ -26,6 +36,7 @@ typedef struct {
     Bits count;
     SweepAction action;
     unsigned mark;
+    const unsigned *keep; /* optional: the bits that poisoning leaves as they are */
 } SweepWords;
 
 /* A CUDA kernel's argument. Tile t is the t-th share of every range. */

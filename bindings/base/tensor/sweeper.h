@@ -1,28 +1,9 @@
-/* Sweeps ranges of any size, alignment and place, with as few trips to a device as it can. */
-#ifndef GPUBENCH_VERIFY_SWEEPER_H
-#define GPUBENCH_VERIFY_SWEEPER_H
+/* Sweeps ranges of any size, alignment and place, with as few trips to a device as it can. The
+ * devices must be idle. */
+#ifndef GPUBENCH_SWEEPER_H
+#define GPUBENCH_SWEEPER_H
 
-#include "bindings/base/backend.h"
-
-/* Memory, and whose it is. `backend` is NULL for pageable host memory. */
-typedef struct {
-    const Backend *backend;
-    Memory memory;
-} Region;
-
-static inline Region region_part(Region region, size_t first, size_t bytes) {
-    region.memory.offset += first;
-    region.memory.bytes = bytes;
-    return region;
-}
-
-/* Where it lies. Regions of different spaces never overlap. */
-uintptr_t region_space(Region region);
-uintptr_t region_start(Region region);
-
-/* These need the devices idle, or their work on the current queue. */
-Status region_read(Region region, void *to);
-Status region_set(Region region, unsigned char byte);
+#include "bindings/base/tensor/tensor.h"
 
 /* Begin with all zeros. */
 typedef struct {
@@ -38,6 +19,17 @@ typedef struct {
  * words. Marked bytes are those of marked words, and those outside any whole word. */
 void sweeper_add(Sweeper *sweeper, Region region, SweepAction action, unsigned char mark,
                  Swept *into);
+
+/* Reads a tensor's elements, and not the gaps between them. */
+void sweeper_read(Sweeper *sweeper, const Tensor *tensor, unsigned char mark, Swept *into);
+
+/* Sets every byte to `mark`, but those whose byte in `keep` is 0xFF. `keep` is all zeros for none,
+ * or else is what region_allocate gave for this region on its own device. */
+void sweeper_poison(Sweeper *sweeper, Region region, unsigned char mark, Region keep);
+
 Status sweeper_finish(Sweeper *sweeper);
+
+/* One read, from start to finish. */
+Status sweep_tensor(const Tensor *tensor, unsigned char mark, Swept *found);
 
 #endif

@@ -7,8 +7,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { BLOCK = 256 };
-
 /* NVRTC compiles one program at a time. So only what most cases need is compiled ahead, in no more
  * time than the context takes to make, and the other kernels wait for their first use. */
 typedef struct {
@@ -20,6 +18,7 @@ typedef struct {
 static Unit common = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=1"};
 static Unit general = {.file = "bindings/cuda/device/builtin.cu", .define = "COMMON=0"};
 static Unit data = {.file = "bindings/cuda/device/data.cu"};
+static Unit compare = {.file = "bindings/cuda/device/compare.cu"};
 static Unit sweep = {.file = "bindings/cuda/device/sweep.cu"};
 static pthread_t compiler;
 static bool compiling;
@@ -30,12 +29,18 @@ static struct {
     CUfunction function;
     int resident; /* blocks on an SM */
 } kernels[BUILTINS] = {
-    {.name = "gpubench_idle", .unit = &common},  {.name = "gpubench_pause", .unit = &common},
-    {.name = "gpubench_flush", .unit = &common}, {.name = "gpubench_pin", .unit = &common},
-    {.name = "gpubench_fill", .unit = &common},  {.name = "gpubench_compare", .unit = &common},
-    {.name = "gpubench_fill", .unit = &general}, {.name = "gpubench_compare", .unit = &general},
-    {.name = "gpubench_normal", .unit = &data},  {.name = "gpubench_convert", .unit = &data},
-    {.name = "gpubench_sweep", .unit = &sweep},
+    [BUILTIN_IDLE] = {.name = "gpubench_idle", .unit = &common},
+    [BUILTIN_PAUSE] = {.name = "gpubench_pause", .unit = &common},
+    [BUILTIN_FLUSH] = {.name = "gpubench_flush", .unit = &common},
+    [BUILTIN_PIN] = {.name = "gpubench_pin", .unit = &common},
+    [BUILTIN_FILL_F32] = {.name = "gpubench_fill", .unit = &common},
+    [BUILTIN_FILL] = {.name = "gpubench_fill", .unit = &general},
+    [BUILTIN_NORMAL] = {.name = "gpubench_normal", .unit = &data},
+    [BUILTIN_ASSIGN] = {.name = "gpubench_assign", .unit = &data},
+    [BUILTIN_SCALES] = {.name = "gpubench_scales", .unit = &compare},
+    [BUILTIN_COMPARE_F32] = {.name = "gpubench_compare_f32", .unit = &compare},
+    [BUILTIN_COMPARE] = {.name = "gpubench_compare", .unit = &compare},
+    [BUILTIN_SWEEP] = {.name = "gpubench_sweep", .unit = &sweep},
 };
 
 static SourceFile embedded_source(const char *name) {
@@ -47,7 +52,9 @@ static SourceFile embedded_source(const char *name) {
 static Status compile(Unit *unit) {
     SourceFile headers[] = {embedded_source("bindings/base/element_math.h"),
                             embedded_source("bindings/base/element_data.h"),
-                            embedded_source("bindings/base/tensor/sweep.h")};
+                            embedded_source("bindings/base/tensor/comparison.h"),
+                            embedded_source("bindings/base/tensor/sweep.h"),
+                            embedded_source("bindings/base/tensor/walk.h")};
     Source source = {.file = embedded_source(unit->file),
                      .defines = {&unit->define, unit->define ? 1 : 0},
                      .headers = headers,
@@ -88,6 +95,7 @@ void builtins_close(void) {
     unload(&common);
     unload(&general);
     unload(&data);
+    unload(&compare);
     unload(&sweep);
     for (Builtin builtin = 0; builtin < BUILTINS; builtin++)
         kernels[builtin].function = NULL;
@@ -102,8 +110,8 @@ static Status load(Builtin builtin) {
         TRY(CU(ModuleLoadDataEx, &unit->module, unit->compiled->image, 0, NULL, NULL));
     CUfunction function;
     TRY(CU(ModuleGetFunction, &function, unit->module, kernels[builtin].name));
-    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &kernels[builtin].resident, function, BLOCK,
-           0));
+    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &kernels[builtin].resident, function,
+           BUILTIN_BLOCK, 0));
     kernels[builtin].function = function;
     return STATUS_OK;
 }
@@ -116,8 +124,9 @@ Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arg
     if (!kernels[builtin].function)
         TRY(load(builtin));
     size_t resident = (size_t)cuda_device.sm_count * (size_t)kernels[builtin].resident;
-    size_t needed = (items + BLOCK - 1) / BLOCK;
+    size_t needed = (items + BUILTIN_BLOCK - 1) / BUILTIN_BLOCK;
     unsigned grid = (unsigned)(needed < resident ? needed : resident);
     return CU(LaunchKernel, kernels[builtin].function, grid, 1, 1,
-              items < BLOCK ? (unsigned)items : BLOCK, 1, 1, 0, stream, arguments, NULL);
+              items < BUILTIN_BLOCK ? (unsigned)items : BUILTIN_BLOCK, 1, 1, 0, stream, arguments,
+              NULL);
 }

@@ -1,4 +1,4 @@
-// The kernels of the timer, and those behind fill and expect. With COMMON the last two know f32 alone.
+// The kernels of the timer, and the one behind fill, which with COMMON knows f32 alone.
 #include "bindings/base/element_math.h"
 
 #if COMMON
@@ -60,31 +60,4 @@ extern "C" __global__ void gpubench_fill(void *data, Bits count, Pattern pattern
 #pragma unroll 1
     for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride)
         element_store(pattern.element, data, i, pattern_at(&pattern, i));
-}
-
-// With all types it would take over 64 registers, and have too few warps to keep memory busy.
-extern "C" __global__ void
-#if !COMMON
-    __launch_bounds__(1024)
-#endif
-        gpubench_compare(const void *got, const void *wanted, Bits count, Comparison how,
-                         Mismatches *found) {
-    if (COMMON)
-        how.element = how.wanted_element = ELEMENT_F32;
-    Bits stride = (Bits)gridDim.x * blockDim.x, wrong = 0, first = 0;
-    Mismatches own = {0, 0, 0, 0};
-#pragma unroll 1
-    for (Bits i = (Bits)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += stride) {
-        if (!comparison_passes(&how, got, wanted, i, &own) && wrong++ == 0)
-            first = i;
-    }
-    if (wrong) {
-        atomicAdd(&found->count, wrong);
-        atomicMin(&found->first, first);
-    }
-    // Doubles that are not negative are in the order of their bits.
-    if (own.max_abs > found->max_abs)
-        atomicMax((Bits *)&found->max_abs, double_to_bits(own.max_abs));
-    if (own.max_rel > found->max_rel)
-        atomicMax((Bits *)&found->max_rel, double_to_bits(own.max_rel));
 }

@@ -3,6 +3,8 @@
 #include "bindings/cuda/device/builtin.h"
 #include "bindings/cuda/device/queue.h"
 
+enum { WARP = 32, MOST_COMPARING_BLOCKS = 1024 };
+
 Status memory_alloc(Place place, size_t bytes, Memory *memory) {
     *memory = (Memory){.place = place, .bytes = bytes};
     if (place == PLACE_PINNED) {
@@ -71,36 +73,44 @@ Status memory_fill(Memory to, const Pattern *pattern, Queue *queue) {
     return builtin_launch(kernel, count, stream, (void *[]){&data, &count, (void *)pattern});
 }
 
-Status memory_convert(Memory target, Element to, Memory source, Element from) {
+Status memory_assign(const ElementWalk *to, const ElementWalk *from, Bits count, Queue *queue) {
     CUstream stream = NULL;
-    CUdeviceptr output = memory_device_address(target), input = memory_device_address(source);
-    Bits count = target.bytes / element_size(to);
-    TRY(queue_enter(NULL, &stream));
-    return builtin_launch(BUILTIN_CONVERT, count, stream,
-                          (void *[]){&output, &input, &count, &to, &from});
+    TRY(queue_enter(queue, &stream));
+    return builtin_launch(BUILTIN_ASSIGN, count, stream,
+                          (void *[]){(void *)to, (void *)from, &count});
 }
 
-static Status compare_into(Memory result, Memory got, const Memory *wanted, const Comparison *how,
-                           Mismatches *found) {
+Status memory_scales(const Comparison *how) {
     CUstream stream = NULL;
-    CUdeviceptr left = memory_device_address(got),
-                right = wanted ? memory_device_address(*wanted) : 0;
-    CUdeviceptr answer = memory_device_address(result);
-    Bits count = got.bytes / element_size(how->element);
-    bool f32 = how->element == ELEMENT_F32 && (!wanted || how->wanted_element == ELEMENT_F32);
-    Memory on_host = {PLACE_HOST, found, 0, sizeof *found};
-    *found = (Mismatches){.count = 0, .first = ~0ULL};
-    TRY(memory_copy(result, on_host, NULL));
     TRY(queue_enter(NULL, &stream));
-    TRY(builtin_launch(f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, count, stream,
-                       (void *[]){&left, &right, &count, (void *)how, &answer}));
-    return memory_copy(on_host, result, NULL);
+    return builtin_launch(BUILTIN_SCALES, (how->rows + 1) * WARP, stream, (void *[]){(void *)how});
 }
 
-Status memory_compare(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found) {
-    Memory result;
-    TRY(memory_alloc(PLACE_DEVICE, sizeof *found, &result));
-    Status status = compare_into(result, got, wanted, how, found);
-    memory_free(result);
+/* The launch may have fewer blocks than there are parts, and the others then stay empty. */
+static Status compare_into(Memory parts, const Comparison *how, Mismatches *found) {
+    CUstream stream = NULL;
+    CUdeviceptr address = memory_device_address(parts);
+    Mismatches fetched[MOST_COMPARING_BLOCKS];
+    size_t blocks = parts.bytes / sizeof *fetched;
+    bool f32 = how->got.element == ELEMENT_F32 && how->wanted.element == ELEMENT_F32;
+    TRY(memory_set(parts, 0, NULL));
+    TRY(queue_enter(NULL, &stream));
+    TRY(builtin_launch(f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, blocks * BUILTIN_BLOCK, stream,
+                       (void *[]){(void *)how, &address}));
+    memset(fetched, 0, parts.bytes);
+    TRY(memory_copy((Memory){PLACE_HOST, fetched, 0, parts.bytes}, parts, NULL));
+    *found = (Mismatches){0};
+    for (size_t block = 0; block < blocks; block++)
+        mismatches_add(found, &fetched[block]);
+    return STATUS_OK;
+}
+
+Status memory_compare(const Comparison *how, Mismatches *found) {
+    size_t blocks = (how->count + BUILTIN_BLOCK - 1) / BUILTIN_BLOCK;
+    blocks = blocks < MOST_COMPARING_BLOCKS ? blocks : MOST_COMPARING_BLOCKS;
+    Memory parts;
+    TRY(memory_alloc(PLACE_DEVICE, blocks * sizeof *found, &parts));
+    Status status = compare_into(parts, how, found);
+    memory_free(parts);
     return status;
 }

@@ -16,7 +16,8 @@ Status memory_copy(Memory to, Memory from, Queue *queue);
 bool memory_latest_was_download(void);
 Status memory_set(Memory to, unsigned char byte, Queue *queue);
 Status memory_fill(Memory to, const Pattern *pattern, Queue *queue);
-Status memory_convert(Memory target, Element to, Memory source, Element from);
-Status memory_compare(Memory got, const Memory *wanted, const Comparison *how, Mismatches *found);
+Status memory_assign(const ElementWalk *to, const ElementWalk *from, Bits count, Queue *queue);
+Status memory_scales(const Comparison *how);
+Status memory_compare(const Comparison *how, Mismatches *found);
 
 #endif

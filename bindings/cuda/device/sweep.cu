@@ -18,7 +18,9 @@ static __device__ inline SweepShare sweep_share(SweepWords range, Bits start, un
 #pragma unroll
         for (unsigned k = 0; k < AT_ONCE; k++) {
             unsigned i = base + k * blockDim.x;
-            loaded[k] = i < count && range.action != SWEEP_POISON ? words[i] : ~0U;
+            loaded[k] = i < count && range.action != SWEEP_POISON ? words[i] : range.mark;
+            if (range.keep && i < count)
+                loaded[k] ^= (loaded[k] ^ words[i]) & range.keep[start + i];
         }
 #pragma unroll
         for (unsigned k = 0; k < AT_ONCE; k++) {

@@ -35,7 +35,7 @@ static _Noreturn void refuse(lua_State *L, const Conversion *c, const char *want
 static const Buffer *check_buffer(lua_State *L, const Conversion *c) {
     const Buffer *buffer = resource_test(L, c->value, &buffer_class);
     Element element = c->type->element;
-    if (element != ELEMENT_ANY && (!buffer || buffer->element != element))
+    if (element != ELEMENT_ANY && (!buffer || !element_serves_as(buffer->element, element)))
         refuse(L, c, lua_pushfstring(L, "a buffer of %s", element_name(element)));
     if (!buffer)
         refuse(L, c, "a buffer");
@@ -55,7 +55,7 @@ static Bits convert_buffer(lua_State *L, const Conversion *c) {
     const Pointer *pointer = resource_test(L, c->value, &pointer_class);
     if (pointer)
         return aligned(L, c, pointer->address);
-    return aligned(L, c, (uintptr_t)memory_address(check_buffer(L, c)->memory));
+    return aligned(L, c, (uintptr_t)memory_address(buffer_from_origin(check_buffer(L, c))));
 }
 
 /* The function itself reads and writes what a reference is to, so that is on the host. */

@@ -20,6 +20,7 @@ static Memory read_matrix(lua_State *L, const char *key, int64_t rows, int64_t c
     const Buffer *buffer = buffer_check(L, -1, key);
     if (!buffer_on_device(buffer) || buffer->resource.backend != &cuda_backend)
         raise_error(L, "%s must be in CUDA device memory", key);
+    buffer_require_c_order(L, buffer, "cublas.gemm");
     if (buffer->count / (size_t)batch < (size_t)(rows * columns))
         raise_error(L, "%s has %zu elements, too few for %lld of %lld by %lld", key, buffer->count,
                     (long long)batch, (long long)rows, (long long)columns);

@@ -12,7 +12,7 @@ typedef struct {
     size_t rank, element_size;
     cuuint64_t shape[MOST_DIMENSIONS], strides[MOST_DIMENSIONS]; /* bytes; [0] is dimension 1's */
     cuuint32_t box[MOST_DIMENSIONS], steps[MOST_DIMENSIONS];
-} Tensor;
+} TensorMap;
 
 static CUtensorMapDataType data_type(Element element) {
     switch (element) {
@@ -45,7 +45,7 @@ static bool read_list(lua_State *L, const char *key, size_t count, lua_Integer m
     return present;
 }
 
-static void read_strides(lua_State *L, const Buffer *buffer, Tensor *tensor) {
+static void read_strides(lua_State *L, const Buffer *buffer, TensorMap *tensor) {
     bool given = read_list(L, "strides", tensor->rank - 1, 1LL << 36, tensor->strides);
     double last = (double)tensor->shape[0] - 1, stride = 1;
     for (size_t i = 1; i < tensor->rank; i++) {
@@ -60,8 +60,8 @@ static void read_strides(lua_State *L, const Buffer *buffer, Tensor *tensor) {
                     buffer->count);
 }
 
-static Tensor read_tensor(lua_State *L, const Buffer *buffer) {
-    Tensor tensor = {.element_size = element_size(buffer->element)};
+static TensorMap read_tensor(lua_State *L, const Buffer *buffer) {
+    TensorMap tensor = {.element_size = element_size(buffer->element)};
     tensor.rank = option_push(L, 1, "shape") && lua_istable(L, -1) ? lua_rawlen(L, -1) : 0;
     lua_pop(L, 1);
     cuuint64_t box[MOST_DIMENSIONS] = {0}, steps[MOST_DIMENSIONS] = {1, 1, 1, 1, 1};
@@ -98,13 +98,14 @@ int cuda_tensor_map(lua_State *L) {
     keys_check(L, 1, known, "cuda.tensor_map");
     option_push(L, 1, "buffer");
     const Buffer *buffer = buffer_check(L, 2, "buffer");
+    buffer_require_c_order(L, buffer, "cuda.tensor_map");
     if (buffer->resource.backend != &cuda_backend)
         raise_error(L, "buffer must be in CUDA memory");
     if (cuda_device.cc < FIRST_CC)
         raise_status(
             L, status_unavailable("tensor maps need compute capability 9.0, and this card is %s",
                                   cuda_device.arch));
-    Tensor tensor = read_tensor(L, buffer);
+    TensorMap tensor = read_tensor(L, buffer);
     int swizzle = read_bytes_choice(L, "swizzle", 32),
         promotion = read_bytes_choice(L, "l2_promotion", 64);
     if (swizzle && tensor.box[0] * tensor.element_size > (size_t)GRANULE << swizzle)

@@ -48,8 +48,22 @@ static void set_guards(lua_State *L, Buffer *buffer, GuardRoom room) {
     lua_pop(L, 2);
 }
 
-Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
-                    size_t count) {
+/* Of the buffer on top of the stack. */
+static void note_allocation(lua_State *L) {
+    if (lua_getfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS) == LUA_TTABLE) {
+        lua_pushvalue(L, -2);
+        lua_createtable(L, 0, 2);
+        lua_pushinteger(L, ++allocations);
+        lua_setfield(L, -2, "order");
+        raise_push_where(L);
+        lua_setfield(L, -2, "place");
+        lua_rawset(L, -3);
+    }
+    lua_pop(L, 1);
+}
+
+static Buffer *push(lua_State *L, const Backend *backend, Place place, Element element,
+                    size_t count, bool is_watched) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, element_size(element), &bytes) || bytes > INT64_MAX)
         raise_error(L, "cannot allocate %zu elements of %s: the size is past 2^63 bytes", count,
@@ -61,7 +75,7 @@ Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element e
     }
     scope_relieve(L, false);
     Buffer *buffer = resource_new(L, &buffer_class, backend);
-    GuardRoom room = is_in_run ? (GuardRoom){0} : guard_room(place, bytes);
+    GuardRoom room = is_watched ? guard_room(place, bytes) : (GuardRoom){0};
     size_t guarded = room.before + bytes + room.after;
     Status status = storage_allocate(backend, place, guarded, &buffer->storage);
     if (status == STATUS_FAILED) {
@@ -76,7 +90,18 @@ Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element e
     open_as_owner(buffer, element, room);
     if (room.after > 0)
         set_guards(L, buffer, room);
+    if (is_watched)
+        note_allocation(L);
     return buffer;
+}
+
+Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
+                    size_t count) {
+    return push(L, backend, place, element, count, !is_in_run);
+}
+
+Buffer *buffer_push_unwatched(lua_State *L, const Backend *device, Element element, size_t count) {
+    return push(L, device, device ? PLACE_DEVICE : PLACE_HOST, element, count, false);
 }
 
 typedef struct {
@@ -84,6 +109,7 @@ typedef struct {
     Memory memory;
     Element element;
     const Shape *shape;
+    size_t count;
 } Loan;
 
 /* All of buffer_push_foreign that may raise while the memory is still the lender's. */
@@ -95,9 +121,12 @@ static int prepare_loan(lua_State *L) {
     int64_t bytes = element_size(loan->element);
     for (int axis = 0; axis < shape->rank; axis++) {
         if (shape->extents[axis] < 1 || __builtin_mul_overflow(bytes, shape->extents[axis], &bytes))
-            raise_error(L, "no buffer can have the shape %s", shape_text(L, shape));
+            raise_error(L, "no buffer can have the shape %s", shape_text(shape).text);
     }
-    loan->memory.bytes = (size_t)bytes;
+    size_t size = element_size(loan->element);
+    loan->count = (size_t)bytes / size;
+    loan->memory.bytes = shape_span(shape) * size;
+    loan->memory.handle = (void *)((uintptr_t)loan->memory.handle - shape_lead(shape) * size);
     if (loan->backend)
         devices_use(L, loan->backend);
     scope_relieve(L, false);
@@ -107,7 +136,7 @@ static int prepare_loan(lua_State *L) {
 
 Buffer *buffer_push_foreign(lua_State *L, const Backend *backend, Place place, void *address,
                             Element element, const Shape *shape, Lender lender) {
-    Loan loan = {backend, {.place = place, .handle = address}, element, shape};
+    Loan loan = {backend, {.place = place, .handle = address}, element, shape, 0};
     lua_pushcfunction(L, prepare_loan);
     lua_pushlightuserdata(L, &loan);
     if (lua_pcall(L, 1, 1, 0) != LUA_OK) {
@@ -118,6 +147,7 @@ Buffer *buffer_push_foreign(lua_State *L, const Backend *backend, Place place, v
     Buffer *buffer = lua_touserdata(L, -1);
     raise_unless_ok(L, storage_borrow(backend, loan.memory, lender, &buffer->storage));
     open_as_owner(buffer, element, (GuardRoom){0});
+    buffer->count = loan.count;
     buffer_set_shape(L, buffer, shape);
     return buffer;
 }
@@ -140,27 +170,12 @@ void buffer_forget_allocations(lua_State *L) {
     lua_setfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS);
 }
 
-/* Of the buffer on top of the stack. */
-static void note_allocation(lua_State *L) {
-    if (lua_getfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS) == LUA_TTABLE) {
-        lua_pushvalue(L, -2);
-        lua_createtable(L, 0, 2);
-        lua_pushinteger(L, ++allocations);
-        lua_setfield(L, -2, "order");
-        raise_push_where(L);
-        lua_setfield(L, -2, "place");
-        lua_rawset(L, -3);
-    }
-    lua_pop(L, 1);
-}
-
 int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
     Element element = element_check(L, 1);
     size_t count = (size_t)value_integer(L, 2, "the number of elements", 1, LUA_MAXINTEGER);
     Buffer *buffer = buffer_push(L, backend, place, element, count);
     if (is_in_run)
         return 1;
-    note_allocation(L);
     if (place == PLACE_DEVICE) {
         /* The wait keeps this from overwriting what another stream is about to put there. */
         raise_unless_ok(L, backend->memset(buffer->memory, POISON, NULL));
@@ -171,20 +186,32 @@ int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
     return 1;
 }
 
-void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element) {
+Buffer *buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element) {
     owner = lua_absindex(L, owner);
     const Resource *parent = lua_touserdata(L, owner);
     Buffer *buffer = resource_new(L, &buffer_class, parent->backend);
-    buffer->storage = parent->class == &buffer_class ? ((const Buffer *)parent)->storage : NULL;
+    if (parent->class == &buffer_class) {
+        const Buffer *whole = (const Buffer *)parent;
+        buffer->storage = whole->storage;
+        buffer->is_read_only = whole->is_read_only;
+        buffer->most_rtol = whole->most_rtol;
+    }
     buffer->memory = memory;
     buffer->element = element;
     buffer->count = memory.bytes / element_size(element);
     resource_need(L, -1, owner);
     resource_open(&buffer->resource);
+    return buffer;
+}
+
+void buffer_require_writable(lua_State *L, const Buffer *buffer) {
+    if (buffer->is_read_only)
+        raise_error(L, "this buffer is a read-only array; write to a copy of it");
 }
 
 static int view(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "view's self");
+    buffer_require_c_order(L, buffer, "view");
     lua_Integer size = (lua_Integer)buffer->count;
     lua_Integer first = value_integer(L, 2, "a view's first element", 0, size - 1);
     lua_Integer count = lua_isnoneornil(L, 3)
@@ -203,7 +230,7 @@ static int pointer(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "pointer's self");
     if (buffer_on_device(buffer) && !buffer->resource.backend->has_addresses)
         raise_error(L, "a %s buffer has no address", buffer->resource.backend->name);
-    pointer_push(L, (uintptr_t)memory_address(buffer->memory), buffer->memory.place, 1);
+    pointer_push(L, (uintptr_t)memory_address(buffer_from_origin(buffer)), buffer->memory.place, 1);
     return 1;
 }
 
@@ -216,8 +243,9 @@ static size_t check_position(lua_State *L, Buffer *buffer) {
     raise_unless_ok(L, resource_usable(&buffer->resource));
     if (buffer_on_device(buffer))
         raise_error(L, "only a host buffer can be indexed; use :download() or :fill()");
-    return (size_t)value_integer(L, 2, "an index of this buffer", 0,
-                                 (lua_Integer)buffer->count - 1);
+    size_t i =
+        (size_t)value_integer(L, 2, "an index of this buffer", 0, (lua_Integer)buffer->count - 1);
+    return buffer->shape ? shape_offset(buffer->shape, i) : i;
 }
 
 static int get(lua_State *L) {
@@ -227,6 +255,7 @@ static int get(lua_State *L) {
     }
     Buffer *buffer = lua_touserdata(L, 1);
     size_t i = check_position(L, buffer);
+    activity.looks++;
     element_push(L, buffer->element,
                  element_load(buffer->element, memory_address(buffer->memory), i));
     return 1;
@@ -235,6 +264,7 @@ static int get(lua_State *L) {
 static int set(lua_State *L) {
     Buffer *buffer = lua_touserdata(L, 1);
     size_t i = check_position(L, buffer);
+    buffer_require_writable(L, buffer);
     if (uploads_have(buffer->storage))
         buffer_settle(L, buffer, "a change to an upload's source");
     element_store(buffer->element, memory_address(buffer->memory), i,
@@ -256,7 +286,9 @@ static const luaL_Reg methods[] = {
     {"type", type},
     {"view", view},
     {"reshape", buffer_reshape},
+    {"permute", buffer_permute},
     {"shape", buffer_list_shape},
+    {"strides", buffer_list_strides},
     {"pointer", pointer},
     {"fill", buffer_fill},
     {"memset", buffer_memset},

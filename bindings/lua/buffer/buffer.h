@@ -6,23 +6,17 @@
 #include "bindings/lua/buffer/storage.h"
 #include "bindings/lua/scope.h"
 
-enum { SHAPE_MOST_AXES = 64 }; /* as in NumPy */
-
-/* In C order, without gaps. Rank 0 is one element. */
-typedef struct {
-    int rank;
-    int64_t extents[SHAPE_MOST_AXES];
-} Shape;
-
 typedef struct {
     Resource resource; /* its back end is NULL for pageable host memory */
-    Memory memory;
+    Memory memory;     /* as in a Tensor, so with any gaps between the elements */
     Element element;
     size_t count;
-    Shape *shape;     /* NULL for a flat one; buffer_shape reads either */
-    Storage *storage; /* NULL for a module's global */
-    Guard *guard;     /* NULL for none */
-    bool owns_memory; /* holds its storage: false for a view, or a module's global */
+    Shape *shape;      /* NULL for a flat one; buffer_shape reads either */
+    Storage *storage;  /* NULL for a module's global */
+    Guard *guard;      /* NULL for none */
+    bool owns_memory;  /* holds its storage: false for a view, or a module's global */
+    bool is_read_only; /* as foreign code may say of its own */
+    double most_rtol;  /* of a function's result: see compare_require_precision */
 } Buffer;
 
 extern const ResourceClass buffer_class;
@@ -39,6 +33,25 @@ static inline Region buffer_region(const Buffer *buffer) {
     return (Region){buffer->resource.backend, buffer->memory};
 }
 
+static inline bool buffer_is_strided(const Buffer *buffer) {
+    return buffer->shape && buffer->shape->is_strided;
+}
+
+Tensor buffer_tensor(const Buffer *buffer);
+
+/* Its memory from the element at coordinates 0, which is what code that takes strides expects. */
+Memory buffer_from_origin(const Buffer *buffer);
+
+/* Raises if it is strided. `call` names what needs C order. */
+void buffer_require_c_order(lua_State *L, const Buffer *buffer, const char *call);
+
+/* The stack's place of the same elements in C order: `index`, or that of a copy which it pushes. */
+int buffer_in_c_order(lua_State *L, int index);
+
+/* Raises if it is read-only. */
+void buffer_require_writable(lua_State *L, const Buffer *buffer);
+
+/* Of one in C order. */
 static inline Memory buffer_slice(const Buffer *buffer, size_t first, size_t count) {
     size_t size = element_size(buffer->element);
     Memory slice = buffer->memory;
@@ -51,13 +64,18 @@ static inline Memory buffer_slice(const Buffer *buffer, size_t first, size_t cou
 Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
                     size_t count);
 
+/* The same for the runner's own use, on that device or the host. It has no guards, and is not among
+ * the case's allocations. */
+Buffer *buffer_push_unwatched(lua_State *L, const Backend *device, Element element, size_t count);
+
 /* The same from a script's (type, count) at 1 and 2. It starts as 0xFF bytes, except in `run`. */
 int buffer_alloc(lua_State *L, const Backend *backend, Place place);
 
 /* Pushes a buffer over memory that the resource at `owner` holds. */
-void buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element);
+Buffer *buffer_push_borrowed(lua_State *L, int owner, Memory memory, Element element);
 
-/* Pushes a buffer over elements that foreign code owns, at `address` in `place`. `backend` is NULL
+/* Pushes a buffer over elements that foreign code owns, at `address` in `place`: that of the
+ * element at coordinates 0. `backend` is NULL
  * for PLACE_HOST. The lender's release, unless NULL, is called exactly once, even if this raises:
  * when the buffer is freed or its case ends, and every hold has gone. storage.h tells on which
  * thread. A shape without elements is an error. */
@@ -74,17 +92,17 @@ Shape buffer_shape(const Buffer *buffer);
 /* The shape must have the buffer's number of elements. NULL changes nothing. */
 void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
 
+/* Gives it the other's extents, if that has a shape, in C order. */
+void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other);
+
 /* The list of dimensions at `index`, which must make `count` elements. */
 Shape shape_check(lua_State *L, int index, size_t count);
-
-/* Pushes the shape as Python writes a tuple. */
-const char *shape_text(lua_State *L, const Shape *shape);
 
 /* Allocation inside `run` is being measured, and so gets neither poison nor guards. */
 void buffer_set_in_run(bool in_run);
 
-/* Starts the case's table of what buffer_alloc has poisoned, from buffer to { order, place }. Its
- * keys are weak, and it is in Lua's registry under this name. */
+/* Starts the case's table of what has been allocated outside `run`, from buffer to { order, place
+ * }. Its keys are weak, and it is in Lua's registry under this name. */
 #define BUFFER_ALLOCATIONS "gpubench.allocations"
 void buffer_forget_allocations(lua_State *L);
 
@@ -95,7 +113,14 @@ void buffer_set_dry(bool dry);
 /* Waits until the host may use the buffer's contents. `call` names the binding that asks. */
 void buffer_settle(lua_State *L, const Buffer *buffer, const char *call);
 
-/* Copies elements to pageable memory, once the buffer is settled. */
+/* Sets each element to the nearest value to the other's, whatever their types and strides. Only
+ * within a device that can is it asynchronous. */
+void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *queue);
+
+/* Fills all of its memory, on the current queue. */
+void buffer_fill_with(lua_State *L, Buffer *buffer, const Pattern *pattern);
+
+/* Copies elements of one in C order to pageable memory, once it is settled. */
 Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to);
 
 /* The methods that live in other files. */
@@ -106,7 +131,9 @@ int buffer_download(lua_State *L);
 int buffer_convert(lua_State *L);
 int buffer_save(lua_State *L);
 int buffer_reshape(lua_State *L);
+int buffer_permute(lua_State *L);
 int buffer_list_shape(lua_State *L);
+int buffer_list_strides(lua_State *L);
 
 /* Starts the sequence of random fills again, as a case begins. */
 void buffer_seed_fills(Bits seed);

@@ -1,9 +1,27 @@
-/* expect(buffer, number | buffer | function, tolerances): the check of a result. */
+/* expect(got, want, options): raises an error unless every element is close enough. */
 #ifndef GPUBENCH_EXPECT_H
 #define GPUBENCH_EXPECT_H
 
+#include "bindings/base/tensor/compare.h"
+
 #include <lua.h>
 
-int expect_buffer(lua_State *L);
+int expect_values(lua_State *L);
+
+/* The keys rtol and atol of the table at `index`. */
+Tolerance expect_read_tolerance(lua_State *L, int index);
+
+/* Pushes a host buffer of one element that holds the number or boolean at `index`. A float is f32
+ * if that can hold it, as it then most likely came from one. */
+void expect_push_scalar(lua_State *L, int index);
+
+/* Is told of each comparison, right or wrong. `wanted` is not to be used. */
+typedef struct {
+    void (*tell)(void *context, const Expectation *expected, const Outcome *outcome);
+    void *context;
+} ExpectListener;
+
+/* All zeros for none. */
+void expect_listen(ExpectListener listener);
 
 #endif

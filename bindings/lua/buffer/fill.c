@@ -1,10 +1,10 @@
 /* buffer:fill: a number, "iota", "random", "normal" or a function of the index. */
 #include "bindings/base/element_data.h"
 #include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/stream.h"
-#include "bindings/lua/verify/refill.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
 
@@ -14,7 +14,6 @@ static Bits run_seed, fills_made;
 void buffer_seed_fills(Bits seed) {
     run_seed = seed;
     fills_made = 0;
-    refills_forget();
     storage_sweep();
 }
 
@@ -96,7 +95,7 @@ static Pattern read_pattern(lua_State *L, Element element, int options) {
         read_normal(L, options, &pattern);
     else if (strcmp(name, "iota") == 0)
         pattern.kind = PATTERN_IOTA;
-    else if (lua_type(L, 2) == LUA_TNUMBER)
+    else if (lua_type(L, 2) == LUA_TNUMBER || (lua_isboolean(L, 2) && element == ELEMENT_BOOL))
         pattern.base = element_check_value(L, 2, element);
     else if (!lua_isfunction(L, 2))
         raise_error(L,
@@ -121,9 +120,10 @@ static Bits compute(const Pattern *pattern, size_t i) {
     return pattern->kind == PATTERN_NORMAL ? normal_at(pattern, i) : pattern_at(pattern, i);
 }
 
+/* Without a pattern, by the function at 2. */
 static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
     Element element = buffer->element;
-    bool by_function = lua_isfunction(L, 2);
+    bool by_function = !pattern;
     size_t room = buffer->memory.bytes < CHUNK_BYTES ? buffer->memory.bytes : CHUNK_BYTES;
     size_t most = room / element_size(element);
     buffer_settle(L, buffer, "a fill made on the host");
@@ -148,6 +148,35 @@ static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Q
     }
 }
 
+static void fill_memory(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
+    const Backend *backend = buffer->resource.backend;
+    if (!buffer_on_device(buffer) || !backend->fill || !pattern) {
+        fill_on_host(L, buffer, pattern, queue);
+        return;
+    }
+    activity_enqueue(backend, queue, WORK_KERNEL);
+    raise_unless_ok(L, backend->fill(buffer->memory, pattern, queue));
+}
+
+void buffer_fill_with(lua_State *L, Buffer *buffer, const Pattern *pattern) {
+    fill_memory(L, buffer, pattern, NULL);
+}
+
+/* Where the order of the elements matters, or there are gaps, a strided buffer takes a copy. */
+static void fill_elements(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
+    Tensor tensor = buffer_tensor(buffer);
+    bool is_ordered = !pattern || pattern->kind == PATTERN_IOTA;
+    if (!tensor.shape.is_strided || (!is_ordered && tensor_is_dense(&tensor))) {
+        fill_memory(L, buffer, pattern, queue);
+        return;
+    }
+    Buffer *copy =
+        buffer_push_unwatched(L, region_device(tensor.region), buffer->element, buffer->count);
+    fill_memory(L, copy, pattern, queue);
+    raise_unless_ok(L, resource_usable(&buffer->resource));
+    buffer_assign(L, buffer, copy, queue ? stream_optional(L, 4, buffer->resource.backend) : NULL);
+}
+
 int buffer_fill(lua_State *L) {
     Buffer *buffer = buffer_check(L, 1, "fill's self");
     const Backend *backend = buffer->resource.backend;
@@ -164,14 +193,13 @@ int buffer_fill(lua_State *L) {
     if (!takes_options && lua_next(L, 3))
         raise_error(L, "only fill \"random\" and fill \"normal\" take options");
     Queue *queue = stream_optional(L, 4, backend);
-    if (buffer_on_device(buffer) && backend->fill && !lua_isfunction(L, 2)) {
-        activity_keep(L, 1);
-        activity_enqueue(backend, queue, WORK_KERNEL);
-        raise_unless_ok(L, backend->fill(buffer->memory, &pattern, queue));
-    } else {
-        fill_on_host(L, buffer, &pattern, queue);
-    }
-    refills_note(buffer_region(buffer), &pattern);
+    buffer_require_writable(L, buffer);
+    activity_keep(L, 1);
+    fill_elements(L, buffer, lua_isfunction(L, 2) ? NULL : &pattern, queue);
     lua_settop(L, 1);
+    lua_pushvalue(L, 1);
+    if (takes_options)
+        lua_pushlstring(L, (const char *)&pattern, sizeof pattern);
+    watch_tell(L, takes_options ? "draw" : "write", takes_options ? 2 : 1);
     return 1;
 }

@@ -30,12 +30,13 @@ static const char *push_description(lua_State *L, const Buffer *buffer) {
     bool opaque = element == ELEMENT_BF16 || element == ELEMENT_F8E4M3 || element == ELEMENT_F8E5M2;
     int size = (int)element_size(element);
     int kind = opaque                       ? 'V'
+               : element == ELEMENT_BOOL    ? 'b'
                : element_is_float(element)  ? 'f'
                : element_is_signed(element) ? 'i'
                                             : 'u';
     Shape shape = buffer_shape(buffer);
     return lua_pushfstring(L, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': %s, }%s%s",
-                           opaque || size == 1 ? '|' : '<', kind, size, shape_text(L, &shape),
+                           opaque || size == 1 ? '|' : '<', kind, size, shape_text(&shape).text,
                            opaque ? " # gpubench: " : "", opaque ? element_name(element) : "");
 }
 
@@ -84,6 +85,7 @@ int buffer_save(lua_State *L) {
     if (!is_trusted)
         raise_error(L, "save writes a file, which needs --trust");
     buffer_settle(L, buffer, "save");
+    buffer = lua_touserdata(L, buffer_in_c_order(L, 1));
     Status status = is_dry ? replacement_check(path) : save(L, buffer, path);
     if (status != STATUS_OK) {
         status_set("cannot save %s: %s", path, status_message());

@@ -1,4 +1,4 @@
-/* A buffer's shape, and the methods reshape and shape. */
+/* A buffer's shape and strides, and the methods that give or change them. */
 #include "bindings/lua/buffer/buffer.h"
 
 #include <stdlib.h>
@@ -6,7 +6,25 @@
 enum { INFERRED = -1 };
 
 Shape buffer_shape(const Buffer *buffer) {
-    return buffer->shape ? *buffer->shape : (Shape){1, {(int64_t)buffer->count}};
+    return buffer->shape ? *buffer->shape : (Shape){.rank = 1, .extents = {(int64_t)buffer->count}};
+}
+
+Tensor buffer_tensor(const Buffer *buffer) {
+    return (Tensor){buffer_region(buffer), buffer->element, buffer->count, buffer->shape != NULL,
+                    buffer_shape(buffer)};
+}
+
+Memory buffer_from_origin(const Buffer *buffer) {
+    size_t lead = buffer->shape ? shape_lead(buffer->shape) * element_size(buffer->element) : 0;
+    return region_part(buffer_region(buffer), lead, buffer->memory.bytes - lead).memory;
+}
+
+void buffer_require_c_order(lua_State *L, const Buffer *buffer, const char *call) {
+    if (buffer_is_strided(buffer))
+        raise_error(L,
+                    "%s needs a buffer in C order, and this one has other strides; "
+                    ":convert with its own type makes such a copy",
+                    call);
 }
 
 void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape) {
@@ -17,6 +35,12 @@ void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape) {
     if (!buffer->shape)
         raise_status(L, status_no_memory());
     *buffer->shape = *shape;
+}
+
+void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other) {
+    buffer_set_shape(L, buffer, other->shape);
+    if (buffer->shape)
+        buffer->shape->is_strided = false;
 }
 
 static int64_t check_extent(lua_State *L, int index) {
@@ -38,19 +62,6 @@ static Shape read_extents(lua_State *L, int list) {
     return shape;
 }
 
-const char *shape_text(lua_State *L, const Shape *shape) {
-    luaL_Buffer text;
-    luaL_buffinit(L, &text);
-    luaL_addchar(&text, '(');
-    for (int axis = 0; axis < shape->rank; axis++) {
-        lua_pushfstring(L, axis ? ", %I" : "%I", (lua_Integer)shape->extents[axis]);
-        luaL_addvalue(&text);
-    }
-    luaL_addstring(&text, shape->rank == 1 ? ",)" : ")");
-    luaL_pushresult(&text);
-    return lua_tostring(L, -1);
-}
-
 /* Works out the dimension that is -1, and raises unless the shape has `count` elements. */
 static void fit(lua_State *L, Shape *shape, size_t count) {
     int64_t *inferred = NULL;
@@ -68,7 +79,7 @@ static void fit(lua_State *L, Shape *shape, size_t count) {
         }
     }
     if (!divides || (!inferred && left != 1))
-        raise_error(L, "cannot reshape %zu elements to %s", count, shape_text(L, shape));
+        raise_error(L, "cannot reshape %zu elements to %s", count, shape_text(shape).text);
     if (inferred)
         *inferred = (int64_t)left;
 }
@@ -91,21 +102,55 @@ static void pack_extents(lua_State *L) {
 
 int buffer_reshape(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "reshape's self");
+    buffer_require_c_order(L, buffer, "reshape");
     bool is_listed = lua_gettop(L) == 2 && lua_istable(L, 2);
     if (!is_listed)
         pack_extents(L);
     Shape shape = shape_check(L, -1, buffer->count);
-    buffer_push_borrowed(L, 1, buffer->memory, buffer->element);
-    buffer_set_shape(L, lua_touserdata(L, -1), &shape);
+    buffer_set_shape(L, buffer_push_borrowed(L, 1, buffer->memory, buffer->element), &shape);
+    return 1;
+}
+
+int buffer_permute(lua_State *L) {
+    const Buffer *buffer = buffer_check(L, 1, "permute's self");
+    Shape old = buffer_shape(buffer), shape = {.rank = old.rank};
+    bool is_listed = lua_gettop(L) == 2 && lua_istable(L, 2), taken[SHAPE_MOST_AXES] = {0};
+    int given = is_listed ? (int)lua_rawlen(L, 2) : lua_gettop(L) - 1;
+    if (given != old.rank)
+        raise_error(L, "permute needs each of the %d axes of the shape %s, and was given %d",
+                    old.rank, shape_text(&old).text, given);
+    int64_t strides[SHAPE_MOST_AXES];
+    for (int axis = 0; axis < old.rank; axis++) {
+        is_listed ? (void)lua_rawgeti(L, 2, axis + 1) : lua_pushvalue(L, axis + 2);
+        int from = (int)value_integer(L, -1, "an axis", 0, old.rank - 1);
+        lua_pop(L, 1);
+        if (taken[from])
+            raise_error(L, "permute was given the axis %d twice", from);
+        taken[from] = true;
+        shape.extents[axis] = old.extents[from];
+        strides[axis] = shape_stride(&old, from);
+    }
+    raise_unless_ok(L, shape_set_strides(&shape, strides));
+    Buffer *view = buffer_push_borrowed(L, 1, buffer->memory, buffer->element);
+    view->count = buffer->count;
+    buffer_set_shape(L, view, &shape);
+    return 1;
+}
+
+static int push_list(lua_State *L, const Buffer *buffer, bool of_strides) {
+    Shape shape = buffer_shape(buffer);
+    lua_createtable(L, shape.rank, 0);
+    for (int axis = 0; axis < shape.rank; axis++) {
+        lua_pushinteger(L, of_strides ? shape_stride(&shape, axis) : shape.extents[axis]);
+        lua_rawseti(L, -2, axis + 1);
+    }
     return 1;
 }
 
 int buffer_list_shape(lua_State *L) {
-    Shape shape = buffer_shape(buffer_check(L, 1, "shape's self"));
-    lua_createtable(L, shape.rank, 0);
-    for (int axis = 0; axis < shape.rank; axis++) {
-        lua_pushinteger(L, shape.extents[axis]);
-        lua_rawseti(L, -2, axis + 1);
-    }
-    return 1;
+    return push_list(L, buffer_check(L, 1, "shape's self"), false);
+}
+
+int buffer_list_strides(lua_State *L) {
+    return push_list(L, buffer_check(L, 1, "strides' self"), true);
 }

@@ -86,6 +86,10 @@ Memory storage_memory(const Storage *storage) {
     return storage->memory;
 }
 
+Lender storage_lender(const Storage *storage) {
+    return storage->lender;
+}
+
 void storage_hold(Storage *storage) {
     atomic_fetch_add(&storage->holds, 1);
 }

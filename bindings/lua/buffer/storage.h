@@ -21,6 +21,9 @@ Status storage_borrow(const Backend *backend, Memory memory, Lender lender, Stor
 /* All of it. A buffer with guards is the part between them. */
 Memory storage_memory(const Storage *storage);
 
+/* Without a function for memory that is our own. */
+Lender storage_lender(const Storage *storage);
+
 /* Any thread may call these two, at any time, and neither waits for a device. When the last hold
  * goes, pageable memory is released at once, and a back end's at the next storage_sweep. */
 void storage_hold(Storage *storage);

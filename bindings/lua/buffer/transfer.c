@@ -1,6 +1,7 @@
 /* The buffer methods that move bytes: copy_from, download and memset. */
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/uploads.h"
+#include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/stream.h"
@@ -14,15 +15,41 @@ void buffer_settle(lua_State *L, const Buffer *buffer, const char *call) {
 }
 
 Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to) {
-    Memory from = buffer_slice(buffer, first, count);
-    if (buffer_on_device(buffer))
-        return buffer->resource.backend->copy((Memory){PLACE_HOST, to, 0, from.bytes}, from, NULL);
-    memcpy(to, memory_address(from), from.bytes);
-    return STATUS_OK;
+    Region from = {buffer->resource.backend, buffer_slice(buffer, first, count)};
+    return region_copy(region_on_host(to, from.memory.bytes), from);
+}
+
+void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *queue) {
+    Tensor target = buffer_tensor(to), source = buffer_tensor(from);
+    const Backend *device = region_device(target.region);
+    if (device && device->assign && device == region_device(source.region)) {
+        ElementWalk target_walk = tensor_walk(&target), source_walk = tensor_walk(&source);
+        activity_enqueue(device, queue, WORK_KERNEL);
+        raise_unless_ok(L, device->assign(&target_walk, &source_walk, to->count, queue));
+        return;
+    }
+    buffer_settle(L, to, "a copy through the host");
+    buffer_settle(L, from, "a copy through the host");
+    device = device ? device : region_device(source.region);
+    if (device)
+        activity_enqueue(device, NULL, WORK_HOST_COPY);
+    raise_unless_ok(L, tensor_assign(&target, &source));
+}
+
+int buffer_in_c_order(lua_State *L, int index) {
+    const Buffer *buffer = lua_touserdata(L, index);
+    if (!buffer_is_strided(buffer))
+        return index;
+    Buffer *copy = buffer_push_unwatched(L, region_device(buffer_region(buffer)), buffer->element,
+                                         buffer->count);
+    buffer_take_shape(L, copy, buffer);
+    buffer_assign(L, copy, buffer, NULL);
+    return lua_gettop(L);
 }
 
 static void check_alike(lua_State *L, const Buffer *to, const Buffer *from, const char *call) {
-    if (to->element != from->element || to->count != from->count)
+    buffer_require_writable(L, to);
+    if (!element_serves_as(from->element, to->element) || to->count != from->count)
         raise_error(
             L, "%s needs the same type and length: the source has %zu %s, the target %zu %s", call,
             from->count, element_name(from->element), to->count, element_name(to->element));
@@ -37,6 +64,13 @@ static Memory seen_by(const Backend *backend, const Buffer *buffer) {
 }
 
 static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream) {
+    if (buffer_is_strided(to) || buffer_is_strided(from)) {
+        if (regions_overlap(buffer_region(to), buffer_region(from)))
+            raise_error(L, "the source and the target of a copy overlap");
+        const Buffer *on_device = buffer_on_device(to) ? to : from;
+        buffer_assign(L, to, from, stream_optional(L, stream, on_device->resource.backend));
+        return;
+    }
     if (!buffer_on_device(to) && !buffer_on_device(from)) {
         buffer_settle(L, to->resource.backend || uploads_have(to->storage) ? to : from,
                       "a copy between host buffers");
@@ -73,6 +107,8 @@ int buffer_copy_from(lua_State *L) {
     activity_keep(L, 2);
     copy(L, to, from, 3);
     lua_settop(L, 1);
+    lua_pushvalue(L, 1);
+    watch_tell(L, "write", 1);
     return 1;
 }
 
@@ -81,7 +117,7 @@ int buffer_download(lua_State *L) {
     lua_settop(L, 2);
     if (lua_isnil(L, 2)) {
         Buffer *made = buffer_push(L, NULL, PLACE_HOST, from->element, from->count);
-        buffer_set_shape(L, made, from->shape);
+        buffer_take_shape(L, made, from);
         lua_replace(L, 2);
     }
     const Buffer *to = buffer_check(L, 2, "download's target");
@@ -98,6 +134,10 @@ int buffer_download(lua_State *L) {
 int buffer_memset(lua_State *L) {
     const Buffer *buffer = buffer_check(L, 1, "memset's self");
     unsigned char byte = (unsigned char)value_integer(L, 2, "memset's byte", 0, 255);
+    Tensor tensor = buffer_tensor(buffer);
+    buffer_require_writable(L, buffer);
+    if (!tensor_is_dense(&tensor))
+        raise_error(L, "memset would also set the gaps between this buffer's elements; use fill");
     if (buffer_on_device(buffer)) {
         const Backend *backend = buffer->resource.backend;
         Queue *queue = stream_optional(L, 3, backend);
@@ -109,5 +149,7 @@ int buffer_memset(lua_State *L) {
         memset(memory_address(buffer->memory), byte, buffer->memory.bytes);
     }
     lua_settop(L, 1);
+    lua_pushvalue(L, 1);
+    watch_tell(L, "write", 1);
     return 1;
 }

@@ -1,8 +1,11 @@
 #include "bindings/lua/foreign/foreign.h"
 
+#include "bindings/base/tensor/compare.h"
 #include "bindings/lua/apis.h"
 #include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/devices.h"
+#include "bindings/lua/element.h"
 #include "bindings/lua/kernel/launch.h"
 #include "bindings/lua/keys.h"
 
@@ -24,6 +27,7 @@ typedef struct {
     void *block;
     Queue *queue;
     bool uses_host, has_result;
+    double most_rtol; /* see compare_require_precision */
 } Bound;
 
 static const ResourceClass function_class, bound_class;
@@ -87,6 +91,11 @@ void *foreign_push_function(lua_State *L, int owner, const ForeignOperations *op
     return function->block;
 }
 
+void *foreign_test_function(lua_State *L, int index, void (*release)(void *function)) {
+    const Function *function = resource_test(L, index, &function_class);
+    return function && function->operations->release_function == release ? function->block : NULL;
+}
+
 const Stream *foreign_test_stream(lua_State *L, int index) {
     const Stream *stream = resource_test(L, index, NULL);
     return stream && strcmp(stream->resource.class->name, STREAM_CLASS_NAME) == 0 ? stream : NULL;
@@ -124,13 +133,53 @@ static Status call(Resource *resource, Queue *queue) {
     return STATUS_OK;
 }
 
+/* Of the buffers in the value on top of the stack. */
+static void limit_precision(lua_State *L, double most_rtol) {
+    Buffer *buffer = resource_test(L, -1, &buffer_class);
+    if (buffer)
+        buffer->most_rtol = most_rtol;
+    if (!lua_istable(L, -1))
+        return;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
+        limit_precision(L, most_rtol);
+}
+
+void foreign_allow(lua_State *L, int index, Element element) {
+    Bound *bound = resource_check(L, index, &bound_class, "a bound function");
+    bound->most_rtol = fmax(bound->most_rtol, compare_rtol(element));
+}
+
+bool foreign_is_bound(lua_State *L, int index) {
+    return resource_test(L, index, &bound_class) != NULL;
+}
+
+/* The table of its needs has the replacement, under this address. */
+static const char replacement;
+
+void foreign_replace_result(lua_State *L, int index) {
+    resource_check(L, index, &bound_class, "a bound function");
+    lua_getiuservalue(L, index, 1);
+    lua_insert(L, -2);
+    lua_rawsetp(L, -2, &replacement);
+    lua_pop(L, 1);
+}
+
+static void push_result(lua_State *L, int self) {
+    const Bound *bound = lua_touserdata(L, self);
+    const Function *function = bound->function;
+    function->operations->push_result(L, function->block, bound->block, self);
+    limit_precision(L, bound->most_rtol);
+}
+
 static int bound_result(lua_State *L) {
     const Bound *bound = resource_check(L, 1, &bound_class, "result's self");
-    const Function *function = bound->function;
     if (!bound->has_result)
-        raise_error(L, "%s has no result, as no call of it has returned", function->name);
-    lua_settop(L, 1);
-    function->operations->push_result(L, function->block, bound->block, 1);
+        raise_error(L, "%s has no result, as no call of it has returned", bound->function->name);
+    activity.looks++;
+    lua_getiuservalue(L, 1, 1);
+    if (lua_rawgetp(L, -1, &replacement) == LUA_TNIL)
+        push_result(L, 1);
     return 1;
 }
 
@@ -144,6 +193,8 @@ static void need_resources(lua_State *L, Bound *bound, int depth) {
         raise_unless_ok(L, resource_usable(resource));
         resource_need(L, BOUND, -1);
         bound->uses_host |= buffer && buffer->memory.place == PLACE_PINNED;
+        if (buffer)
+            foreign_allow(L, BOUND, buffer->element);
     }
     if (!lua_istable(L, -1))
         return;
@@ -155,7 +206,7 @@ static void need_resources(lua_State *L, Bound *bound, int depth) {
 }
 
 static void read_options(lua_State *L) {
-    static const char *const known[] = {"args", "stream", NULL};
+    static const char *const known[] = {"args", "stream", "returns", NULL};
     lua_settop(L, OPTIONS);
     if (lua_isnil(L, OPTIONS)) {
         lua_newtable(L);
@@ -178,6 +229,8 @@ static int function_bind(lua_State *L) {
         bound->queue = stream_optional(L, -1, bound->resource.backend);
         resource_need(L, BOUND, -1);
     }
+    foreign_allow(L, BOUND,
+                  option_push(L, OPTIONS, "returns") ? element_check(L, -1) : ELEMENT_F64);
     if (!option_push(L, OPTIONS, "args"))
         lua_newtable(L);
     if (!lua_istable(L, -1))
@@ -191,10 +244,14 @@ static int function_bind(lua_State *L) {
 static int function_call(lua_State *L) {
     resource_check(L, FUNCTION, &function_class, "call's self");
     function_bind(L);
-    lua_replace(L, 1);
-    lua_settop(L, 1);
-    launch_call(L);
-    return bound_result(L);
+    activity_keep(L, BOUND);
+    raise_unless_ok(L, call(lua_touserdata(L, BOUND), NULL));
+    push_result(L, BOUND);
+    lua_pushvalue(L, -1);
+    lua_pushvalue(L, FUNCTION);
+    lua_pushvalue(L, OPTIONS);
+    watch_tell(L, "call", 3);
+    return 1;
 }
 
 /* ---- The classes ---- */

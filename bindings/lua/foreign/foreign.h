@@ -41,6 +41,18 @@ void *foreign_push_function(lua_State *L, int owner, const ForeignOperations *op
  * function at `self`. */
 void foreign_keep(lua_State *L, int self);
 
+/* The block of the function at `index`, if `release` is its release_function, which tells its
+ * language; NULL for any other value. */
+void *foreign_test_function(lua_State *L, int index, void (*release)(void *function));
+
+bool foreign_is_bound(lua_State *L, int index);
+
+/* Lets the bound function at `index` return floats as coarse as that type. */
+void foreign_allow(lua_State *L, int index, Element element);
+
+/* Pops a value, which that bound function's `result` gives from now on; nil undoes that. */
+void foreign_replace_result(lua_State *L, int index);
+
 /* The stream at `index`, or NULL for any other value. */
 const Stream *foreign_test_stream(lua_State *L, int index);
 

@@ -40,9 +40,9 @@ static void convert_buffer(lua_State *L, const Conversion *c) {
     if (pointer && c->kernel->resource.backend->has_addresses) {
         check_reachable(L, c, &pointer->resource, pointer->place);
         c->argument->memory = (Memory){pointer->place, (void *)(uintptr_t)pointer->address, 0, 0};
-    } else if (buffer && (!typed || buffer->element == parameter->element)) {
+    } else if (buffer && (!typed || element_serves_as(buffer->element, parameter->element))) {
         check_reachable(L, c, &buffer->resource, buffer->memory.place);
-        c->argument->memory = buffer->memory;
+        c->argument->memory = buffer_from_origin(buffer);
     } else {
         refuse(L, c,
                typed ? lua_pushfstring(L, "a buffer of %s", element_name(parameter->element))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 import sys
 from typing import Any, NamedTuple
 
@@ -20,8 +21,9 @@ TYPES = {
     "bf16": (BFLOAT, 16),
     "f8e4m3": (FLOAT8_E4M3FN, 8),
     "f8e5m2": (FLOAT8_E5M2, 8),
+    "bool": (BOOL, 8),
 }
-TYPE_NAMES = {pair: name for name, pair in TYPES.items()} | {(BOOL, 8): "u8"}
+TYPE_NAMES = {pair: name for name, pair in TYPES.items()}
 
 NUMPY_KINDS = {"i": INT, "u": UINT, "f": FLOAT, "c": COMPLEX, "b": BOOL}
 # NumPy has these only from the package ml_dtypes.
@@ -29,18 +31,32 @@ ML_DTYPES = {"bf16": "bfloat16", "f8e4m3": "float8_e4m3fn", "f8e5m2": "float8_e5
 
 NO_SYNCHRONIZATION = -1
 
+# Each library's own class of arrays.
+CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
+
+Extents = tuple[int, ...]
+
 
 class Buffer:
     """What a buffer arrives as under arrays = "dlpack"."""
 
     def __init__(
-        self, hold: object, address: int, on_device: bool, dtype: str, shape: tuple[int, ...]
+        self,
+        hold: object,
+        address: int,
+        on_device: bool,
+        dtype: str,
+        shape: Extents,
+        strides: Extents,
+        is_read_only: bool,
     ) -> None:
         self.hold = hold
         self.address = address
         self.on_device = on_device
         self.dtype = dtype
         self.shape = shape
+        self.strides = strides
+        self.is_read_only = is_read_only
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (CUDA, streams.device) if self.on_device else (CPU, 0)
@@ -57,8 +73,10 @@ class Buffer:
         if copy or (dl_device is not None and tuple(dl_device) != device):
             raise BufferError("a buffer is shared where it lies, and never copied")
         is_versioned = max_version is not None and max_version[0] >= 1
-        kind = TYPES[self.dtype]
-        return native.export(self.hold, self.address, device, kind, self.shape, is_versioned)
+        if self.is_read_only and not is_versioned:
+            raise BufferError("it is read-only, which DLPack before version 1 cannot say")
+        layout = (TYPES[self.dtype], self.shape, self.strides, self.is_read_only)
+        return native.export(self.hold, self.address, device, *layout, is_versioned)
 
 
 class NumpyView:
@@ -67,11 +85,13 @@ class NumpyView:
     def __init__(self, buffer: Buffer) -> None:
         self.buffer = buffer
         kind = "u" if buffer.dtype in ML_DTYPES else buffer.dtype[0]
+        size = TYPES[buffer.dtype][1] // 8
         self.__array_interface__ = {
             "version": 3,
-            "data": (buffer.address, False),
+            "data": (buffer.address, buffer.is_read_only),
             "shape": buffer.shape,
-            "typestr": f"={kind}{TYPES[buffer.dtype][1] // 8}",
+            "typestr": f"={kind}{size}",
+            "strides": tuple(stride * size for stride in buffer.strides),
         }
 
 
@@ -91,6 +111,8 @@ def to_torch(buffer: Buffer) -> object:
     torch = sys.modules["torch"]
     if buffer.on_device and not torch.cuda.is_available():
         raise Lack(f"PyTorch {torch.__version__} in {sys.executable} cannot use CUDA")
+    if min(buffer.strides, default=0) < 0 or buffer.is_read_only:
+        raise Refusal("PyTorch has no reversed or read-only tensors; pass a copy, from :convert")
     return torch.from_dlpack(buffer)
 
 
@@ -110,7 +132,15 @@ def to_cupy(buffer: Buffer) -> object:
 CONVERTERS = {"numpy": to_numpy, "torch": to_torch, "cupy": to_cupy, "jax": to_jax}
 
 
-def to_array(buffer: Buffer, library: str) -> object:
+def belongs_to(array: object, library: str) -> bool:
+    package = sys.modules.get(library)
+    return package is not None and isinstance(array, getattr(package, CLASSES[library]))
+
+
+def to_array(owner: Owner | None, buffer: Buffer, library: str) -> object:
+    """What Python returned goes back as the same object, unless another library is to have it."""
+    if owner and (library == "dlpack" or belongs_to(owner.array, library)):
+        return owner.array
     if library == "numpy" and buffer.on_device:
         raise Refusal("NumPy cannot use a buffer on the device; pass its :download()")
     if library == "cupy" and not buffer.on_device:
@@ -125,17 +155,32 @@ def to_array(buffer: Buffer, library: str) -> object:
         raise Refusal(f"{library} cannot take this buffer of {buffer.dtype}: {error}") from None
 
 
+class Owner(NamedTuple):
+    """What a buffer holds of the array that it was made of."""
+
+    array: object
+    memory: object
+
+
 class Layout(NamedTuple):
-    owner: object
+    memory: object
     address: int
     device: tuple[int, int]
     kind: tuple[int, int]
-    shape: tuple[int, ...]
-    is_contiguous: bool
+    shape: Extents
+    strides: Extents  # in elements
+    is_read_only: bool
 
 
 def is_array(value: object) -> bool:
     return hasattr(type(value), "__dlpack__")
+
+
+def is_eager(kind: type) -> bool:
+    """Whether reading an array of this class runs none of the user's code."""
+    library = kind.__module__.partition(".")[0]
+    names = ("ndarray", "Tensor", "Parameter", "ArrayImpl")
+    return library in (*CLASSES, "jaxlib") and kind.__name__ in names
 
 
 def numpy_layout(array: Any) -> Layout:
@@ -149,26 +194,25 @@ def numpy_layout(array: Any) -> Layout:
         raise Refusal(f"an array of {array.dtype}, which no buffer can hold")
     if not array.dtype.isnative:
         raise Refusal(f"an array of {array.dtype}, whose bytes are swapped")
-    address = array.__array_interface__["data"][0]
-    return Layout(array, address, (CPU, 0), kind, array.shape, array.flags.c_contiguous)
+    steps = [step if extent > 1 else 0 for extent, step in zip(array.shape, array.strides)]
+    if any(step % array.itemsize for step in steps):
+        raise Refusal("an array whose strides are no whole number of elements")
+    strides = tuple(step // array.itemsize for step in steps)
+    address, is_read_only = array.__array_interface__["data"]
+    return Layout(array, address, (CPU, 0), kind, array.shape, strides, is_read_only)
 
 
-def is_contiguous(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
-    step = 1
-    for extent, stride in zip(reversed(shape), reversed(strides)):
-        if extent > 1 and stride != step:
-            return False
-        step *= extent
-    return True
+def c_order(shape: Extents) -> Extents:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def capsule_of(array: Any) -> object:
     torch = sys.modules.get("torch")
     if torch and isinstance(array, torch.Tensor):
-        array = array.detach().resolve_conj().resolve_neg()
+        array = type(array).detach(array).resolve_conj().resolve_neg()
     # These two have put their work on our stream, where it is in order already.
-    library = type(array).__module__.partition(".")[0]
-    is_in_order = library in ("torch", "cupy") and array.__dlpack_device__()[0] == CUDA
+    is_known = belongs_to(array, "torch") or belongs_to(array, "cupy")
+    is_in_order = is_known and array.__dlpack_device__()[0] == CUDA
     stream = NO_SYNCHRONIZATION if is_in_order else None
     try:
         return array.__dlpack__(stream=stream, max_version=(1, 0))
@@ -184,10 +228,11 @@ def dlpack_layout(array: Any) -> Layout:
     described = native.describe(capsule)
     if not described:
         raise Refusal("an array whose __dlpack__ gives no capsule of DLPack 1")
-    address, device, (code, bits, lanes), shape, strides = described
+    address, device, (code, bits, lanes), shape, strides, is_read_only = described
     if lanes != 1 or not ((code, bits) in TYPE_NAMES or code == COMPLEX):
         raise Refusal(f"an array of {getattr(array, 'dtype', code)}, which no buffer can hold")
-    return Layout(capsule, address, device, (code, bits), shape, is_contiguous(shape, strides))
+    strides = strides or c_order(shape)
+    return Layout(capsule, address, device, (code, bits), shape, strides, is_read_only)
 
 
 def is_on_device(device: tuple[int, int]) -> bool:
@@ -200,21 +245,18 @@ def is_on_device(device: tuple[int, int]) -> bool:
     return True
 
 
-def from_array(array: Any) -> tuple[object, int, bool, str, tuple[int, ...]]:
-    """The owner of its memory, and its address, place, type and shape. A refusal describes it."""
-    numpy = sys.modules.get("numpy")
-    is_numpy = numpy and isinstance(array, numpy.ndarray)
-    layout = numpy_layout(array) if is_numpy else dlpack_layout(array)
-    kind, shape = layout.kind, layout.shape
+def from_array(array: Any) -> tuple[Owner, int, bool, str, Extents, Extents, bool]:
+    """Its owner, address, place, type, shape and strides, and whether it is read-only. A refusal
+    describes it."""
+    layout = numpy_layout(array) if belongs_to(array, "numpy") else dlpack_layout(array)
+    kind, shape, strides = layout.kind, layout.shape, layout.strides
     if 0 in shape:
         raise Refusal(f"an array of shape {shape}, and a buffer cannot be empty")
-    if not layout.is_contiguous:
-        raise Refusal(
-            f"an array of shape {shape} that is not contiguous; "
-            "return its .contiguous() or ascontiguousarray()"
-        )
     if kind[0] == COMPLEX:
         kind, shape = (FLOAT, kind[1] // 2), (*shape, 2)
+        strides = (*(2 * stride for stride in strides), 1)
     if kind not in TYPE_NAMES:
         raise Refusal(f"an array of {array.dtype}, which no buffer can hold")
-    return layout.owner, layout.address, is_on_device(layout.device), TYPE_NAMES[kind], shape
+    place = (layout.address, is_on_device(layout.device))
+    owner = Owner(array, layout.memory)
+    return owner, *place, TYPE_NAMES[kind], shape, strides, layout.is_read_only

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from . import modules, streams, values
+from . import generators, modules, streams, values
 from .failures import OK, Refusal, answer_for
 
 DONE = (OK, None)
@@ -87,7 +87,7 @@ class Call:
             # JAX works on threads and streams of its own, which only it can wait for.
             if self.is_jax or hasattr(result, "block_until_ready"):
                 sys.modules["jax"].block_until_ready(result)
-            self.result = result
+            self.result = result if type(result) in values.inert else values.settle(result)
         except BaseException as error:
             return answer_for(error)
         return DONE
@@ -100,9 +100,15 @@ def result(call: Call) -> object:
         raise Refusal(f"{call.name} returned {refusal}") from None
 
 
+def seed(value: int, is_new: bool) -> object:
+    generators.seed(value, is_new)
+    return values.to_lua(None)
+
+
 # What ../api.c asks about functions and calls. Arguments and answers are in Lua's forms.
 REQUESTS: dict[str, Callable[..., object]] = {
     "function": lambda *given: ("o", Function(*map(values.from_lua, given))),
     "bind": lambda function, args: ("o", Call(values.from_lua(function), args)),
+    "seed": seed,
     "result": lambda call: result(values.from_lua(call)),
 }

@@ -8,6 +8,8 @@ def export(
     device: tuple[int, int],
     code_and_bits: tuple[int, int],
     shape: Extents,
+    strides: Extents,
+    is_read_only: bool,
     is_versioned: bool,
     /,
 ) -> object:
@@ -15,8 +17,9 @@ def export(
 
 def describe(
     capsule: object, /
-) -> tuple[int, tuple[int, int], tuple[int, int, int], Extents, Extents] | None:
-    """Address, device, type, shape and strides, which may be empty. The capsule stays whole."""
+) -> tuple[int, tuple[int, int], tuple[int, int, int], Extents, Extents, bool] | None:
+    """Address, device, type, shape, strides (which may be empty) and whether it is read-only. The
+    capsule stays whole."""
 
 def count_holds() -> int:
     """How many holds Python has on the storage of buffers."""

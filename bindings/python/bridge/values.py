@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from collections import OrderedDict
+from typing import Any, NamedTuple
 
-from .arrays import Buffer, from_array, is_array, to_array
+from .arrays import Buffer, from_array, is_array, is_eager, to_array
 from .failures import Refusal
 
 DEEPEST = 32
@@ -13,6 +14,23 @@ MOST_HOLES = 256
 
 # cuda.current_stream(), whose handle is known only at each call.
 CURRENT_STREAM = object()
+
+
+# Classes whose values can be read later, with none of the user's code run. It grows as more are met.
+inert: set[type] = {type(None), bool, int, float, str, bytes}
+
+
+class Form(NamedTuple):
+    """The kind of container that a Lua table was made of."""
+
+    kind: Any
+    keys: tuple[Any, ...]  # from 1, for a tuple or a list
+
+
+class Read(NamedTuple):
+    """A value that has been read already, in Lua's form, or the reason why it could not be."""
+
+    value: tuple[str, object] | Refusal
 
 
 def text_of(data: bytes) -> str:
@@ -28,7 +46,22 @@ def split(items: tuple[Any, ...]) -> tuple[list[Any], dict[Any, Any]]:
     return listed, table
 
 
-def from_table(items: tuple[Any, ...], library: str) -> object:
+def rebuild(form: Form, table: dict[Any, Any]) -> object:
+    """A key that is not in the table held None."""
+    items = [table.get(key) for key in form.keys]
+    if issubclass(form.kind, dict):
+        return (OrderedDict if form.kind is OrderedDict else dict)(zip(form.keys, items))
+    if hasattr(form.kind, "_make"):
+        return form.kind._make(items)
+    is_plain = form.kind in (tuple, list) or hasattr(form.kind, "n_sequence_fields")
+    return form.kind(items) if is_plain else tuple(items)
+
+
+def from_table(items: tuple[Any, ...], form: Form | None, library: str) -> object:
+    if form:
+        table = {from_lua(key): item for key, item in zip(items[::2], items[1::2])}
+        if table.keys() <= set(form.keys):
+            return rebuild(form, {key: from_lua(item, library) for key, item in table.items()})
     listed, named = split(items)
     if not named:
         return tuple(from_lua(item, library) for item in listed)
@@ -45,11 +78,13 @@ def from_lua(value: Any, library: str = "dlpack") -> Any:
         return value
     kind, *parts = value
     if kind == "table":
-        return from_table(parts[0], library)
+        return from_table(parts[0], parts[1], library)
     if kind == "buffer":
-        return to_array(Buffer(*parts), library)
+        return to_array(parts[0], Buffer(*parts[1:]), library)
     if kind == "object":
         return parts[0]
+    if kind == "function":
+        return parts[0].target
     if kind == "stream":
         raise Refusal("cuda.current_stream() cannot be inside a table")
     raise Refusal(f"Python cannot take {'a ' if kind == 'unfit' else ''}{parts[0]}")
@@ -82,7 +117,8 @@ def to_table(value: Any, depth: int) -> tuple[str, object]:
     pairs = list(value.items() if isinstance(value, dict) else enumerate(value, 1))
     if not all(isinstance(key, (str, int)) for key, _ in pairs):
         return "o", value
-    return "t", tuple(to_lua(part, depth + 1) for pair in pairs for part in pair)
+    items = tuple(to_lua(part, depth + 1) for pair in pairs for part in pair)
+    return "t", (items, Form(type(value), tuple(key for key, _ in pairs)))
 
 
 def to_integer(value: int) -> tuple[str, object]:
@@ -93,6 +129,10 @@ def to_integer(value: int) -> tuple[str, object]:
 
 
 def to_lua(value: Any, depth: int = 0) -> tuple[str, object]:
+    if isinstance(value, Read):
+        if isinstance(value.value, Refusal):
+            raise value.value
+        return value.value
     numpy = sys.modules.get("numpy")
     if numpy and isinstance(value, numpy.generic):
         value = value.item()
@@ -109,3 +149,29 @@ def to_lua(value: Any, depth: int = 0) -> tuple[str, object]:
     if isinstance(value, (tuple, list, dict)):
         return to_table(value, depth)
     return ("a", from_array(value)) if is_array(value) else ("o", value)
+
+
+def is_inert(value: Any, depth: int = 0) -> bool:
+    kind = type(value)
+    is_tuple = isinstance(value, tuple) and kind.__iter__ is tuple.__iter__
+    if is_tuple or kind in (list, dict):
+        items = value.values() if kind is dict else value
+        if inert.issuperset(map(type, items)):
+            return True
+        return depth < DEEPEST and all(is_inert(item, depth + 1) for item in items)
+    if isinstance(value, (tuple, list, dict)):
+        return False
+    if is_eager(kind) or not is_array(value):
+        inert.add(kind)
+    return kind in inert
+
+
+def settle(result: object) -> object:
+    """Reading a result may run the user's code, as a lazy array's __dlpack__ does. Such a result is
+    read at once, within the call's time."""
+    if is_inert(result):
+        return result
+    try:
+        return Read(to_lua(result))
+    except Refusal as refusal:
+        return Read(refusal)

@@ -27,6 +27,10 @@ function python.open_module(...) end
 ---@param what string?
 function python.preparing(what) end
 
+---Seeds Python's generators, now or when a module is next used.
+---@param seed integer
+function python.seed(seed) end
+
 ---Raises a skip.
 ---@param reason string
 function python.skip(reason) end

@@ -4,7 +4,7 @@ local trial = {}
 ---@class TrialPlan
 ---@field run function|userdata
 ---@field reset? function|userdata
----@field verifying? boolean whether `reset` verifies, which does not count against `max_time`
+---@field verifier? Verifier
 ---@field clock "gpu"|"host"|"manual"
 ---@field cold boolean
 ---@field native boolean whether a function may call a native module
@@ -53,11 +53,10 @@ function trial.first(plan, handler) end
 ---@return TrialOutcome
 function trial.measure(plan, handler) end
 
----Follows `measure`, and times one more call as that did.
+---Follows `measure`, and has the verifier make its last tests.
 ---@param plan TrialPlan
 ---@param handler function
----@return number seconds with the timer's offset in them
-function trial.again(plan, handler) end
+function trial.conclude(plan, handler) end
 
 ---@class ExplainPlan: TrialPlan
 ---@field hold? boolean whether traced calls are enqueued behind the gate

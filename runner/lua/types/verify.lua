@@ -1,70 +1,155 @@
 ---@meta gpubench.verify
--- Looks at buffers where they are. Whatever touches a device first waits for the devices.
+-- The verifier of runner/core/verify, and what Lua needs to describe a case to it. Whatever touches
+-- a device first waits for the devices.
 local verify = {}
 
+---@class ListedOperand
+---@field buffer gpubench.Buffer
+---@field name string
+---@field path? string within what a function returned
+---@field id? integer of workspace memory
+---@field is_set? boolean
+
+---As runner/core/verify/case_code.h describes them. A skip makes `renew` unavailable.
+---@class CaseCode
+---@field inputs fun(): ListedOperand[]
+---@field outputs fun(): ListedOperand[]
+---@field written fun(): ListedOperand[], integer? changes with the rest of the results
+---@field workspace? fun(): ListedOperand[]
+---@field drop fun()
+---@field seed fun(set: integer)
+---@field check? fun()
+---@field renew? fun(set: integer)
+---@field reset? fun()
+---@field run? fun()
+
+---@class VerifierSettings
+---@field code CaseCode
+---@field handler function makes a Failure of an error
+---@field declares_outputs boolean
+---@field is_timed boolean
+---@field is_glance? boolean
+---@field is_warm boolean
+---@field reference? CaseCode
+---@field reference_name? string
+---@field tolerance? { rtol: number?, atol: number? }
+
+---@class VerifierVerdict
+---@field is_checked boolean
+---@field is_verified boolean
+---@field calls integer
+---@field unverified? string
+---@field warning? string
+---@field error? { max_abs: number, max_rel: number, tolerance_used: number }
+
+---A TrialPlan takes it.
+---@class Verifier
+local Verifier = {}
+
+---Costs the case its `verified`.
+---@param reason string
+function Verifier:doubt(reason) end
+
+---Raises an error unless the case's inputs pair with the reference's.
+function Verifier:pair_inputs() end
+
+---@return VerifierVerdict
+function Verifier:verdict() end
+
+---It lasts until its case ends.
+---@param settings VerifierSettings
+---@return Verifier
+function verify.verifier(settings) end
+
 ---A buffer's extent; a bound function has none.
----@class Operand
+---@class Extent
 ---@field problem? string why it cannot be used
 ---@field space? integer extents of different spaces never overlap
 ---@field first? integer
----@field bytes? integer
+---@field bytes? integer with any gaps between the elements
 ---@field size? integer of an element
+---@field is_strided? boolean
+---@field is_dense? boolean it has no gaps, and no two elements share memory
+---@field is_read_only? boolean
+---@field is_guarded? boolean
 
 ---Gives nothing unless the value is a buffer or a bound function.
 ---@param value any
----@return Operand?
+---@return Extent?
 function verify.describe(value) end
 
----Sizes and positions are in bytes.
----@class Summary
----@field digest integer
----@field poison integer how much is poison, in whole words
----@field first integer where the poison begins
----@field past integer where it ends
+---The buffer that it is a view of, or else itself.
+---@param buffer gpubench.Buffer
+---@return gpubench.Buffer
+function verify.owner(buffer) end
 
----@param buffers userdata[]
----@return Summary[]
-function verify.read(buffers) end
-
----@param buffers userdata[]
----@param only_read? integer so many of them, from the first, are read beside the rest
-function verify.poison(buffers, only_read) end
-
----Writes back what is there, which leaves the caches as `poison` does.
----@param buffers userdata[]
-function verify.rewrite(buffers) end
-
----@param buffer userdata
----@param first integer
+---@param buffer gpubench.Buffer
+---@param first integer byte of its memory
 ---@param bytes integer
----@return userdata view
-function verify.part(buffer, first, bytes) end
+---@param type string
+---@return gpubench.Buffer view
+function verify.part(buffer, first, bytes, type) end
+
+---Of a dense buffer's memory, and of any other's elements.
+---@param buffer gpubench.Buffer
+---@return integer
+function verify.digest(buffer) end
+
+---A flat buffer of the same length and place, with undefined contents.
+---@param like gpubench.Buffer
+---@param type string
+---@return gpubench.Buffer
+function verify.allocate_beside(like, type) end
+
+---Copies between any places, types and strides.
+---@param to gpubench.Buffer
+---@param from gpubench.Buffer
+function verify.assign(to, from) end
+
+---Repeats a random fill for the n-th set of data.
+---@param buffer gpubench.Buffer
+---@param fill string from the event "draw"
+---@param set integer
+function verify.draw(buffer, fill, set) end
+
+---Starts the sequence of random fills again.
+---@param seed integer
+function verify.seed_fills(seed) end
+
+---Until it is called with nil, the function is told of these, after each has happened:
+---  "draw", buffer, fill          a random or normal fill
+---  "write", buffer               any other fill, a memset or a copy
+---  "convert", buffer, source
+---  "call", result, func, options
+---@param fn? fun(event: string, ...: any)
+function verify.watch(fn) end
 
 ---The buffers that this case has allocated outside `run`, as weak keys. A place ends in ": ".
----@return table<userdata, { order: integer, place: string }>
+---@return table<gpubench.Buffer, { order: integer, place: string }>
 function verify.allocations() end
 
 ---Raises an error if any buffer of this case was overrun.
 function verify.inspect_guards() end
 
----Gives nothing unless some part of the inputs still holds what a random fill put there.
----@param inputs userdata[]
----@return fun(set: integer)? refill puts that set of data there; 0 is the script's own
-function verify.refiller(inputs) end
+---As a script has it.
+function verify.expect(got, want, options) end
 
----Call it before each call of a check, for the next two.
-function verify.begin_check() end
+---Grows with each `expect`, each element that is read, and each call or result of foreign code.
+---@return integer
+function verify.looks() end
 
----Over every `expect` that has passed, if any has.
----@return { max_abs: number, max_rel: number }?
-function verify.largest_errors() end
+---@param value number|boolean
+---@return gpubench.Buffer buffer of that one element
+function verify.scalar(value) end
 
----@class Mismatch: Operand
----@field count integer of wrong elements
----@field at integer the first of them
+---Lets a bound function return floats as coarse as that type.
+---@param bound userdata
+---@param type string
+function verify.allow(bound, type) end
 
----What the latest `expect` of this call of the check found, if it failed.
----@return Mismatch?
-function verify.mismatch() end
+---Has `bound:result()` give that value, or with nil its own again.
+---@param bound userdata
+---@param value any
+function verify.replace_result(bound, value) end
 
 return verify

@@ -80,7 +80,8 @@ return function(supervisor, settings)
     end
     sandbox.enter(loaded.env)
     supervisor:send(protocol.started())
-    return case.run(benchmark.setup, request.params, {
+    return case.run(benchmark, request.params, {
+      axis = options.axis,
       id = request.id,
       seed = options.seed,
       precision = options.precision,

@@ -1,6 +1,6 @@
 -- The functions with which a trusted script reads files and loads modules by itself. Each reports
 -- the file, so that --resume knows what a result depends on.
-local check = require "worker.check"
+local check = require "worker.verify.check"
 
 local trusted = {}
 

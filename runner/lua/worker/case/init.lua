@@ -1,7 +1,8 @@
 -- Runs one case in this process: setup, first call, check, measurement, and the release of all that
 -- it acquired. What only a measurement needs is loaded late, since listing loads this file too.
 local bindings = require "gpubench.bindings"
-local check = require "worker.check"
+local check = require "worker.verify.check"
+local copy = require "common.copy"
 local json = require "gpubench.json"
 local key_line = require "worker.key_line"
 local names = require "worker.names"
@@ -10,6 +11,7 @@ local protect = require "worker.protect"
 local rates = require "results.rates"
 local setup_result = require "worker.case.setup_result"
 local skips = require "worker.skips"
+local trial = require "gpubench.trial"
 local trusted = require "worker.trusted"
 local verify = require "gpubench.verify"
 
@@ -17,6 +19,7 @@ local case = {}
 
 ---@class CaseOptions
 ---@field id string
+---@field axis table<string, string[]> from --axis
 ---@field seed integer
 ---@field precision number
 ---@field min_time number
@@ -36,8 +39,9 @@ local case = {}
 ---@field place string of its setup
 ---@field warnings string[] about the script, which hold even if the case fails
 ---@field watch_names fun(on: boolean)
----@field check_is_idle? boolean
----@field calls? Calls
+---@field benchmark Benchmark
+---@field reference? ReferenceCase
+---@field is_timed boolean
 
 ---The statistics add up squares of the readings, which must not overflow.
 local LONGEST_MANUAL_SECONDS = 1e150
@@ -66,7 +70,7 @@ end
 function case.globals(resolver)
   local globals = bindings.globals(resolver)
   globals.skip = skips.raise
-  check.add_judge(globals.expect)
+  globals.assert = check.assert
   globals.host.load = function(file, type)
     local buffer, shape = require "bindings.lua.buffer.load"(resolver, file, type)
     return buffer, shape
@@ -88,17 +92,21 @@ end
 ---@return function?
 local function checker(attempt, fn)
   if not fn then return nil end
-  local warnings = attempt.warnings
   if dry then
-    append(warnings, { check.inspect(fn) })
+    append(attempt.warnings, { check.call_if_closed(fn) })
     return nil
   end
+  local is_first = true
   return function()
     attempt.watch_names(true)
+    local _ <close> = setmetatable({}, {
+      __close = function()
+        attempt.watch_names(false)
+      end,
+    })
     local warning = check.call(fn)
-    if warning and not attempt.check_is_idle then table.insert(warnings, warning) end
-    attempt.check_is_idle = attempt.check_is_idle or warning ~= nil
-    attempt.watch_names(false)
+    if is_first then append(attempt.warnings, { warning }) end
+    is_first = false
   end
 end
 
@@ -140,26 +148,32 @@ local function record_time(attempt, outcome, first)
 end
 
 ---@param attempt Attempt
----@param outcome CallsOutcome
----@param is_checked boolean
-local function record_verdict(attempt, outcome, is_checked)
+---@param verdict VerifierVerdict
+---@param result SetupResult
+local function record_verdict(attempt, verdict, result)
   local record = attempt.record
-  if outcome.doubt and is_checked then
-    error("what was timed is not what was checked: " .. outcome.doubt, 0)
-  elseif outcome.doubt then
-    table.insert(record.warnings, "the timed calls may do less than the first: " .. outcome.doubt)
-  elseif outcome.verified_calls and not attempt.check_is_idle then
-    record.verified, record.verified_calls = true, outcome.verified_calls
-    record.error = verify.largest_errors()
+  record.checked = verdict.is_checked
+  append(record.warnings, { verdict.warning })
+  if not result.outputs or (record.reference and not result.check) then return end
+  record.error = verdict.error
+  if not attempt.is_timed or attempt.options.glance then
+    -- No verdict is due, but a reference that does not work must not go unsaid.
+    if not verdict.is_checked then append(record.warnings, { verdict.unverified }) end
+  elseif verdict.is_verified then
+    record.verified, record.verified_calls = true, verdict.calls
+  else
+    record.unverified = verdict.unverified
   end
 end
 
 ---@param attempt Attempt
-local function record_explanation(attempt)
+---@param plan TrialPlan
+---@param handler function
+local function record_explanation(attempt, plan, handler)
   local record = attempt.record
   record.explanation = require "worker.explain" {
-    plan = attempt.calls.plan,
-    handler = attempt.calls.handler,
+    plan = plan,
+    handler = handler,
     request = attempt.options.explain,
     device = facts_of[record.backend],
     launched = record.kernels or {},
@@ -177,71 +191,93 @@ local function hurry(plan, glance, per)
   plan.cutoff = glance.cutoff_s and glance.cutoff_s * per
 end
 
+---Calls `setup`, with every generator seeded alike for a case and for its reference.
+---@param attempt Attempt
+---@param params table
+---@return Built
+local function build(attempt, params)
+  local setup, returned, origins = attempt.benchmark.setup, nil, nil
+  require("worker.verify").seed(attempt.options.seed)
+  if attempt.is_timed then
+    returned, origins = require("worker.verify.origins").watch(setup, params)
+  else
+    returned = setup(params)
+  end
+  local result, key, problem = setup_result.read(returned, attempt.reference ~= nil)
+  if result then return { result = result, origins = origins } end
+  local info = debug.getinfo(setup, "S")
+  local line = key_line(attempt.options.source, key, info.linedefined, info.lastlinedefined)
+  error(("%s:%d: %s"):format(info.source:sub(2), line, problem), 0)
+end
+
+---@param attempt Attempt
+---@param built Built
+---@param call_check? function
+---@param handler function
+---@return Verifying
+local function begin_verifying(attempt, built, call_check, handler)
+  local reference = attempt.reference
+  local function build_reference()
+    return protect.call(attempt.place, build, attempt, assert(reference).params)
+  end
+  return require("worker.verify").begin {
+    built = built,
+    check = call_check,
+    reference = reference and reference.name and { name = reference.name, build = build_reference },
+    tolerance = reference and reference.tolerance,
+    seed = attempt.options.seed,
+    handler = handler,
+    is_timed = attempt.is_timed,
+    is_glance = attempt.options.glance ~= nil,
+    has_guards = attempt.is_timed and not HAS_SANITIZER,
+  }
+end
+
+---Also notes in the record how the case is to be timed.
 ---@param attempt Attempt
 ---@param result SetupResult
----@param call_check? function
-local function try(attempt, result, call_check)
-  local record, options = attempt.record, attempt.options
+---@return TrialPlan
+local function make_plan(attempt, result)
+  local record, options, run = attempt.record, attempt.options, assert(result.run)
   record.clock = result.clock or "gpu"
   record.cache = record.clock == "gpu" and (result.cache or "cold") or nil
   record.noise = result.noise
   record.work =
     { bytes = result.bytes, flops = result.flops, items = result.items, per = result.per or 1 }
-  local run = assert(result.run)
-  if record.clock == "manual" then run = within_range(run --[[@as function]]) end
-  attempt.watch_names(false)
-  attempt.calls = {
-    result = result,
-    check = call_check,
-    handler = protect.handler(attempt.place),
-    hush = options.hush,
-    is_dry = dry,
-    is_timed = not (dry or options.once or options.explain),
-    plan = {
-      run = run,
-      clock = record.clock,
-      cold = record.cache == "cold",
-      native = check.has_native_code(),
-      range = options.once and options.id or nil,
-      precision = options.precision,
-      min_time = options.min_time,
-      max_time = options.max_time,
-      seed = math.random(0),
-    },
+  local plan = {
+    run = record.clock == "manual" and within_range(run --[[@as function]]) or run,
+    reset = result.reset,
+    clock = record.clock,
+    cold = record.cache == "cold",
+    native = check.has_native_code(),
+    range = options.once and options.id or nil,
+    precision = options.precision,
+    min_time = options.min_time,
+    max_time = options.max_time,
+    seed = math.random(0),
   }
-  if options.glance then hurry(attempt.calls.plan, options.glance, record.work.per) end
-  local outcome = require("worker.case.calls").make(attempt.calls)
-  local first, crosses_bus = outcome.first, result.crosses_bus
-  if crosses_bus == nil then crosses_bus = first.uses_device and first.uses_host_memory end
-  record.crosses_bus = crosses_bus or nil
-  record.backend = first.backend
-  record.kernels = bindings.launched()
-  if outcome.timing then record_time(attempt, outcome.timing, first) end
-  record_verdict(attempt, outcome, call_check ~= nil)
-  if options.explain and first.uses_device then record_explanation(attempt) end
+  if options.glance then hurry(plan, options.glance, record.work.per) end
+  return plan
+end
+
+---Only a gated time of work that stays on the device is out of the reach of a busy host.
+---@param attempt Attempt
+---@param plan TrialPlan
+---@param handler function
+---@param needs_host boolean?
+---@return TrialOutcome
+local function measure(attempt, plan, handler, needs_host)
+  local hush = attempt.options.hush
+  if hush and needs_host then hush() end
+  local timing = trial.measure(plan, handler)
+  local was_disturbed = hush and not needs_host and timing.ungated and hush()
+  return was_disturbed and trial.measure(plan, handler) or timing
 end
 
 ---@param attempt Attempt
----@param setup function
----@param params table
-local function perform(attempt, setup, params)
-  local record = attempt.record
-  local result, key, problem = setup_result.read(setup(params))
-  if not result then
-    local info = debug.getinfo(setup, "S")
-    local line = key_line(attempt.options.source, key, info.linedefined, info.lastlinedefined)
-    error(("%s:%d: %s"):format(info.source:sub(2), line, problem), 0)
-  end
-  local call_check = checker(attempt, result.check)
-  local metrics = result.metrics
-  -- Read now to find a mistake early, and again at the end, as run or check may add to it.
-  if type(metrics) == "table" then setup_result.metrics(metrics) end
-  if result.run then
-    try(attempt, result, call_check)
-  elseif call_check then
-    call_check()
-  end
-  record.checked = call_check ~= nil
+---@param result SetupResult
+local function record_metrics(attempt, result)
+  local record, metrics = attempt.record, result.metrics
   if dry then return end
   attempt.watch_names(true)
   if type(metrics) == "table" then
@@ -249,7 +285,54 @@ local function perform(attempt, setup, params)
   elseif metrics and (record.time or not result.run) then
     record.metrics = setup_result.metrics(metrics(record.time and record.time.estimate_s))
   end
-  verify.inspect_guards()
+  attempt.watch_names(false)
+end
+
+---@param attempt Attempt
+---@param built Built
+---@param call_check? function
+local function try(attempt, built, call_check)
+  local record, options, result = attempt.record, attempt.options, built.result
+  local plan, handler = make_plan(attempt, result), protect.handler(attempt.place)
+  local verifying = not options.explain and begin_verifying(attempt, built, call_check, handler)
+  plan.verifier = verifying and not dry and verifying.verifier or nil
+  attempt.watch_names(false)
+  local first, crosses_bus = trial.first(plan, handler), result.crosses_bus
+  if crosses_bus == nil then crosses_bus = first.uses_device and first.uses_host_memory end
+  record.crosses_bus = crosses_bus or nil
+  record.backend = first.backend
+  record.kernels = bindings.launched()
+  if attempt.is_timed then
+    local needs_host = plan.clock ~= "gpu" or first.uses_host_memory or result.crosses_bus
+    record_time(attempt, measure(attempt, plan, handler, needs_host), first)
+  end
+  -- They are of the script's own data, which the verifier is about to change.
+  record_metrics(attempt, result)
+  if attempt.is_timed then trial.conclude(plan, handler) end
+  if verifying then record_verdict(attempt, verifying.verdict(), result) end
+  if options.explain and first.uses_device then record_explanation(attempt, plan, handler) end
+end
+
+---@param attempt Attempt
+---@param params table
+local function perform(attempt, params)
+  local record, benchmark = attempt.record, attempt.benchmark
+  attempt.reference = benchmark.reference
+    and require "worker.script.reference"(benchmark, attempt.options.axis, copy(params))
+  record.reference = attempt.reference and attempt.reference.is_self
+  local built = build(attempt, params)
+  local result = built.result
+  local call_check = checker(attempt, result.check)
+  -- Read now to find a mistake early, and again at the end, as run or check may add to it.
+  if type(result.metrics) == "table" then setup_result.metrics(result.metrics) end
+  if result.run then
+    try(attempt, built, call_check)
+  else
+    if call_check then call_check() end
+    record.checked = call_check ~= nil
+    record_metrics(attempt, result)
+  end
+  if not dry then verify.inspect_guards() end
 end
 
 ---Whether an error of the wait at the case's end is the one to report. A lost device explains any
@@ -263,16 +346,19 @@ local function last_wait_counts(failure, fatal)
 end
 
 ---Never raises.
----@param setup function
+---@param benchmark Benchmark
 ---@param params table
 ---@param options CaseOptions
 ---@return table fields of the case's record
 ---@return boolean fatal whether the device is lost to this process
-function case.run(setup, params, options)
+function case.run(benchmark, params, options)
+  local setup = benchmark.setup
   local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
   local place = protect.place(setup)
   local warnings = json.array()
   local attempt = {
+    benchmark = benchmark,
+    is_timed = not (dry or options.once or options.explain),
     record = record,
     options = options,
     place = place,
@@ -280,12 +366,8 @@ function case.run(setup, params, options)
     watch_names = names.watch_case(setup, params, warnings),
   }
   if options.explain then profiler.keep_graphs() end
-  math.randomseed(options.seed)
   bindings.begin_case(options.seed, options.trust, not dry and not HAS_SANITIZER)
-  local _, failure = protect.call(place, perform, attempt, setup, params)
-  if failure and attempt.calls and failure.status == "failed" then
-    failure.message = require("worker.case.calls").explain(attempt.calls, failure.message, place)
-  end
+  local _, failure = protect.call(place, perform, attempt, params)
   trusted.finish()
   local used, problem, fatal = bindings.end_case()
   record.backend = record.backend or used
@@ -304,6 +386,7 @@ function case.run(setup, params, options)
     clock = record.clock,
     cache = record.cache,
     checked = false,
+    reference = record.reference,
     warnings = warnings,
   }
   return fields, fatal

@@ -1,6 +1,6 @@
 -- Validates the table that a benchmark's setup returns.
 local keys = require "gpubench.keys"
-local operands = require "worker.case.operands"
+local operands = require "worker.verify.operands"
 local trial = require "gpubench.trial"
 
 local setup_result = {}
@@ -9,8 +9,9 @@ local setup_result = {}
 ---@field run? function|userdata
 ---@field reset? function|userdata
 ---@field check? function
----@field inputs? userdata[]
----@field outputs? userdata[]
+---@field refill? fun(seed: integer)
+---@field inputs? any[]
+---@field outputs? any[]
 ---@field clock? "gpu"|"host"|"manual"
 ---@field cache? "cold"|"warm"
 ---@field bytes? number
@@ -35,6 +36,7 @@ end
 
 local WORK = { "a function, a bound launch or a graph", is_work }
 local AMOUNT = { "a number of at least 0", is_amount }
+local FUNCTION = { "a function", function(value) return type(value) == "function" end }
 local LIST = { "a list, such as { x, y }", function(value) return type(value) == "table" end }
 
 ---What each key takes, in words and as a test.
@@ -53,7 +55,8 @@ local RULES = {
     "a fraction from 0 to below 1, such as 0.03 for 3%",
     function(value) return is_amount(value) and value < 1 end,
   },
-  check = { "a function", function(value) return type(value) == "function" end },
+  check = FUNCTION,
+  refill = FUNCTION,
   cache = { '"cold" or "warm"', function(value) return value == "cold" or value == "warm" end },
   clock = {
     '"gpu", "host" or "manual"',
@@ -68,7 +71,7 @@ local RULES = {
 -- stylua: ignore
 local ABOUT_RUN = {
   "bytes", "flops", "items", "per", "reset", "clock", "cache", "crosses_bus", "noise",
-  "inputs", "outputs",
+  "inputs", "outputs", "refill",
 }
 
 local INFINITIES = { [math.huge] = "inf", [-math.huge] = "-inf" }
@@ -88,10 +91,11 @@ end
 
 ---Gives a plain copy, or nil, the key at fault and a message.
 ---@param result any
+---@param has_reference boolean
 ---@return SetupResult?
 ---@return any key
 ---@return string? problem
-function setup_result.read(result)
+function setup_result.read(result, has_reference)
   if type(result) ~= "table" then
     return nil, nil, "setup must return a table, such as { run = ... }, not " .. show(result)
   end
@@ -114,7 +118,7 @@ function setup_result.read(result)
       return nil, key, key .. " is given, but run is nil (pass it the work, and do not call it)"
     end
   end
-  local key, problem = operands.problem(copy, show)
+  local key, problem = operands.problem(copy, show, has_reference)
   if key then return nil, key, problem end
   return copy
 end

@@ -15,41 +15,65 @@ local declare = {}
 ---@field setup fun(params: Params): table
 ---@field where? fun(params: Params): any
 ---@field baseline? Params
+---@field reference? Params
+---@field tolerance? { rtol: number?, atol: number? }
 ---@field tune? string[] the parameters that are choices, as they were given
 ---@field tuned? table<string, true> the same, as a set
 ---@field description? string
 ---@field timeout? number
 
-local KEYS = { "axes", "baseline", "description", "setup", "timeout", "tune", "where" }
+-- stylua: ignore
+local KEYS = {
+  "axes", "baseline", "description", "reference", "setup", "timeout", "tolerance", "tune", "where",
+}
 local TYPES = {
   axes = "table",
   baseline = "table",
   description = "string",
+  reference = "table",
   setup = "function",
   timeout = "number",
+  tolerance = "table",
   tune = "table",
   where = "function",
 }
 
 local refuse = axes.refuse
 
+---@param key "baseline"|"reference"
 ---@param given table
 ---@param parameters table<string, table<Scalar, true>>
 ---@return Params
-local function check_baseline(given, parameters)
-  local baseline = {}
+local function check_values(key, given, parameters)
+  local values = {}
   for name, value in next, given do
     if not parameters[name] then
       local hint = console.suggest(tostring(name), parameters)
-      refuse("baseline", "unknown key '%s' in baseline: no axis sets it%s", name, hint)
+      refuse(key, "unknown key '%s' in %s: no axis sets it%s", name, key, hint)
     end
-    baseline[name] = axes.scalar("baseline", value)
-    if not parameters[name][baseline[name]] then
-      refuse("baseline", "no case has the baseline's %s=%s", name, ids.text(baseline[name]))
+    values[name] = axes.scalar(key, value)
+    if not parameters[name][values[name]] then
+      refuse(key, "no case has the %s's %s=%s", key, name, ids.text(values[name]))
     end
   end
-  if not next(baseline) then refuse("baseline", "the baseline names no parameter") end
-  return baseline
+  if not next(values) then refuse(key, "the %s names no parameter", key) end
+  return values
+end
+
+---@param given table
+---@param has_reference boolean
+---@return table
+local function check_tolerance(given, has_reference)
+  if not has_reference then
+    refuse("tolerance", "'tolerance' is for a reference; a check gives its own to expect")
+  end
+  local unknown, message = keys.unknown(given, { "atol", "rtol" }, "tolerance")
+  if unknown ~= nil then refuse("tolerance", "%s", message) end
+  for name, value in next, given do
+    local is_fit = type(value) == "number" and value >= 0 and value < math.huge
+    if not is_fit then refuse("tolerance", "%s must be a number of at least 0", name) end
+  end
+  return { rtol = rawget(given, "rtol"), atol = rawget(given, "atol") }
 end
 
 ---@param given table
@@ -99,8 +123,11 @@ local function check(name, given)
   if timeout <= 0 or timeout ~= timeout then refuse("timeout", "'timeout' must be above 0") end
   benchmark.axes = axes.parse(benchmark.axes or {})
   benchmark.parameters = axes.parameters(benchmark.axes)
-  benchmark.baseline = benchmark.baseline
-    and check_baseline(benchmark.baseline, benchmark.parameters)
+  for _, key in ipairs { "baseline", "reference" } do
+    benchmark[key] = benchmark[key] and check_values(key, benchmark[key], benchmark.parameters)
+  end
+  benchmark.tolerance = benchmark.tolerance
+    and check_tolerance(benchmark.tolerance, benchmark.reference ~= nil)
   if benchmark.tune then
     benchmark.tune, benchmark.tuned = check_tune(benchmark.tune, benchmark.parameters)
   end

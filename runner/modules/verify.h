@@ -1,6 +1,6 @@
 /* The module gpubench.verify, which runner/lua/types/verify.lua describes. */
-#ifndef GPUBENCH_VERIFY_API_H
-#define GPUBENCH_VERIFY_API_H
+#ifndef GPUBENCH_MODULE_VERIFY_H
+#define GPUBENCH_MODULE_VERIFY_H
 
 #include <lua.h>
 

@@ -17,8 +17,8 @@ local function length(list)
   return last
 end
 
----@param a Operand
----@param b Operand
+---@param a Extent
+---@param b Extent
 ---@return boolean
 local function overlap(a, b)
   if not a.bytes or a.problem or b.problem or a.space ~= b.space then return false end
@@ -27,7 +27,7 @@ end
 
 ---@param key string
 ---@param list table
----@param earlier { name: string, key: string, value: any, operand: Operand }[]
+---@param earlier { name: string, key: string, value: any, operand: Extent }[]
 ---@param show fun(value: any): string
 ---@return string? problem
 local function problem_in(key, list, earlier, show)
@@ -36,13 +36,18 @@ local function problem_in(key, list, earlier, show)
   for i = 1, count do
     local name, value = ("%s[%d]"):format(key, i), rawget(list, i)
     local operand = verify.describe(value)
+    -- What stands for a Python result on a dry device skips the case when it is looked into.
+    if show(value):find "^Python result" then local _ = #value end
     if not operand or key == "inputs" and not operand.bytes then
       return ("%s must be %s, not %s"):format(name, WANTED[key], show(value))
     end
     if operand.problem then return ("%s: %s"):format(name, operand.problem) end
+    if key == "outputs" and operand.is_read_only then return name .. " is read-only" end
     for _, other in ipairs(earlier) do
       local is_same = rawequal(value, other.value)
-      if is_same or overlap(operand, other.operand) then
+      -- Slices of one array may lie between each other, which does inputs no harm.
+      local are_slices = key == "inputs" and operand.is_dense == false
+      if is_same or overlap(operand, other.operand) and not are_slices then
         local advice = other.key ~= key and "; to work in place, copy the input in reset" or ""
         return ("%s %s %s%s"):format(name, is_same and "is also" or "overlaps", other.name, advice)
       end
@@ -53,17 +58,26 @@ end
 
 ---@param result SetupResult
 ---@param show fun(value: any): string
+---@param has_reference boolean
 ---@return string? key at fault
 ---@return string? problem
-function operands.problem(result, show)
-  if not result.inputs and not result.outputs then return nil end
+function operands.problem(result, show, has_reference)
+  if result.refill and not next(result.inputs or {}) then
+    return "refill", "refill needs inputs, the buffers that it gives new contents"
+  elseif has_reference and result.run and not result.outputs then
+    return "run", "the benchmark has a reference, so setup must return the outputs to compare"
+  elseif not result.inputs and not result.outputs then
+    return nil
+  end
   local earlier = {}
   for _, key in ipairs { "inputs", "outputs" } do
     local problem = problem_in(key, result[key] or {}, earlier, show)
     if problem then return key, problem end
   end
   local given = result.outputs and "outputs" or "inputs"
-  if not result.check then return given, given .. " needs a check, which says what is right" end
+  if not result.check and not has_reference then
+    return given, given .. " needs a check, or a reference in the benchmark, to say what is right"
+  end
   if not next(result.outputs or {}) then
     return given, "outputs must list what run writes, or there is nothing to verify"
   end
@@ -90,10 +104,10 @@ local function upvalue_name(fn, value)
   end
 end
 
----What the script calls a buffer, as far as its functions and lists show.
+---What the script calls a buffer, as far as its functions and lists show, or else its place.
 ---@param result SetupResult
 ---@param buffer userdata
----@return string?
+---@return string
 function operands.name(result, buffer)
   for _, key in ipairs { "check", "run", "reset", "metrics" } do
     local name = upvalue_name(result[key], buffer)
@@ -104,6 +118,7 @@ function operands.name(result, buffer)
       if rawequal(value, buffer) then return ("%s[%d]"):format(key, i) end
     end
   end
+  return "the buffer made at " .. verify.allocations()[buffer].place:gsub(": ?$", "")
 end
 
 return operands

@@ -1,0 +1,61 @@
+#include "runner/core/verify/contrast.h"
+
+#include <math.h>
+#include <stddef.h>
+
+/* What a disturbed cache or one more page may add to a call. */
+#define RATIO 1.25
+#define SLACK_SECONDS 1.5e-6
+
+/* A CPU sorts a short array several times faster once it has learnt the branches. */
+#define CPU_RATIO 10.0
+
+/* If the treatment changes nothing, each of the fastest calls is as likely of one kind as of the
+ * other. So the fastest 20 are all controls once in a million, even without the allowance. */
+enum { CONTROLS_TO_CONVICT = 20, MOST_ROUNDS = 200 };
+
+/* A round is alike if none of several controls is clearly faster than every treated call. A busy
+ * host may delay one control, but hardly all of them in most rounds. */
+enum { CONTROLS_IN_A_ROUND = 6, ROUNDS_TO_ACQUIT = 3 };
+
+static bool is_clearly_faster(const Contrast *contrast, double control) {
+    double ratio = contrast->is_on_cpu ? CPU_RATIO : RATIO;
+    return ratio * control + SLACK_SECONDS < contrast->fastest_treated;
+}
+
+/* `*first` is the first control's seconds. Only that one is taken as a treated call is. */
+static Status play_round(Contrast *contrast, double *first, bool *is_alike) {
+    double seconds = 0;
+    TRY(contrast->treated(contrast->context, &seconds));
+    contrast->fastest_treated = fmin(contrast->fastest_treated, seconds);
+    *is_alike = true;
+    for (int k = 0; k < CONTROLS_IN_A_ROUND && *is_alike; k++) {
+        if (!is_clearly_faster(contrast, contrast->fastest_control))
+            break;
+        TRY(contrast->control(contrast->context, &seconds));
+        *first = k == 0 ? seconds : *first;
+        contrast->fastest_control = fmin(contrast->fastest_control, seconds);
+        *is_alike = !is_clearly_faster(contrast, seconds);
+    }
+    return STATUS_OK;
+}
+
+Status contrast_is_slower(Contrast *contrast, bool *is_slower) {
+    double controls[MOST_ROUNDS];
+    size_t alike = 0;
+    *is_slower = false;
+    for (size_t round = 0; round < MOST_ROUNDS && !*is_slower; round++) {
+        bool is_alike = false;
+        if (!is_clearly_faster(contrast, contrast->fastest_control) ||
+            (alike >= ROUNDS_TO_ACQUIT && 2 * alike > round))
+            return STATUS_OK;
+        controls[round] = INFINITY;
+        TRY(play_round(contrast, &controls[round], &is_alike));
+        alike += is_alike;
+        size_t faster = 0;
+        for (size_t k = 0; k <= round; k++)
+            faster += is_clearly_faster(contrast, controls[k]);
+        *is_slower = faster >= CONTROLS_TO_CONVICT;
+    }
+    return STATUS_OK;
+}
