@@ -22,8 +22,3 @@ def by_triton(x: torch.Tensor) -> torch.Tensor:
     y = torch.empty_like(x)
     normalize_row[(x.shape[0],)](x, y, EPSILON, x.shape[1], num_warps=8)
     return y
-
-
-def reference(x: torch.Tensor) -> torch.Tensor:
-    wide = x.float()
-    return wide * torch.rsqrt(wide.square().mean(-1, keepdim=True) + EPSILON)

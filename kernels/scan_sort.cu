@@ -1,5 +1,4 @@
-// A plain scan and a plain sort of words, and the kernels that judge any scan or sort.
-#include "block_sum.cuh"
+// A plain scan and a plain sort of words.
 
 __device__ size_t own_index() {
     return (size_t)blockIdx.x * blockDim.x + threadIdx.x;
@@ -45,27 +44,4 @@ __global__ void merge_runs(unsigned *out, const unsigned *in, size_t n, size_t r
             high = middle;
     }
     out[(own & ~run) + (i - own) + (low - other)] = word;
-}
-
-// Undoes a scan.
-__global__ void differences(unsigned *out, const unsigned *sums, size_t n) {
-    size_t i = own_index();
-    if (i < n)
-        out[i] = sums[i] - (i > 0 ? sums[i - 1] : 0);
-}
-
-__device__ unsigned scramble(unsigned word) {
-    word = (word ^ word >> 16) * 0x85EBCA6Bu;
-    return word ^ word >> 13;
-}
-
-// Both faults stay 0 for a sorted copy of `in`: words out of order, and a sum that differs unless
-// the two hold the same words.
-__global__ void sort_faults(unsigned *faults, const unsigned *sorted, const unsigned *in, size_t n) {
-    size_t i = own_index();
-    if (i > 0 && i < n && sorted[i - 1] > sorted[i])
-        atomicAdd(&faults[0], 1);
-    unsigned difference = block_sum(i < n ? scramble(sorted[i]) - scramble(in[i]) : 0);
-    if (threadIdx.x == 0)
-        atomicAdd(&faults[1], difference);
 }

@@ -10,12 +10,12 @@ benchmark "coalescing" {
     local gather = cuda.kernel { file = "strided.cu", name = "gather" }
     return {
       run = gather:bind { threads = n // 4, args = { out, input, p.stride } },
+      inputs = { input },
+      outputs = { out },
       bytes = 8 * n,
       check = function()
-        -- Where each word holds its own index, the output tells which were read.
-        local indexes = cuda.alloc("u32", #input):fill "iota"
-        gather:launch { threads = n // 4, args = { out, indexes, p.stride } }
-        expect(out, function(i) return i * p.stride end)
+        local columns <close> = input:reshape(n, p.stride):permute(1, 0):convert "u32"
+        expect(out, columns:view(0, n))
       end,
     }
   end,

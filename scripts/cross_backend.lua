@@ -11,7 +11,7 @@ local function on_clock(p, api, case)
   case.clock, case.cache = p.clock, "warm"
   if p.clock == "host" then
     -- Verifying would time calls one by one, and these are to follow each other.
-    case.inputs, case.outputs = nil, nil
+    case.inputs, case.outputs, case.refill = nil, nil, nil
     case.run = function()
       enqueue()
       api.sync()
@@ -52,7 +52,7 @@ benchmark "scale" {
   baseline = { api = "cuda" },
   setup = function(p)
     local api = APIS[p.api]
-    local x, y = api.alloc("f32", p.n):fill "random", api.alloc("f32", p.n)
+    local x, y = api.alloc("f32", p.n):fill "normal", api.alloc("f32", p.n)
     local scale = api.kernel { file = "scale" .. EXTENSIONS[p.api], name = "scale" }
     -- The shader finds the length by itself.
     local args = { x, y, p.api == "cuda" and p.n or nil }
@@ -71,12 +71,15 @@ benchmark "scale" {
 
 local PERIOD = 100
 
-local function entry(i) return i % PERIOD * 0.01 end
+-- The data to time has a shift of 0, and new data to verify on has another.
+local function entries(shift)
+  return function(i) return (i + shift) % PERIOD * 0.01 end
+end
 
 -- One period is computed, and the rest is copied from it.
-local function matrix(api, n)
-  local data, done = api.alloc("f32", n * n), PERIOD
-  data:view(0, done):fill(entry)
+local function fill_periodic(data, period, value)
+  local done = math.min(period, #data)
+  data:view(0, done):fill(value)
   while done < #data do
     local count = math.min(done, #data - done)
     data:view(done, count):copy_from(data:view(0, count))
@@ -86,7 +89,7 @@ local function matrix(api, n)
 end
 
 -- Element i of the product. It depends only on where its row and column begin in the period.
-local function product(n)
+local function product(n, entry)
   local known = {}
   return function(i)
     local row, column = i // n * n % PERIOD, i % n % PERIOD
@@ -117,7 +120,13 @@ benchmark "matmul" {
   setup = function(p)
     local api, n = APIS[p.api], p.n
     if api.device().software then skip "too large for a software device" end
-    local a, b, c = matrix(api, n), matrix(api, n), api.alloc("f32", n * n)
+    local a, b, c = api.alloc("f32", n * n), api.alloc("f32", n * n), api.alloc("f32", n * n)
+    local entry
+    local function fill(shift)
+      entry = entries(shift)
+      b:copy_from(fill_periodic(a, PERIOD, entry))
+    end
+    fill(0)
     ---@type gpubench.Launch
     local run = function() cublas.gemm { a = a, b = b, c = c, m = n, n = n, k = n } end
     if p.kernel ~= "cublas" then
@@ -130,7 +139,11 @@ benchmark "matmul" {
       inputs = { a, b },
       outputs = { c },
       flops = 2 * n ^ 3,
-      check = function() expect(c, product(n), { rtol = 1e-4 }) end,
+      refill = function() fill(math.random(PERIOD - 1)) end,
+      check = function()
+        local want <close> = api.alloc("f32", n * n)
+        expect(c, fill_periodic(want, PERIOD * n, product(n, entry)), { rtol = 1e-4 })
+      end,
     })
   end,
 }

@@ -1,5 +1,5 @@
--- CUB's reduce, scan and sort of words, beside plain kernels of our own.
-local KERNELS = { "scan_blocks", "add_totals", "merge_runs", "differences", "sort_faults" }
+-- CUB's reduce, scan and sort of words, beside plain kernels of our own. CUB gives the answers.
+local KERNELS = { "scan_blocks", "add_totals", "merge_runs" }
 
 local function kernel(name)
   return cuda.module { file = "scan_sort.cu", kernels = KERNELS }:kernel(name)
@@ -13,7 +13,7 @@ local function by_cub(op, out, words)
   return library:func(op):bind { args = { work, bytes, out, words, #words, stream } }
 end
 
-local ours, checks = {}, {}
+local ours = {}
 
 function ours.reduce(total, words)
   local sum = cuda.kernel { file = "reduce.cu", name = "vector" }
@@ -54,28 +54,10 @@ function ours.sort(out, words)
   end
 end
 
-function checks.reduce(total, words)
-  local want <close> = cuda.alloc("u32", 1):fill(0)
-  local sum = cuda.kernel { file = "plain_sum.cu", name = "plain_sum" }
-  sum:launch { grid = 512, args = { want, words, #words, 1 } }
-  expect(total, want)
-end
-
-function checks.scan(sums, words)
-  local undone <close> = cuda.alloc("u32", #words)
-  kernel "differences":launch { threads = #words, args = { undone, sums, #words } }
-  expect(undone, words)
-end
-
-function checks.sort(sorted, words)
-  local faults <close> = cuda.alloc("u32", 2):fill(0)
-  kernel "sort_faults":launch { threads = #words, args = { faults, sorted, words, #words } }
-  expect(faults, 0)
-end
-
 for _, op in ipairs { "reduce", "scan", "sort" } do
   benchmark(op) {
     axes = { by = { "cub", "ours" }, n = { (1 << 24) + 3 } },
+    reference = { by = "cub" },
     baseline = { by = "cub" },
     setup = function(p)
       local words = cuda.alloc("u32", p.n):fill "random"
@@ -85,7 +67,6 @@ for _, op in ipairs { "reduce", "scan", "sort" } do
         inputs = { words },
         outputs = { out },
         items = p.n,
-        check = function() checks[op](out, words) end,
       }
     end,
   }

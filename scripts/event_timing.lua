@@ -3,8 +3,8 @@ local N = 1 << 20
 
 local function initial(i) return i % 1000 * 0.001 end
 
--- What a hundred steps of v = 1.001 v + 0.0001 make of element i.
-local function final(i) return (initial(i) + 0.1) * 1.001 ^ 100 - 0.1 end
+-- What a hundred steps of v = 1.001 v + 0.0001 make of a value.
+local function final(v) return (v + 0.1) * 1.001 ^ 100 - 0.1 end
 
 benchmark "copy" {
   description = "4 MiB between the host and the device",
@@ -35,7 +35,11 @@ local function iteration()
     inputs = { original },
     outputs = { data },
     items = N,
-    check = function() expect(data, final, { rtol = 1e-4 }) end,
+    refill = function() original:fill "random" end,
+    check = function()
+      local values = original:download()
+      expect(data, function(i) return final(values[i]) end, { rtol = 1e-4 })
+    end,
   }
 end
 

@@ -5,7 +5,7 @@ benchmark "forward" {
   description = "rows of n complex floats, 128 MiB in all",
   axes = { n = { 1024, 1000, 1021, 65536, 1 << 20 } },
   setup = function(p)
-    local functions = { "replace_plan", "transform" }
+    local functions = { "replace_plan", "transform", "invert" }
     local cufft = cuda.library { file = "cufft_calls.cu", functions = functions, link = "cufft" }
     local rows, plan = math.max(POINTS // p.n, 1), host.alloc("i32", 1)
     local signals = cuda.alloc("f32", 2 * p.n * rows):fill "normal"
@@ -23,6 +23,10 @@ benchmark "forward" {
         local dft = cuda.kernel { file = "sample_dft.cu", name = "sample_dft" }
         dft:launch { grid = SAMPLES, args = { got, want, spectra, signals, p.n, rows } }
         expect(got, want, { atol = 1e-5 * math.sqrt(p.n) })
+        -- That is a sample by the definition. The way back takes in every element.
+        local again <close> = cuda.alloc("f32", #signals)
+        cufft:func "invert":call { args = { plan[0], again, spectra, p.n, rows, args[4] } }
+        expect(again, signals)
       end,
     }
   end,

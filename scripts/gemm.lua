@@ -1,5 +1,4 @@
 -- cuBLAS's square products in each precision. A card that lacks one skips it.
-local SAMPLES = 16384
 
 -- `error` is what rounding may add to an element, over the square root of n.
 local TYPES = {
@@ -10,25 +9,17 @@ local TYPES = {
   bf16 = { input = "bf16", output = "bf16", error = 2e-2 },
   f8 = { input = "f8e4m3", output = "bf16", error = 2e-2, transpose_b = true },
 }
-local C_TYPES = {
-  f64 = "double",
-  f32 = "float",
-  f16 = "__half",
-  bf16 = "__nv_bfloat16",
-  f8e4m3 = "__nv_fp8_e4m3",
-}
 
-local function sampler_name(type)
-  return ("sample_product<%s, %s>"):format(C_TYPES[type.input], C_TYPES[type.output])
-end
-
--- One module has every type's kernel, because the headers take most of the time to compile.
-local function sampler(type)
-  local names = {}
-  for i, name in ipairs { "f64", "f32", "f16", "bf16", "f8" } do
-    names[i] = sampler_name(TYPES[name])
-  end
-  return cuda.module { file = "sample_product.cu", kernels = names }:kernel(sampler_name(type))
+-- Each case has its own types and tolerance, so no one case can be the reference.
+local function check(type, gemm)
+  local n, batch = gemm.n, gemm.batch
+  local b = gemm.b:reshape(batch, n, n)
+  local wide_a <close> = gemm.a:convert "f64"
+  local wide_b <close> = (gemm.transpose_b and b:permute(0, 2, 1) or b):convert "f64"
+  local want <close> = cuda.alloc("f64", #gemm.c)
+  cuda.kernel { file = "plain_product.cu", name = "plain_product" }
+    :launch { threads = { n, n, batch }, block = { 16, 16 }, args = { want, wide_a, wide_b, n } }
+  expect(gemm.c, want, { atol = type.error * math.sqrt(n) })
 end
 
 local function product(p)
@@ -39,19 +30,12 @@ local function product(p)
   local c, transpose_b = cuda.alloc(type.output, count), type.transpose_b or false
   local gemm = { a = a, b = b, c = c, m = n, n = n, k = n, batch = batch }
   gemm.math, gemm.transpose_b = type.math, transpose_b
-  local places = cuda.alloc("u64", SAMPLES):fill("random", { min = 0, max = count - 1 })
-  local got, want = cuda.alloc("f64", SAMPLES), cuda.alloc("f64", SAMPLES)
-  local sample =
-    sampler(type):bind { threads = SAMPLES, args = { got, want, places, a, b, c, n, transpose_b } }
   return {
     run = function() cublas.gemm(gemm) end,
     inputs = { a, b },
     outputs = { c },
     flops = 2 * batch * n ^ 3,
-    check = function()
-      sample()
-      expect(got, want, { atol = type.error * math.sqrt(n) })
-    end,
+    check = function() check(type, gemm) end,
   }
 end
 

@@ -79,28 +79,17 @@ benchmark "matmul" {
   },
   where = is_possible,
   tune = { "by", "tile", "thread", "step", "group", "resident" },
+  reference = { by = "cublas" },
   baseline = { by = "cublas" },
   setup = function(p)
-    local n, signed = p.n, { min = -1, max = 1 }
-    local a = cuda.alloc("f32", n * n):fill("random", signed)
-    local b = cuda.alloc("f32", n * n):fill("random", signed)
+    local n = p.n
+    local a, b = cuda.alloc("f32", n * n):fill "normal", cuda.alloc("f32", n * n):fill "normal"
     local c = cuda.alloc("f32", n * n)
-    local function by_cublas(into) cublas.gemm { a = a, b = b, c = into, m = n, n = n, k = n } end
     local case = { inputs = { a, b }, outputs = { c }, flops = 2 * n ^ 3 }
     if p.by == "cublas" then
-      case.run = function() by_cublas(c) end
+      case.run = function() cublas.gemm { a = a, b = b, c = c, m = n, n = n, k = n } end
     else
       case.run, case.metrics = tiled(p, a, b, c)
-    end
-    case.check = function()
-      local want = cuda.alloc("f32", n * n)
-      if p.by == "cublas" then
-        local simple = cuda.kernel { file = "matmul_tile16.cu", name = "matmul_tile16" }
-        simple:launch { threads = { n, n }, block = { 16, 16 }, args = { a, b, want, n, n, n } }
-      else
-        by_cublas(want)
-      end
-      expect(c, want, { atol = 2e-5 * math.sqrt(n) })
     end
     return case
   end,

@@ -1,4 +1,4 @@
--- A sum, from naive to tuned. The words are integers, so that one lost element fails the check.
+-- A sum, from naive to tuned. The words are integers, so that one lost element shows.
 local SIZES = { (1 << 27) + 3 } -- no multiple of a block, or of a 16-byte load
 
 local function launch(p, total, words)
@@ -23,6 +23,7 @@ benchmark "sum" {
     kernel = { "atomic", "interleaved", "sequential", "shuffle", "vector", "cub", "cooperative" },
     n = SIZES,
   },
+  reference = { kernel = "atomic" },
   baseline = { kernel = "atomic" },
   setup = function(p)
     local words, total = cuda.alloc("u32", p.n):fill "random", cuda.alloc("u32", 1)
@@ -32,12 +33,6 @@ benchmark "sum" {
       inputs = { words },
       outputs = { total },
       bytes = 4 * p.n,
-      check = function()
-        local want = cuda.alloc("u32", 1):fill(0)
-        local sum = cuda.kernel { file = "plain_sum.cu", name = "plain_sum" }
-        sum:launch { grid = 512, args = { want, words, p.n, 1 } }
-        expect(total, want)
-      end,
     }
   end,
 }

@@ -1,4 +1,4 @@
--- One fused operation by PyTorch, Triton and CUDA, on one timer and against one reference.
+-- One fused operation by PyTorch, Triton and CUDA, on one timer. PyTorch gives the right answer.
 local COLUMNS = 4096
 
 local function by_cuda(p, x)
@@ -14,6 +14,7 @@ benchmark "rmsnorm" {
     rows = { 256, 16384 },
     how = { { by = "torch" }, { by = "triton" }, { by = "cuda", block = 256, vector = { 2, 8 } } },
   },
+  reference = { by = "torch" },
   baseline = { by = "torch" },
   setup = function(p)
     local ops = python.module { file = "rmsnorm.py", arrays = "torch", needs = "triton" }
@@ -24,12 +25,6 @@ benchmark "rmsnorm" {
     else
       run = ops:func("by_" .. p.by):bind { args = { x } }
     end
-    return {
-      run = run,
-      inputs = { x },
-      outputs = { y or run },
-      bytes = 4 * #x,
-      check = function() expect(y or run:result(), ops:func "reference":call { args = { x } }) end,
-    }
+    return { run = run, inputs = { x }, outputs = { y or run }, bytes = 4 * #x }
   end,
 }

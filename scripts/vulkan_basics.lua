@@ -4,7 +4,7 @@ benchmark "scale" {
   description = "y = 2 x, from a WGSL shader",
   axes = { n = { 1e4, 1e6 } },
   setup = function(p)
-    local x, y = vulkan.alloc("f32", p.n):fill "iota", vulkan.alloc("f32", p.n)
+    local x, y = vulkan.alloc("f32", p.n):fill "normal", vulkan.alloc("f32", p.n)
     return {
       run = vulkan.kernel { file = "scale.wgsl" }:bind { threads = p.n, args = { x, y } },
       inputs = { x },
@@ -12,7 +12,8 @@ benchmark "scale" {
       cache = "warm",
       bytes = 8 * p.n,
       check = function()
-        expect(y, function(i) return 2 * i end)
+        local input = x:download()
+        expect(y, function(i) return 2 * input[i] end)
       end,
     }
   end,

@@ -3,7 +3,7 @@
 
 ---@alias gpubench.IntegerType "i8"|"u8"|"i16"|"u16"|"i32"|"u32"|"i64"|"u64"
 ---@alias gpubench.FloatType "f8e4m3"|"f8e5m2"|"f16"|"bf16"|"f32"|"f64"
----@alias gpubench.Type gpubench.IntegerType|gpubench.FloatType
+---@alias gpubench.Type gpubench.IntegerType|gpubench.FloatType|"bool"
 
 ---Anything that a case acquires. It is released when the case ends, or earlier by `<close>`.
 ---@class gpubench.Resource
@@ -32,7 +32,7 @@ local Buffer = {}
 function Buffer:type() end
 
 ---Sets every element: to a number, to random numbers, to its index, or to a function of its index.
----@param with number|"random"|"normal"|"iota"|fun(i: integer): number
+---@param with number|boolean|"random"|"normal"|"iota"|fun(i: integer): number
 ---@param options? gpubench.RandomOptions|gpubench.NormalOptions|gpubench.Stream
 ---@param stream? gpubench.Stream
 ---@return gpubench.Buffer self
@@ -54,7 +54,7 @@ function Buffer:copy_from(source, stream) end
 ---@return gpubench.Buffer
 function Buffer:download(into) end
 
----A new buffer in the same place and of the same shape, each element rounded to the nearest.
+---A new buffer in the same place and shape, in C order, each element rounded to the nearest.
 ---@param type gpubench.Type
 ---@return gpubench.Buffer
 function Buffer:convert(type) end
@@ -74,6 +74,15 @@ function Buffer:view(first, count) end
 ---@param ... number|number[] the dimensions, or one list of them
 ---@return gpubench.Buffer
 function Buffer:reshape(...) end
+
+---The same memory with its axes in another order, as a transposed matrix has them.
+---@param ... integer|integer[] each axis once, from 0, or one list of them
+---@return gpubench.Buffer
+function Buffer:permute(...) end
+
+---For each axis, how many elements apart its neighbours lie in memory.
+---@return integer[]
+function Buffer:strides() end
 
 ---The dimensions: `{ #buffer }` unless it was given others.
 ---@return integer[]

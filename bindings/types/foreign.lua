@@ -4,6 +4,7 @@
 ---@class gpubench.ForeignCallOptions
 ---@field args? table
 ---@field stream? gpubench.Stream to work on, in place of the current one
+---@field returns? gpubench.FloatType allows results that are coarser than the inputs
 
 ---@class gpubench.ForeignFunction: gpubench.Resource
 local ForeignFunction = {}

@@ -13,6 +13,8 @@
 ---@field axes? table<string, any[]> name → values; a table value moves several parameters together
 ---@field where? fun(p: gpubench.Params): any false or nil drops the combination
 ---@field baseline? table<string, gpubench.Value> the values of the case that others are compared to
+---@field reference? table<string, gpubench.Value> the values of the case that gives the right answer
+---@field tolerance? gpubench.Tolerance for comparing with the reference
 ---@field tune? string[] the parameters that are choices, for `gpubench tune`
 ---@field description? string for reports
 ---@field timeout? number seconds allowed for one case (default 60)
@@ -21,9 +23,10 @@
 ---@class gpubench.Case
 ---@field run? function|gpubench.Launch|gpubench.Graph what is timed
 ---@field reset? function|gpubench.Launch|gpubench.Graph runs untimed before every call of `run`
----@field check? function follows the first `run`; fails by an error, false or nil, why
+---@field check? function follows the first `run`; fails by an error, or returns false or why
 ---@field inputs? gpubench.Buffer[] what `run` reads and must not change
 ---@field outputs? any[] buffers that `run` writes, or bound functions for what they return
+---@field refill? fun(seed: integer) gives the inputs new contents, in place
 ---@field clock? "gpu"|"host"|"manual" default "gpu"; under "manual", `run` returns its own seconds
 ---@field cache? "cold"|"warm" default "cold": L2 is flushed before every call; "gpu" clock only
 ---@field bytes? number device reads plus writes of one operation; a host transfer counts once
@@ -34,9 +37,14 @@
 ---@field noise? number the least standard deviation between processes that `compare` is to assume
 ---@field metrics? gpubench.Metrics|fun(seconds: number): gpubench.Metrics shown as columns
 
+---With neither key, the tolerance follows the element type and the scale of the data.
 ---@class gpubench.Tolerance
 ---@field rtol? number relative; the default depends on the element type
 ---@field atol? number absolute (default 0)
+
+---@class gpubench.ExpectOptions: gpubench.Tolerance
+---@field equal_nan? boolean allows NaN where NaN is wanted
+---@field where? gpubench.Buffer|table a mask of u8 or bool: only elements where it is set count
 
 ---Declares a benchmark: `benchmark "name" { setup = function(p) ... end }`.
 ---@param name string
@@ -48,11 +56,11 @@ function benchmark(name) end
 ---@param reason any
 function skip(reason) end
 
----Raises an error unless |got - want| <= atol + rtol |want| for every element. NaN never passes.
----@param got gpubench.Buffer
----@param want number|gpubench.Buffer|fun(i: integer): number
----@param tolerance? gpubench.Tolerance
-function expect(got, want, tolerance) end
+---Raises an error unless every element is close enough. Tables are compared key by key.
+---@param got gpubench.Buffer|table|number|boolean
+---@param want number|boolean|gpubench.Buffer|table|fun(i: integer): number|boolean
+---@param options? gpubench.ExpectOptions
+function expect(got, want, options) end
 
 ---The numbers from `first` to `last`, both included.
 ---@param first number

@@ -8,6 +8,8 @@
 #include "bindings/lua/foreign/foreign.h"
 #include "runner/modules/verifier.h"
 
+#define ASSERTED "gpubench.asserted"
+
 static void set_integer(lua_State *L, const char *key, uintptr_t value) {
     lua_pushinteger(L, (lua_Integer)value);
     lua_setfield(L, -2, key);
@@ -128,6 +130,23 @@ static int looks(lua_State *L) {
     return 1;
 }
 
+/* Lua's own runs in this frame, so that its message has the script's line. */
+static int watched_assert(lua_State *L) {
+    activity.looks++;
+    if (lua_type(L, 1) == LUA_TSTRING) {
+        lua_pushvalue(L, 1);
+        lua_setfield(L, LUA_REGISTRYINDEX, ASSERTED);
+    }
+    return lua_tocfunction(L, lua_upvalueindex(1))(L);
+}
+
+static int asserted(lua_State *L) {
+    lua_getfield(L, LUA_REGISTRYINDEX, ASSERTED);
+    lua_pushnil(L);
+    lua_setfield(L, LUA_REGISTRYINDEX, ASSERTED);
+    return 1;
+}
+
 static int scalar(lua_State *L) {
     expect_push_scalar(L, 1);
     return 1;
@@ -160,11 +179,15 @@ int verify_open(lua_State *L) {
         {"inspect_guards", inspect_guards},
         {"expect", expect_values},
         {"looks", looks},
+        {"asserted", asserted},
         {"scalar", scalar},
         {"allow", allow},
         {"replace_result", replace_result},
         {NULL, NULL},
     };
     luaL_newlib(L, functions);
+    lua_getglobal(L, "assert");
+    lua_pushcclosure(L, watched_assert, 1);
+    lua_setfield(L, -2, "assert");
     return 1;
 }

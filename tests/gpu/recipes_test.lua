@@ -26,7 +26,7 @@ local RECIPES = {
   },
   gemm = {
     only = { "*/n=1024/*", "*/n=128/*" },
-    fault = { "sample_product.cu", "k = 0", "k = 1" },
+    fault = { "plain_product.cu", "k = 0", "k = 1" },
     caught_by = "square/n=1024/type=f8",
   },
   matmul_tuning = {
@@ -117,6 +117,7 @@ for _, name in ipairs(NAMES) do
     faulty = faulty or run_once(with_faults(), function(recipe) return { recipe.caught_by } end)
     local case = faulty[name][1]
     if case.status == "skipped" then t.skip(case.message) end
-    t.contains(case.message, "expect failed")
+    t.equal(case.status, "failed")
+    assert(case.message:find " of %d+ %a+ wrong", case.message)
   end)
 end

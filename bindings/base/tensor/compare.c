@@ -20,6 +20,14 @@ double compare_rtol(Element element) {
     }
 }
 
+/* An element near zero may be off by as much as typical elements of its row. A small float is
+ * summed in f32 and rounded once or twice. A wide one is summed in its own type, and carries the
+ * rounding of every step: about 2^-24 of the row's scale for f32, times the root of their number.
+ */
+static double scale_weight(double rtol) {
+    return rtol > compare_rtol(ELEMENT_F32) ? 2 : 8;
+}
+
 /* Subnormal values are evenly spaced, so no relative tolerance covers their rounding. This is half
  * that spacing, but no more than `rtol` allows at the least normal value. */
 static double underflow_tolerance(Element element, double rtol) {
@@ -177,6 +185,7 @@ Status compare_tensors(const Expectation *expected, Outcome *outcome) {
         .inverts_mask = expected->inverts_mask,
         .equal_nan = expected->tolerance.equal_nan,
         .rtol = outcome->rtol,
+        .scale_rtol = outcome->rtol * scale_weight(outcome->rtol),
         .atol = fmax(outcome->atol, rounding),
         .row_length = compare_row_length(wanted && wanted->has_shape ? wanted : got),
     };
@@ -241,8 +250,8 @@ static Phrase value_words(Element element, Bits bits) {
 static Phrase tolerance_words(const Outcome *outcome) {
     Phrase words = {""};
     if (outcome->is_scaled)
-        snprintf(words.text, sizeof words, " (rtol %g of it and of twice its row's median)",
-                 outcome->rtol);
+        snprintf(words.text, sizeof words, " (within %g of it and %g of its row's median)",
+                 outcome->rtol, outcome->rtol * scale_weight(outcome->rtol));
     else if (outcome->rtol > 0 || outcome->atol > 0)
         snprintf(words.text, sizeof words, " (rtol %g, atol %g)", outcome->rtol, outcome->atol);
     return words;

@@ -9,9 +9,6 @@
  * taken of so many elements at most, and kept as a key: the top bits of the double. */
 enum { SCALE_SAMPLES = 1024, SCALE_KEY_BITS = 19, SCALE_KEY_SHIFT = 63 - SCALE_KEY_BITS };
 
-/* An element may be off by its own rounding, and by that of two typical neighbours. */
-#define SCALE_WEIGHT 2.0
-
 typedef struct {
     Bits count;
     ElementWalk got, wanted, mask; /* the last two may have no data */
@@ -24,6 +21,7 @@ typedef struct {
      * each row and then one for all the elements, which stands in for a row of zeros. */
     Bits rows, row_length;
     unsigned *scales;
+    double scale_rtol; /* the share of its row's scale by which an element may be off */
 } Comparison;
 
 /* All zeros for no elements. */
@@ -109,7 +107,8 @@ ELEMENT_FUNCTION void comparison_note(const Comparison *how, Bits i, double erro
                                       Mismatches *found) {
     double infinity = double_infinity();
     bool is_finite = error < power_of_two(1023);
-    double allowed = fma(how->rtol, fma(SCALE_WEIGHT, comparison_scale(how, i), size), how->atol);
+    double allowed =
+        fma(how->rtol, size, fma(how->scale_rtol, comparison_scale(how, i), how->atol));
     if (!is_finite || error > allowed) {
         found->count++;
         found->not_first = ~i > found->not_first ? ~i : found->not_first;

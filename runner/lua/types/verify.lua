@@ -134,7 +134,14 @@ function verify.inspect_guards() end
 ---As a script has it.
 function verify.expect(got, want, options) end
 
----Grows with each `expect`, each element that is read, and each call or result of foreign code.
+---Lua's `assert`, for scripts. It counts as a look.
+verify.assert = assert
+
+---The latest string that passed that `assert`. It tells each once.
+---@return string?
+function verify.asserted() end
+
+---Grows with each `expect`, element that is read, and call or result of foreign code.
 ---@return integer
 function verify.looks() end
 

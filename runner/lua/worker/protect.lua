@@ -2,6 +2,7 @@
 -- message begins with the script's file and line. A script's chunk is named "@path"; the runner's
 -- own are named "=path", and stay out of messages.
 local skips = require "worker.skips"
+local verify = require "gpubench.verify"
 
 local protect = {}
 
@@ -91,7 +92,7 @@ function protect.handler(fallback)
   return function(problem)
     if rawequal(getmetatable(problem), protect) then return problem end
     local raiser, caller = debug.getinfo(2, "f"), debug.getinfo(3, "f")
-    local by_lua = raiser.func == error or raiser.func == assert
+    local by_lua = raiser.func == error or raiser.func == assert or raiser.func == verify.assert
     local by_skip = caller ~= nil and caller.func == skips.raise
     return setmetatable(describe(problem, fallback, by_skip or not by_lua), protect)
   end

@@ -4,7 +4,6 @@ local describe = require "bindings.lua.kernel.code"
 local files = require "gpubench.files"
 local host = require "cli.starter.host"
 local kernels = require "cli.starter.kernels"
-local paths = require "bindings.sources.paths"
 local resolver = require "bindings.sources.resolver"
 local script = require "cli.starter.script"
 
@@ -17,12 +16,10 @@ local DEFAULT_ARCH = "sm_90"
 ---@param path string of the file, which the script lies beside
 ---@return string[] folders from the script's
 local function from_script(folders, path)
-  local beside, list = assert(files.real_path(paths.folder_of(path))), {}
+  local list = {}
   for i, folder in ipairs(folders) do
-    local real = files.real_path(folder)
-    if not real or files.kind(real) ~= "folder" then console.refuse("%s is no folder", folder) end
-    ---@cast real string
-    list[i] = real == beside and "." or paths.relative(real:sub(2), beside:sub(2))
+    if files.kind(folder) ~= "folder" then console.refuse("%s is no folder", folder) end
+    list[i] = script.path_from(path, folder)
   end
   return list
 end

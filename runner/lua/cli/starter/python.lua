@@ -4,6 +4,8 @@ local declarations = require "cli.starter.declarations"
 local resolver = require "bindings.sources.resolver"
 local script = require "cli.starter.script"
 
+local python = {}
+
 local OPENING = "local function load()\n  return python.module { file = %s, arrays = %s }\nend\n"
 
 ---The first that the file imports decides what buffers arrive as.
@@ -84,14 +86,37 @@ local function choose_arrays(code)
 end
 
 ---@param path string
----@return Starter
-return function(path)
-  local name = path:match "[^/]*$"
+---@return string code without comments and strings
+function python.code_of(path)
   local ok, text = pcall(function()
-    return resolver.text(resolver.new({ path = path }):read(name), path)
+    return resolver.text(resolver.new({ path = path }):read(path:match "[^/]*$"), path)
   end)
   if not ok then console.refuse("%s", text) end
-  local code = bare(text)
+  return bare(text)
+end
+
+---Whether the top level defines, assigns or imports the name.
+---@param code string
+---@param name string
+---@return boolean
+function python.defines(code, name)
+  for _, form in ipairs { "\ndef +%s[%%s(]", "\nclass +%s[%%s(:]", "\n%s *=", "\nfrom [^\n]*[ ,]%s%%f[^%%w_]" } do
+    if code:find(form:format(name)) then return true end
+  end
+  return false
+end
+
+---@param code string
+---@param name string of a function
+---@return StarterParameter[]
+function python.parameters_of(code, name)
+  return read_parameters((code:match("\ndef +" .. name .. "%s*(%b())") or "()"):sub(2, -2))
+end
+
+---@param path string
+---@return Starter
+function python.starter(path)
+  local name, code = path:match "[^/]*$", python.code_of(path)
   local arrays = choose_arrays(code)
   return {
     functions = read_functions(code),
@@ -102,3 +127,5 @@ return function(path)
     needs_trust = true,
   }
 end
+
+return python

@@ -1,4 +1,7 @@
 -- Words a script with one benchmark for each of a file's kernels or functions.
+local files = require "gpubench.files"
+local paths = require "bindings.sources.paths"
+
 local script = {}
 
 ---@class StarterParameter: OutlineParameter
@@ -36,6 +39,15 @@ local ONE_OF_SEVERAL_SIZES = "16"
 ---@return string literal on one line
 function script.quote(text) return (("%q"):format(text):gsub("\\\n", "\\n")) end
 
+---@param path string of the file that the script lies beside
+---@param target string a file or folder that exists, from the working folder
+---@return string path to it from the script's folder
+function script.path_from(path, target)
+  local beside = assert(files.real_path(paths.folder_of(path)))
+  local real = assert(files.real_path(target))
+  return real == beside and "." or paths.relative(real:sub(2), beside:sub(2))
+end
+
 ---@param items string[]
 ---@return string constructor of a list, for a key that is indented by four spaces
 function script.list(items)
@@ -61,7 +73,7 @@ local function buffer_for(parameter, memory)
   local bytes = tonumber(type:match "%d+") // 8
   local width = math.max(1, (parameter.alignment or 0) // bytes)
   local count = width > 1 and width .. " * p.n" or "p.n"
-  local fill = type:find "^[iu]" and "(0)" or ' "random"'
+  local fill = type:find "^[iu]" and "(0)" or ' "normal"'
   return ('%s.alloc("%s", %s):fill%s'):format(memory, type, count, fill)
 end
 
@@ -100,7 +112,8 @@ end
 ---@return string
 function script.write(starter)
   local opening = {
-    "-- Sizes and values here are guesses: fit them to the code, and add a `check` of its result.",
+    "-- Sizes and values here are guesses: fit them to the code. To have results verified, return",
+    "-- `inputs` and `outputs` too, and name a `reference` among the cases or add a `check`.",
   }
   for _, note in ipairs(starter.notes) do
     opening[#opening + 1] = "-- " .. note:gsub("%c", " ")

@@ -7,22 +7,20 @@ local SCRIPT = [[
 -- Each combination of the axes' values is one case, which `setup` builds.
 benchmark "axpy" {
   description = "z = a x + y",
-  axes = { n = { 1e5, 1e6, 16e6 }, block = { 64, 256 } },
-  baseline = { block = 64 },
+  axes = { n = { 1e5, 1e6, 16e6 }, kernel = { "plain", "unrolled" } },
+  reference = { kernel = "plain" }, -- gives the right answer
+  baseline = { kernel = "plain" }, -- and the time to beat
   setup = function(p)
-    local x = cuda.alloc("f32", p.n):fill "random"
-    local y = cuda.alloc("f32", p.n):fill "random"
+    local x = cuda.alloc("f32", p.n):fill "normal"
+    local y = cuda.alloc("f32", p.n):fill "normal"
     local z = cuda.alloc("f32", p.n)
-    local axpy = cuda.kernel { file = %q, name = "axpy" }
+    local axpy = cuda.kernel { file = %q, name = p.kernel }
+    local threads = p.kernel == "plain" and p.n or math.ceil(p.n / 4)
     return {
-      run = axpy:bind { threads = p.n, block = p.block, args = { 2.5, x, y, z, p.n } },
+      run = axpy:bind { threads = threads, args = { 2.5, x, y, z, p.n } },
       inputs = { x, y },
       outputs = { z },
       bytes = 12 * p.n, -- two floats read and one written
-      check = function()
-        local hx, hy = x:download(), y:download()
-        expect(z, function(i) return 2.5 * hx[i] + hy[i] end)
-      end,
     }
   end,
 }
@@ -30,10 +28,19 @@ benchmark "axpy" {
 
 local KERNEL = [[
 // z = a x + y, one element a thread.
-__global__ void axpy(float a, const float *x, const float *y, float *z, size_t n) {
+__global__ void plain(float a, const float *x, const float *y, float *z, size_t n) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n)
         z[i] = a * x[i] + y[i];
+}
+
+// The same, four elements a thread.
+__global__ void unrolled(float a, const float *x, const float *y, float *z, size_t n) {
+    size_t i = (size_t)blockIdx.x * blockDim.x * 4 + threadIdx.x;
+    for (int k = 0; k < 4; k++, i += blockDim.x) {
+        if (i < n)
+            z[i] = a * x[i] + y[i];
+    }
 }
 ]]
 
@@ -80,6 +87,16 @@ local function write_example(stem)
   show_next(script .. " and " .. kernel, script, "")
 end
 
+---@param script string
+---@param text string
+---@param contents string in words
+---@param needs_trust? boolean
+local function write_script(script, text, contents, needs_trust)
+  local done, problem = outputs.write(script, text)
+  if not done then console.refuse("%s", problem) end
+  show_next(("%s, with %s"):format(script, contents), script, needs_trust and " --trust" or "")
+end
+
 ---@param args table
 ---@param starter Starter
 ---@param script string
@@ -90,21 +107,41 @@ local function write_starter(args, starter, script)
   if #starter.functions == 0 then
     console.refuse("found no kernel or function to bind in %s; nothing was written", args.name)
   end
-  local done, problem = outputs.write(script, require("cli.starter.script").write(starter))
-  if not done then console.refuse("%s", problem) end
   local count = require("common.units").count(#starter.functions, "benchmark")
-  local written = ("%s, with %s"):format(script, count)
-  show_next(written, script, starter.needs_trust and " --trust" or "")
+  write_script(script, require("cli.starter.script").write(starter), count, starter.needs_trust)
 end
 
 ---@param args table
----@return string? module that reads the file which the user has named
-local function reader_for(args)
+---@param script string
+local function write_for_python(args, script)
+  local text = require("cli.starter.problem").script(args.name, args.candidates)
+  if text then return write_script(script, text, "eager PyTorch as the reference", true) end
+  if args.candidates[1] then
+    console.refuse(
+      "%s is no problem to try candidates on: it needs KernelBench's Model, get_inputs and \z
+        get_init_inputs, or GPU MODE's generate_input and ref_kernel",
+      args.name
+    )
+  end
+  write_starter(args, require("cli.starter.python").starter(args.name), script)
+end
+
+---@param args table
+---@param script string
+local function write_for_cuda(args, script)
+  write_starter(args, require "cli.starter.cuda"(args.name, args), script)
+end
+
+---@param args table
+---@return function? write for the file which the user has named
+local function writer_for(args)
   local extension = files.kind(args.name) == "file" and args.name:match "%.(%w+)$"
   if extension ~= "cu" and (args.arch or args.include[1]) then
     console.refuse "--include and --arch are for a .cu file that exists"
+  elseif extension ~= "py" and args.candidates[1] then
+    console.refuse("candidates follow a problem's .py file that exists, and %s is none", args.name)
   end
-  return ({ cu = "cli.starter.cuda", py = "cli.starter.python" })[extension]
+  return ({ cu = write_for_cuda, py = write_for_python })[extension]
 end
 
 ---@type Verb
@@ -113,21 +150,23 @@ return {
     local command = parser:command("new", "Write a script to start from.")
     local help = "Write NAME.lua and NAME.cu, or a script for a .cu or .py file that exists."
     command:argument("name", help):argname "NAME"
+    help = "Solutions to try, where NAME is a problem of KernelBench or GPU MODE."
+    command:argument("candidates", help):argname("CANDIDATE"):args "*"
     command:option("--include", "A folder of the .cu file's headers."):argname("DIR"):count "*"
     command:option("--arch", "What the .cu file needs, such as sm_90a."):argname "ARCH"
   end,
 
   run = function(args)
-    local reader = reader_for(args)
-    local stem = reader and args.name:gsub("%.%w+$", "")
+    local write = writer_for(args)
+    local stem = write and args.name:gsub("%.%w+$", "")
       or args.name:gsub("%.lua$", ""):gsub("%.cu$", "")
     local name = stem:match "[^/]*$"
     if name == "" or name:find "^%." or name:find "%c" or not utf8.len(name) then
       console.refuse("'%s' cannot name a script; try 'gpubench new demo'", args.name)
     end
-    if reader then
+    if write then
       require_free(stem .. ".lua")
-      write_starter(args, require(reader)(args.name, args), stem .. ".lua")
+      write(args, stem .. ".lua")
     else
       write_example(stem)
     end

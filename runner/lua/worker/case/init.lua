@@ -70,7 +70,7 @@ end
 function case.globals(resolver)
   local globals = bindings.globals(resolver)
   globals.skip = skips.raise
-  globals.assert = check.assert
+  globals.assert = verify.assert
   globals.host.load = function(file, type)
     local buffer, shape = require "bindings.lua.buffer.load"(resolver, file, type)
     return buffer, shape

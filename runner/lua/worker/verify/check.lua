@@ -7,9 +7,6 @@ local check = {}
 
 local has_native_code = false
 
----How often the script has called `assert`, and the latest value that it was given.
-local assertions, asserted = 0, nil
-
 ---From now on any C function may be a native module's comparison.
 function check.allow_native_code()
   has_native_code = true
@@ -18,14 +15,6 @@ end
 ---@return boolean
 function check.has_native_code()
   return has_native_code
-end
-
----A script's `assert`.
----@param ... any
----@return any ...
-function check.assert(...)
-  assertions, asserted = assertions + 1, ...
-  return assert(...)
 end
 
 ---Whether a function holds, itself or through the functions that it holds, a value that it could
@@ -70,7 +59,7 @@ end
 local function raise_if_refused(fn, verdict, reason)
   local refusal = refusal_in(verdict, 0)
   if verdict == nil and reason ~= nil then refusal = "nil" end
-  if type(verdict) == "string" and verdict ~= "" and verdict ~= asserted then
+  if type(verdict) == "string" and verdict ~= "" and verdict ~= verify.asserted() then
     refusal = ('"%s"'):format(verdict)
   end
   if not refusal then return end
@@ -84,10 +73,10 @@ end
 ---@param fn function
 ---@return string? warning if it was seen to look at nothing
 function check.call(fn)
-  local before = verify.looks() + assertions
-  asserted = nil
+  local before = verify.looks()
+  verify.asserted()
   local verdict, reason = fn()
-  local has_looked = verify.looks() + assertions ~= before
+  local has_looked = verify.looks() ~= before
   raise_if_refused(fn, verdict, reason)
   if has_looked or has_native_code or holds_values(fn, {}) then return nil end
   local advice = "check compares nothing, so any result passes; call expect or assert in it"
