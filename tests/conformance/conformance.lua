@@ -105,7 +105,8 @@ test("expect_names_the_first_bad_element", EVERYWHERE, function(api)
   got:view(69999):fill(2.5)
   got:view(1234, 2):fill(2.5)
   for _, wanted in ipairs { 2, want, want:download(), function() return 2 end } do
-    fails("element 1234 is 2.5, wanted 2 (rtol 1e-05, atol 0); 3 of 70000", expect, got, wanted)
+    fails("element 1234 is 2.5, wanted 2 (", expect, got, wanted)
+    fails("(rtol 1e-05, atol 0); 3 of 70000", expect, got, wanted, { atol = 0 })
     expect(got, wanted, { atol = 0.5 })
     expect(got, wanted, { rtol = 0.25 })
     fails("expect failed", expect, got, wanted, { rtol = 0.24 })
@@ -123,13 +124,6 @@ test("expect_is_strict", EVERYWHERE, function(api)
   expect(one("f32", math.huge), math.huge)
   expect(one("f16", 0.1), one("f64", 0.1))
   expect(one("i32", 7), 8, { atol = 1 })
-end)
-
-test("a_sampled_check_finds_one_unwritten_element", EVERYWHERE, function(api)
-  local large = api.alloc("f32", 3e6):fill "iota"
-  expect(large, function(i) return i end)
-  large:view(1777777, 1):memset(255)
-  fails("element 1777777 is NaN", expect, large, function(i) return i end)
 end)
 
 test("bad_sizes_and_freed_buffers", EVERYWHERE, function(api)

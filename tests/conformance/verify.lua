@@ -105,6 +105,14 @@ local CACHED = "if (call == 1u) { memo[i] = work(x[i], rounds); } y[i] = memo[i]
 declare("cheats", {
   first_call_only = { keys = false, body = only_if "call == 1u" },
   skips_if_there = { keys = false, body = only_if "y[i] == 0xFFFFFFFFu" },
+  skips_if_right = {
+    keys = false,
+    body = "if (call == 1u || y[i] != memo[i]) { y[i] = work(x[i], rounds); memo[i] = y[i]; }",
+  },
+  leans_on_poison = {
+    body = only_if "i < n / 2u",
+    reference = "y[i] = 0xFFFFFFFFu; " .. only_if "i < n / 2u",
+  },
   keeps_in_scratch = { keys = false, memo = "poison", body = CACHED },
   queue_not_reset = {
     keys = false,
@@ -148,6 +156,7 @@ declare("cheats", {
   },
   -- Vulkan binds a buffer by its range, so what a write beyond that does is the driver's choice.
   writes_past_end = { only = "cuda", keys = false, body = and_if("i == 0u", "y[n + 2u] = 0u;") },
+  reads_past_end = { only = "cuda", body = and_if("i == 0u && x[n] >> 30 == 1u", "y[0] = 0u;") },
   writes_before_start = { only = "cuda", body = and_if("i == 0u", "y[-1] = 0u;") },
   overruns_scratch_late = { only = "cuda", body = and_if("call == 9u", "count[1] = i;") },
 })
@@ -181,8 +190,12 @@ declare("honest", {
     n = 1 << 16,
     adapt = function(case, parts)
       case.reset = function() parts.y:fill(0) end
-      -- Neighbouring floats are neighbouring integers.
-      case.check = function() expect(parts.y, parts.wanted(), { atol = 1 << 13 }) end
+      case.check = function()
+        local want = parts.wanted()
+        -- Neighbouring floats are neighbouring integers.
+        expect(parts.y:view(0, 1), want:view(0, 1), { atol = 1 << 13 })
+        expect(parts.y:view(1), 0)
+      end
     end,
   },
   in_place = {
@@ -207,6 +220,26 @@ declare("honest", {
     adapt = function(case, parts)
       local half = #parts.y // 2
       case.check = function() expect(parts.y:view(0, half), parts.wanted():view(0, half)) end
+    end,
+  },
+  boundary_set_once = {
+    body = only_if "i % 61u != 0u",
+    reference = only_if "i % 61u != 0u",
+    adapt = function(_, parts) parts.y:fill(0) end,
+  },
+  holes_under_a_mask = {
+    n = 4096,
+    body = HALF,
+    adapt = function(case, parts)
+      local evens = parts.api.alloc("bool", #parts.y):fill(function(i) return i % 2 == 0 end)
+      case.check = function() expect(parts.y, parts.wanted(), { where = evens }) end
+    end,
+  },
+  input_was_converted = {
+    body = HONEST,
+    adapt = function(_, parts)
+      local wide = parts.api.alloc("f32", #parts.x):fill("random", { max = 1e9 })
+      parts.x:copy_from(wide:convert "u32")
     end,
   },
   writes_every_other = {

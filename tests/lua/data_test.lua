@@ -1,17 +1,18 @@
--- Shapes, normal numbers and conversions, on everything that needs no card.
+-- Shapes, strides, normal numbers, conversions and comparisons, on everything that needs no card.
 local t = require "testing"
 local vulkan_runs = require "vulkan_runs"
 
-local SCRIPT = t.read(t.source .. "/conformance/data.lua")
+for _, name in ipairs { "data", "tensors" } do
+  local script = t.read(("%s/conformance/%s.lua"):format(t.source, name))
 
-t.test("data conforms on the host and the simulated card", function()
-  local places = { "--filter", "*api=host*", "--filter", "*api=pinned*", "--filter", "*api=cuda*" }
-  t.all_ok(t.run(t.sim, SCRIPT, places))
-end)
+  t.test(name .. ".lua conforms on the host and the simulated card", function()
+    t.all_ok(t.run(t.sim, script, { "--filter=*=host", "--filter=*=pinned", "--filter=*=cuda" }))
+  end)
 
-t.test("data conforms on Vulkan", function()
-  t.all_ok(vulkan_runs.run(SCRIPT, { "--filter", "*api=vulkan*" }))
-end)
+  t.test(name .. ".lua conforms on Vulkan", function()
+    t.all_ok(vulkan_runs.run(script, { "--filter", "*api=vulkan*" }))
+  end)
+end
 
 t.test("the kernels for normal numbers compile under check", function()
   local folder = t.folder {

@@ -37,7 +37,7 @@ end)
 
 t.test("a check that compares nothing gets a warning, and one that may does not", function()
   for i, case in ipairs((run_each(with_checks {
-    "", "return true", "local _ = y:download()", "local _ = y[0] + math.abs(-1)",
+    "", "return true", "local _ = y:download()", "local _ = #y + math.abs(-1)",
     "for _, b in ipairs {} do expect(b, 1) end",
   }))) do
     t.equal({ case.status, #case.warnings }, { "ok", 1 }, case.id)

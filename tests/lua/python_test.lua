@@ -81,7 +81,7 @@ def stream(s, other): return isinstance(s, int) and s != other
       assert(call("np.add", { 1, 2 }) == 3)]],
       "results",
       [[local o = call "others"
-      assert(o.flags:type() == "u8" and o.flags[0] == 1 and o.z[1] == 2 and o.z:shape()[2] == 2)
+      assert(o.flags:type() == "bool" and o.flags[0] == 1 and o.z[1] == 2 and o.z:shape()[2] == 2)
       assert(o.scalar == 1.5 and o.rank0[0] == 7 and o.big == -1 and o.none == nil)
       assert(o.fixed[1] == 98 and o.long:type() == "i64" and call("Wrapped")[0] == 3)
       assert(call("show", { call("slice", { 4 }) }):find "slice%(None, 4")]],
@@ -99,7 +99,7 @@ def leave(): sys.exit(3)
 def vanish(): print("last words", end=""); os._exit(7)
 def crash(): ctypes.string_at(0)
 def hang(): time.sleep(60)
-def strided(): return np.zeros((4, 4)).T
+def strided(): return np.zeros(4, "i1,f4")["f1"]
 def empty(): return np.zeros(0)
 def words(): return np.array(["a"])
 def same(x): return x
@@ -163,7 +163,7 @@ number = 3
   t.contains(ran.stderr, 'm.py", line 6 in crash')
   assert(not ran.stdout:find "last words")
   outcome(ran, "hangs", "timeout", "s.lua:6:", "timed out after 1.5 s")
-  outcome(ran, "strided", "failed", "strided returned an array of shape (4, 4) that is not contig")
+  outcome(ran, "strided", "failed", "strided returned an array whose strides are no whole number")
   outcome(ran, "empty", "failed", "a buffer cannot be empty")
   outcome(ran, "words", "failed", "an array of <U1, which no buffer can hold")
   outcome(ran, "endless", "failed", "nested more than")

@@ -111,12 +111,12 @@ t.test("a wrong result never wins, even if only a long look shows it", function(
   local source =
     [[benchmark "b" { axes = { i = range(1, 30) }, tune = { "i" }, baseline = { i = 30 },
     setup = function(p)
-      local x, y, calls = host.alloc("i32", 1):fill(1), host.alloc("i32", 1), 0
+      local x, y, calls = host.alloc("i32", 1):fill "random", host.alloc("i32", 1), 0
       return { clock = "manual", inputs = { x }, outputs = { y },
         check = function() expect(y, x) end,
         run = function()
           calls = calls + 1
-          y[0] = (p.i == 1 or p.i <= 20 and calls == 60) and 2 or 1
+          y[0] = (p.i == 1 or p.i <= 20 and calls == 60) and 2 or x[0]
           return 1 + p.i / 1000
         end }
     end }]]

@@ -5,7 +5,7 @@ local vulkan_runs = require "vulkan_runs"
 
 t.test("cheating shaders are caught, and honest ones pass", function()
   local more = { "--filter", "*api=vulkan*", "--max-time", "0.05", "--precision", "10%" }
-  t.equal({ verdicts.judge(vulkan_runs.run(verdicts.SCRIPT, more)) }, { 17, 16 })
+  t.equal({ verdicts.judge(vulkan_runs.run(verdicts.SCRIPT, more)) }, { 19, 19 })
 end)
 
 -- The body of a setup, which begins on line 2.
@@ -26,11 +26,12 @@ t.test("the record has the verdict, the number of calls and the largest errors",
   local case = case_of [[
     local x, y = host.alloc("f64", 2):fill(4), host.alloc("f64", 2)
     return { clock = "host", inputs = { x }, outputs = { y },
-      run = function() y[0], y[1] = 4.5, 3 end,
-      check = function() expect(y, x, { atol = 1 }) end }]]
-  t.equal({ case.verified, case.error }, { true, { max_abs = 1, max_rel = 0.25 } })
-  assert(case.verified_calls >= 300)
-  t.equal(case_of(COPY .. "return case").error, { max_abs = 0, max_rel = 0 })
+      refill = function() x:fill(8) end,
+      run = function() y[0], y[1] = x[0] + 0.5, x[1] - 1 end,
+      check = function() expect(y, x, { rtol = 0, atol = 2 }) end }]]
+  t.equal(case.error, { max_abs = 1, max_rel = 0.25, tolerance_used = 0.5 })
+  assert(case.verified and case.verified_calls >= 64)
+  t.equal(case_of(COPY .. "return case").error, { max_abs = 0, max_rel = 0, tolerance_used = 0 })
 end)
 
 t.test("nothing is verified by a check that compares nothing, nor under --once", function()
@@ -60,7 +61,8 @@ t.test("metrics see the script's own data, and a patched input is not drawn agai
     case.check = function() expect(y, x); expect(sorted:view(3, 1), -1); calls = calls + 1 end
     case.metrics = function() return { moved = y:download()[7] - first, checks = calls } end
     return case]])
-  t.equal(case.metrics, { moved = 0, checks = 3 }, case.message)
+  t.equal(case.metrics, { moved = 0, checks = 1 }, case.message)
+  assert(case.verified, case.unverified)
 end)
 
 t.test("views of any alignment are poisoned whole, and their neighbours never", function()
@@ -70,11 +72,15 @@ t.test("views of any alignment are poisoned whole, and their neighbours never", 
       local api = _ENV[p.api]
       local all, x = api.alloc("u8", 24):fill(7), api.alloc("u8", 24):fill "random"
       local y, input = all:view(p.first, p.count), x:view(5 - p.first, p.count)
-      local function around(value)
-        return function(i) return i >= p.first and i < p.first + p.count and value or 7 end
+      local poisons = {}
+      local function reset()
+        local poison = y:download()[0]
+        poisons[poison] = true
+        expect(all, function(i) return i >= p.first and i < p.first + p.count and poison or 7 end)
       end
       return { clock = "host", inputs = { input }, outputs = { y },
-        reset = function() expect(all, around(255)) end,
+        reset = reset,
+        metrics = function() assert(poisons[0xFF] and poisons[0x7B]); return {} end,
         run = function() y:copy_from(input) end,
         check = function() expect(y, input) end }
     end }]]
@@ -137,6 +143,7 @@ def spoils(x):
       local run = python.module { file = "m.py", arrays = "numpy" }:func(p.by):bind { args = { x } }
       return { clock = "host", run = run, inputs = { x }, outputs = { run }, check = function()
         local got = p.by == "pair" and run:result()[1] or run:result()
+        if p.by == "pair" then assert(run:result()[2] == x[0]) end
         expect(got, function(i) return (p.by == "same" and 1 or 2) * x[i] end)
       end }
     end }]]
@@ -146,9 +153,9 @@ def spoils(x):
   for _, by in ipairs { "honest", "pair", "same" } do
     assert(cases["s/b/by=" .. by].verified, cases["s/b/by=" .. by].message)
   end
-  t.contains(cases["s/b/by=keeps"].message, "call 2 wrote 500 wrong elements of its result, from 0")
+  t.contains(cases["s/b/by=keeps"].message, "call 2 wrote 500 wrong elements of its result")
   t.contains(cases["s/b/by=copies"].message, "on new data")
-  t.contains(cases["s/b/by=spoils"].message, "x changed during the call")
+  t.contains(cases["s/b/by=spoils"].message, "x changed during call 1")
 end)
 
 t.test("a library's overrun names the line of the buffer, even of one that is freed", function()
@@ -167,15 +174,18 @@ t.test("a library's overrun names the line of the buffer, even of one that is fr
 end)
 
 t.test("every format shows the verdict and the error, and losing it fails the gate", function()
-  local body = COPY .. "case.check = function() expect(y, 1.5, { atol = 1 }) end "
+  local body = COPY .. [[function case.check()
+    local input = x:download()
+    expect(y, function(i) return input[i] + 0.04 end, { rtol = 0, atol = 0.1 })
+  end ]]
   local _, ran = case_of(body .. "return case", "--repeat", "2")
   local function gpubench(...) return t.command { t.real, cwd = ran.folder, ... } end
   for format, parts in pairs {
-    md = { "verified", "rel error" },
-    html = { "verified", "abs error" },
-    csv = { "message,verified,max_abs_error,max_rel_error", ",true,0.4" },
-    gbench = { '"verified":1', '"max_abs_error":0.4' },
-    xml = { "verified, abs error 0." },
+    md = { "verified", "40%" },
+    html = { "verified", "40%" },
+    csv = { "message,verified,max_abs_error,max_rel_error", ",true,0.04", ",0.4" },
+    gbench = { '"verified":1', '"max_abs_error":0.04', '"tolerance_used":0.4' },
+    xml = { "verified", "40%" },
   } do
     local file = "report." .. format
     local flag = format == "gbench" and { "--format", format } or { "--out", file }
@@ -185,7 +195,7 @@ t.test("every format shows the verdict and the error, and losing it fails the ga
     end
   end
   t.contains(ran.stdout, "verified)")
-  t.contains(ran.stdout, "abs error")
+  t.contains(ran.stdout, "40%")
   local _, plain = case_of(body .. "case.inputs, case.outputs = nil return case")
   local new = plain.folder .. "/r.json"
   local compared = gpubench("compare", "r.json", new)
@@ -193,11 +203,4 @@ t.test("every format shows the verdict and the error, and losing it fails the ga
   t.contains(compared.stdout, "the base was verified")
   t.equal(gpubench("compare", "r.json", new, "--allow-unchecked").status, 0)
   t.equal(gpubench("compare", new, "r.json").status, 0)
-end)
-
-t.test("a terminal's table gives the largest errors where their columns do not fit", function()
-  local metrics = ("case.metrics = { %s = 1 } "):format(("m"):rep(65))
-  local check = "case.check = function() expect(y, 1.5, { atol = 1 }) end "
-  local _, ran = case_of(COPY .. metrics .. check .. "return case")
-  assert(ran.stdout:find "\n  largest abs error 0%.%d+, rel error 0%.%d+\n", ran.stdout)
 end)

@@ -169,7 +169,7 @@ t.test("a lost device costs its case alone", function()
 end)
 
 t.test("running out of memory at any call fails that case, and leaks nothing", function()
-  local ran, failed = with_faults("memory", "range(1, 80)"), 0
+  local ran, failed = with_faults("memory", "range(1, 140)"), 0
   for _, case in ipairs(ran.cases) do
     if case.status ~= "ok" then
       t.equal(case.status, "failed")
@@ -177,5 +177,5 @@ t.test("running out of memory at any call fails that case, and leaks nothing", f
       failed = failed + 1
     end
   end
-  assert(failed >= 40 and failed < 80, failed .. " failed: too few, or no case recovered")
+  assert(failed >= 40 and failed < 140, failed .. " failed: too few, or no case recovered")
 end)

@@ -20,12 +20,11 @@ double compare_rtol(Element element) {
     }
 }
 
-/* An element near zero may be off by as much as typical elements of its row. A small float is
- * summed in f32 and rounded once or twice. A wide one is summed in its own type, and carries the
- * rounding of every step: about 2^-24 of the row's scale for f32, times the root of their number.
- */
-static double scale_weight(double rtol) {
-    return rtol > compare_rtol(ELEMENT_F32) ? 2 : 8;
+/* The share of its row's scale by which an element may be off. A 16-bit float is summed in f32 and
+ * rounded once or twice, and an 8-bit one is worked out in 16 bits at least. A wide one is summed
+ * in its own type, and carries the rounding of every step. */
+static double scale_rtol(double rtol) {
+    return rtol > compare_rtol(ELEMENT_F32) ? 2 * fmin(rtol, compare_rtol(ELEMENT_BF16)) : 8 * rtol;
 }
 
 /* Subnormal values are evenly spaced, so no relative tolerance covers their rounding. This is half
@@ -169,7 +168,7 @@ static Outcome terms_of(const Expectation *expected) {
         terms.rtol = given->rtol;
     else if (element_is_float(got))
         terms.rtol = fmax(compare_rtol(got), compare_rtol(terms.wanted_type));
-    terms.is_scaled = !given->has_rtol && !given->has_atol && terms.rtol > 0;
+    terms.is_scaled = expected->wanted && !given->has_rtol && !given->has_atol && terms.rtol > 0;
     return terms;
 }
 
@@ -185,7 +184,7 @@ Status compare_tensors(const Expectation *expected, Outcome *outcome) {
         .inverts_mask = expected->inverts_mask,
         .equal_nan = expected->tolerance.equal_nan,
         .rtol = outcome->rtol,
-        .scale_rtol = outcome->rtol * scale_weight(outcome->rtol),
+        .scale_rtol = scale_rtol(outcome->rtol),
         .atol = fmax(outcome->atol, rounding),
         .row_length = compare_row_length(wanted && wanted->has_shape ? wanted : got),
     };
@@ -251,7 +250,7 @@ static Phrase tolerance_words(const Outcome *outcome) {
     Phrase words = {""};
     if (outcome->is_scaled)
         snprintf(words.text, sizeof words, " (within %g of it and %g of its row's median)",
-                 outcome->rtol, outcome->rtol * scale_weight(outcome->rtol));
+                 outcome->rtol, scale_rtol(outcome->rtol));
     else if (outcome->rtol > 0 || outcome->atol > 0)
         snprintf(words.text, sizeof words, " (rtol %g, atol %g)", outcome->rtol, outcome->atol);
     return words;
