@@ -1,6 +1,6 @@
 /* The decoder of gpubench.json. Values wait on the Lua stack above their table's slot, so that a
  * small table is made once, at its final size. */
-#include "runner/modules/json.h"
+#include "bindings/lua/json/json.h"
 
 #include <lauxlib.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The module gpubench.json, and its encoder. */
-#include "runner/modules/json.h"
+#include "bindings/lua/json/json.h"
 
 #include <float.h>
 #include <lauxlib.h>
