@@ -1,4 +1,5 @@
 -- How many compilers this machine can run at once.
+local cgroups = require "supervisor.compiling.cgroups"
 local process = require "gpubench.process"
 
 local MOST = 32
@@ -13,18 +14,10 @@ local function read(path)
   return file and file:read "a" or ""
 end
 
----A container may see all of its host's cores and memory, and be allowed few.
 ---@return integer
 return function()
-  local quota, period = read("/sys/fs/cgroup/cpu.max"):match "^(%d+) (%d+)"
-  local allowed_bytes = read("/sys/fs/cgroup/memory.max"):match "^%d+"
   local free_kib = read("/proc/meminfo"):match "MemAvailable:%s*(%d+)"
-  local most = math.min(
-    MOST,
-    process.cores(),
-    quota and quota / period or MOST,
-    allowed_bytes and allowed_bytes / BYTES_EACH or MOST,
-    free_kib and free_kib * 1024 / BYTES_EACH or MOST
-  )
+  local bytes = math.min(cgroups.bytes(read), free_kib and free_kib * 1024 or math.huge)
+  local most = math.min(MOST, process.cores(), cgroups.cores(read), bytes / BYTES_EACH)
   return math.max(math.floor(most), 1)
 end
