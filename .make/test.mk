@@ -4,6 +4,8 @@ SUPPORT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildca
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
+TEST_PACKAGES += git git-lfs
+
 .PHONY: test test-programs test-unit test-lua test-cli test-gpu test-sanitize
 
 test:

@@ -1,13 +1,15 @@
 -- The commit of each script's git repository, and whether its tree differs from that commit.
 -- A repository's configuration can name programs for git to run, and a script may have come with a
--- repository. So the commit is read from the files, and git never sees that configuration.
+-- repository. So git sees that configuration only to read a setting or a reference, and never
+-- while it looks at the tree.
 local files = require "gpubench.files"
 
 local revision = {}
 
 ---@class Revision
 ---@field commit string
----@field dirty? boolean unknown without git, or when git took too long
+---@field dirty? boolean unknown without git, when git took too long, or when only a filter of the
+---repository's own could tell
 
 ---@class Repository
 ---@field root string
@@ -17,25 +19,52 @@ local revision = {}
 local MOST_LINKS = 5
 local SHORT_DIGITS = 10
 
----Git gets a folder of its own that holds only HEAD, and borrows the index and the objects. It
----prints what has changed, then the scripts that it does not track, then a last line if all went
----well. It stays out of submodules, which have configurations too.
-local CHANGES = [[
+---How each script below begins. `real` is git on the repository itself.
+local START = [[
 exec 2>/dev/null </dev/null
-root=$1 own=$2 common=$3 commit=$4; shift 4
+root=$1 own=$2 common=$3; shift 3
+real() { timeout 1 git --no-pager --git-dir="$own" "$@"; }
+]]
+
+---Only git can read references that are kept in a reftable.
+local HEAD = "real rev-parse --quiet --verify HEAD"
+
+---What Git LFS's own filter makes of a file: a pointer with its hash and size. An empty file stays
+---as it is, and so does a pointer whose data was never fetched.
+local LFS_FILTER = [[
+version='version https://git-lfs.github.com/spec/v1' file=./%f
+if [ ! -s "$file" ] || [ "$(head -c ${#version} "$file")" = "$version" ]; then exec cat; fi
+printf '%%s\noid sha256:%%.64s\nsize %%s\n' "$version" "$(sha256sum)" "$(wc -c < "$file")"]]
+
+---Git gets a folder of its own that holds only HEAD and the settings for how files are checked out,
+---and borrows the index and the objects. It stays out of submodules, which have configurations too.
+---A file that differs only for want of the repository's own filter may be clean, so that gives no
+---answer. Otherwise it prints "clean" or "dirty".
+local CHANGES = [[
+commit=$1 lfs_filter=$2; shift 2
 stand_in=$(mktemp -d) || exit
 trap 'rm -rf "$stand_in"' EXIT
 mkdir "$stand_in/refs"
+ln -s "$common/info" "$stand_in/info"
 echo "$commit" > "$stand_in/HEAD"
 [ ${#commit} = 40 ] || printf '%s\n' '[core]' repositoryFormatVersion=1 \
   '[extensions]' objectFormat=sha256 > "$stand_in/config"
+real config --get-regexp '^core\.(autocrlf|eol|symlinks|ignorecase|attributesfile)$' |
+  while read -r key value; do git config --file "$stand_in/config" "$key" "${value:-true}"; done
+filtered=$(real config --name-only --get-regexp '^filter\..*\.(clean|process)$' |
+  sed -n '/^filter\.lfs\./d; s/^filter\.\([[:alnum:]_-]*\)\.[a-z]*$/:(exclude,attr:filter=\1)/p')
 ask() {
-  env -i PATH="$PATH" GIT_CONFIG_NOSYSTEM=1 GIT_DIR="$stand_in" GIT_WORK_TREE="$root" \
+  env -i PATH="$PATH" HOME="$HOME" XDG_CONFIG_HOME="$XDG_CONFIG_HOME" GIT_CONFIG_NOSYSTEM=1 \
+    GIT_CONFIG_GLOBAL=/dev/null GIT_DIR="$stand_in" GIT_WORK_TREE="$root" \
     GIT_INDEX_FILE="$own/index" GIT_OBJECT_DIRECTORY="$common/objects" \
-    timeout 1 git -C "$root" -c core.fileMode=false --no-optional-locks --literal-pathspecs "$@"
+    timeout 1 git -C "$root" -c core.fileMode=false -c core.fsmonitor= \
+    -c filter.lfs.clean="$lfs_filter" --no-optional-locks "$@"
 }
-ask status --porcelain --no-renames --untracked-files=no --ignore-submodules=dirty &&
-  ask ls-files --others -- "$@" && echo .]]
+changes() { ask status --porcelain --no-renames --untracked-files=no --ignore-submodules=dirty "$@"; }
+changed=$(changes) && untracked=$(ask --literal-pathspecs ls-files --others -- "$@") || exit
+[ -n "$changed$untracked" ] || { echo clean; exit; }
+[ -z "$filtered" ] || changed=$(changes -- . $filtered)
+[ -z "$changed$untracked" ] || echo dirty]]
 
 ---@param path string
 ---@return string text empty unless it is a regular file
@@ -60,6 +89,19 @@ local function repository_of(path)
 end
 
 ---@param repository Repository
+---@param script string for the shell
+---@param ... string its arguments
+---@return string printed
+local function run(repository, script, ...)
+  local words = { repository.root, repository.own, repository.common, ... }
+  for i, word in ipairs(words) do
+    words[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
+  end
+  local pipe <close> = io.popen(("set -- %s\n%s%s"):format(table.concat(words, " "), START, script))
+  return pipe and pipe:read "a" or ""
+end
+
+---@param repository Repository
 ---@param name string such as refs/heads/main
 ---@return string
 local function read_reference(repository, name)
@@ -73,7 +115,8 @@ end
 ---@param repository Repository
 ---@return string? commit none before the first
 local function head_of(repository)
-  local head = read(repository.own .. "/HEAD")
+  local has_reftable = files.kind(repository.common .. "/reftable") == "folder"
+  local head = has_reftable and run(repository, HEAD) or read(repository.own .. "/HEAD")
   for _ = 1, MOST_LINKS do
     local name = head:match "^ref: (refs/%S+)"
     if name then head = read_reference(repository, name) end
@@ -87,14 +130,9 @@ end
 ---@param paths string[] of its scripts
 ---@return boolean?
 local function is_dirty(repository, commit, paths)
-  local words = { repository.root, repository.own, repository.common, commit, table.unpack(paths) }
-  for i, word in ipairs(words) do
-    words[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
-  end
-  local pipe <close> = io.popen(("set -- %s\n%s"):format(table.concat(words, " "), CHANGES))
-  local changes = pipe and pipe:read "a" or ""
-  if changes == "" then return nil end
-  return changes ~= ".\n"
+  local answer = run(repository, CHANGES, commit, LFS_FILTER, table.unpack(paths))
+  if answer == "" then return nil end
+  return answer == "dirty\n"
 end
 
 ---Bundled scripts, and those outside a repository, have none.
