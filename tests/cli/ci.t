@@ -31,6 +31,15 @@ A pull request passes or fails, and gets its comment either way.
   ## gpubench: Regression in 1 case
   1
 
+A comment that cannot be posted goes to the log, and leaves the job's status alone.
+
+  $ mkdir refusing; printf '#!/bin/sh\nexit 4\n' > refusing/gh; chmod +x refusing/gh
+  $ takes 1e-3; PATH=$PWD/refusing:$PATH ./job2 > log; echo $?; grep '^## ' log
+  0
+  ## gpubench: No regression
+  $ takes 2e-3; PATH=$PWD/refusing:$PATH ./job2 > /dev/null
+  [1]
+
 A script that does not load fails the job and its test view, and posts nothing.
 
   $ rm asked; takes ')'; ./job2 > /dev/null 2>&1
