@@ -1,5 +1,7 @@
 #include "bindings/sources/files.h"
 
+#include "bindings/sources/member.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -204,6 +206,16 @@ static int hash(lua_State *L) {
     return 1;
 }
 
+static int random_name(lua_State *L) {
+    unsigned long long bits = 0;
+    if (getentropy(&bits, sizeof bits) != 0)
+        return luaL_error(L, "the system gives no random numbers: %s", strerror(errno));
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016llx", bits);
+    lua_pushstring(L, digits);
+    return 1;
+}
+
 int files_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"kind", kind},
                                          {"real_path", real_path},
@@ -211,6 +223,7 @@ int files_open(lua_State *L) {
                                          {"make_folder", make_folder},
                                          {"writable", writable},
                                          {"open_shared", open_shared},
+                                         {"open_member", member_open},
                                          {"lock", lock},
                                          {"enrol", enrol},
                                          {"enrolled", enrolled},
@@ -222,6 +235,7 @@ int files_open(lua_State *L) {
                                          {"terminal_width", terminal_width},
                                          {"matches", matches},
                                          {"hash", hash},
+                                         {"random_name", random_name},
                                          {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;

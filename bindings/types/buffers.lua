@@ -110,9 +110,13 @@ host = {}
 ---@return gpubench.Buffer
 function host.alloc(type, count, options) end
 
----Reads a NumPy .npy file, or a file of raw little-endian elements.
+---@class gpubench.LoadOptions
+---@field name? string of the array, in a .npz or safetensors file that has several
+---@field type? gpubench.Type
+
+---Reads an array of a .npy, .npz or safetensors file, or a file of raw little-endian elements.
 ---@param file string
----@param type? gpubench.Type needed for a raw file
+---@param type? gpubench.Type|gpubench.LoadOptions a raw file needs its type
 ---@return gpubench.Buffer buffer which carries the shape
 ---@return integer[] shape
 function host.load(file, type) end

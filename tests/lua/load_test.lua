@@ -26,7 +26,6 @@ np.save("booleans", np.array([True, False]))
 np.save("scalar", np.float32(7))
 np.save("empty", np.zeros((0, 3)))
 np.save("records", np.zeros(2, [("a", "f4"), ("shape", "i4")]))
-np.savez("archive", a=a)
 np.savetxt("table.csv", np.ones((2, 2)))
 a.astype("f4").tofile("raw.bin")
 with open("two.npy", "wb") as file:
@@ -143,7 +142,6 @@ t.test("the rest is refused by name", function()
     ["f8.npy f32"] = "holds f64, not f32",
     ["f2.npy bf16"] = "holds f16, not bf16",
     ["bf16_V2.npy"] = "name their type",
-    ["archive.npz"] = "is a .npz archive",
     ["table.csv f32"] = "is text",
     ["raw.bin"] = "needs its type",
     ["raw.bin float"] = "the type must be one of",

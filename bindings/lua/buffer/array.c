@@ -26,8 +26,9 @@ static Status take(Input *input, char *into, size_t bytes) {
         memcpy(into, input->bytes, bytes);
         input->bytes += bytes;
     } else if (fread(into, 1, bytes, input->file) != bytes) {
-        return status_failed("%s", ferror(input->file) ? strerror(errno)
-                                                       : "it was cut short while it was read");
+        if (!ferror(input->file))
+            return status_failed("it was cut short while it was read");
+        return status_failed("%s", errno == EBADMSG ? "its data is damaged" : strerror(errno));
     }
     return STATUS_OK;
 }
@@ -83,13 +84,15 @@ static Walk read_walk(lua_State *L, size_t size, size_t bytes) {
     return walk;
 }
 
-static Input open_input(lua_State *L, size_t offset, size_t bytes) {
+static Input open_input(lua_State *L, size_t bytes) {
+    lua_Integer offset = option_integer(L, LAYOUT, "offset", 0, LUA_MAXINTEGER, -1);
     if (lua_type(L, FROM) == LUA_TSTRING) {
-        luaL_argcheck(L, offset + bytes <= lua_rawlen(L, FROM), FROM, "too short");
+        luaL_argcheck(L, offset >= 0 && (size_t)offset + bytes <= lua_rawlen(L, FROM), FROM,
+                      "too short");
         return (Input){.bytes = lua_tostring(L, FROM) + offset};
     }
     const luaL_Stream *stream = luaL_checkudata(L, FROM, LUA_FILEHANDLE);
-    if (fseeko(stream->f, (off_t)offset, SEEK_SET) != 0)
+    if (offset >= 0 && fseeko(stream->f, (off_t)offset, SEEK_SET) != 0)
         raise_error(L, "%s", strerror(errno));
     return (Input){.file = stream->f};
 }
@@ -97,13 +100,12 @@ static Input open_input(lua_State *L, size_t offset, size_t bytes) {
 int array_read(lua_State *L) {
     Element element = element_check(L, TYPE);
     size_t size = element_size(element);
-    size_t offset = (size_t)option_integer(L, LAYOUT, "offset", 0, LUA_MAXINTEGER, 0);
     size_t bytes = (size_t)option_integer(L, LAYOUT, "bytes", 0, LUA_MAXINTEGER, 0);
     if (bytes == 0 || bytes % size != 0)
         raise_error(L, "%zu bytes do not make one or more whole elements of %s", bytes,
                     element_name(element));
     Walk walk = read_walk(L, size, bytes);
-    Input input = open_input(L, offset, bytes);
+    Input input = open_input(L, bytes);
     Buffer *buffer = buffer_push(L, NULL, PLACE_HOST, element, bytes / size);
     Memory memory = buffer->memory;
     if (option_push(L, LAYOUT, "shape")) {

@@ -1,168 +1,67 @@
--- host.load: a NumPy .npy file, or raw little-endian elements, as a host buffer and its shape.
-local bindings = require "gpubench.bindings"
+-- host.load: an array of a .npy, .npz or safetensors file, or raw little-endian elements, as a host
+-- buffer and its shape. A file is known by how it begins, whatever its name.
+local keys = require "gpubench.keys"
+local npy = require "bindings.lua.formats.npy"
+local npz = require "bindings.lua.formats.npz"
+local others = require "bindings.lua.formats.others"
+local safetensors = require "bindings.lua.formats.safetensors"
+local stored = require "bindings.lua.formats.stored"
+local zip = require "bindings.lua.formats.zip"
 
-local MAGIC = "\x93NUMPY"
+local refuse = stored.refuse
 
----Far more than the header of any array that a buffer can hold.
-local HEAD_BYTES = 1 << 20
+local OWN_EXTENSIONS = { npy = true, npz = true, safetensors = true }
 
-local TYPES = {
-  b1 = "u8", i1 = "i8", u1 = "u8", i2 = "i16", u2 = "u16", i4 = "i32", u4 = "u32",
-  i8 = "i64", u8 = "u64", f2 = "f16", f4 = "f32", f8 = "f64",
-}
-
-local REFUSED_KINDS = {
-  O = "Python objects", c = "complex numbers", S = "strings", U = "strings",
-  M = "dates", m = "time spans", f = "extended-precision floats",
-}
-
----Files that are easily taken for raw data, and would load as nonsense.
-local TEXT, PICKLE = "text", "a Python pickle"
-local OTHER_FORMATS = {
-  csv = TEXT, tsv = TEXT, txt = TEXT, json = TEXT, pkl = PICKLE, pt = PICKLE, pth = PICKLE,
-  npz = "a .npz archive", safetensors = "a safetensors file", h5 = "an HDF5 file",
-}
-
----NumPy has no such types, so they are saved as opaque bytes or as integers.
-local FOREIGN_SIZES = { bf16 = 2, f8e4m3 = 1, f8e5m2 = 1 }
-
----@class NpyHeader
----@field kind string such as "f"
----@field size integer bytes an element
----@field big_endian boolean
----@field fortran boolean
----@field shape integer[]
----@field first integer the position of the data
----@field saved_as? string the type that buffer:save named, where NumPy lacks it
-
----@class ShapedLayout: ArrayLayout
----@field shape? integer[] for the buffer
-
----@param format string
-local function refuse(format, ...)
-  error(format:format(...), 0)
+---@param asked any
+---@return Wanted
+local function read_wanted(asked)
+  if type(asked) ~= "table" then asked = { type = asked } end
+  local unknown, message = keys.unknown(asked, { "name", "type" }, "host.load")
+  if unknown then refuse("%s", message) end
+  for key, value in pairs(asked) do
+    if type(value) ~= "string" then refuse("host.load's %s must be a string", key) end
+  end
+  return asked
 end
 
----@param file string
----@param bytes string its first ones
----@return NpyHeader
-local function read_header(file, bytes)
-  local version = bytes:byte(#MAGIC + 1)
-  if version and (version < 1 or version > 3) then
-    refuse("%s is of .npy version %d; versions 1 to 3 are known", file, version)
-  end
-  local layout = version == 1 and "<s2" or "<s4"
-  local whole, text, first = pcall(string.unpack, layout, bytes, #MAGIC + 3)
-  if not whole then refuse("%s is cut short in its header", file) end
-  if text:find "['\"]descr['\"]%s*:%s*%[" then
-    refuse("%s holds records with fields; save each field as an array of its own", file)
-  end
-  local order, kind, size = text:match "['\"]descr['\"]%s*:%s*['\"]([<>|=]?)(%a)(%d*)"
-  local fortran = text:match "['\"]fortran_order['\"]%s*:%s*(%a+)"
-  local extents = text:match "['\"]shape['\"]%s*:%s*%(([%d%s,L]*)%)"
-  if not (kind and fortran and extents) then refuse("%s has a damaged .npy header", file) end
-  local shape = {}
-  for digits in extents:gmatch "%d+" do
-    shape[#shape + 1] = tonumber(digits)
-  end
-  return {
-    kind = kind,
-    size = tonumber(size) or 0,
-    big_endian = order == ">",
-    fortran = fortran == "True",
-    shape = shape,
-    first = first,
-    saved_as = text:match "} # gpubench: (%w+)",
-  }
-end
+---@param file Stored
+---@param wanted Wanted
+---@return userdata buffer
+---@return integer[] shape
+local function load(file, wanted)
+  local name, head = file.name, file.head
+  local extension = name:lower():match "%.(%w+)$"
+  -- Any other file may be wanted for its bytes, as by a decompressor.
+  local as_bytes = (wanted.type == "u8" or wanted.type == "i8")
+    and not (wanted.name or OWN_EXTENSIONS[extension])
+  if not as_bytes and zip.begins(head) then return npz(file, wanted) end
+  if not as_bytes and safetensors.begins(head) then return safetensors.load(file, wanted) end
 
----@param file string
----@param header NpyHeader
----@param asked string?
----@return string
-local function element_type(file, header, asked)
-  local own = TYPES[header.kind .. header.size]
-  if header.kind == "V" and FOREIGN_SIZES[header.saved_as] == header.size then
-    local saved = header.saved_as --[[@as string]]
-    if asked and asked ~= saved then refuse("%s holds %s, not %s", file, saved, asked) end
-    return saved
-  end
-  local opaque = header.kind:find "[Vui]" or not own and header.kind == "f"
-  if asked and opaque and FOREIGN_SIZES[asked] == header.size then return asked end
-  if header.kind == "V" or header.kind == "f" and header.size == 1 then
-    refuse("%s holds opaque elements of %d bytes; name their type, such as bf16", file, header.size)
-  elseif not own then
-    local what = REFUSED_KINDS[header.kind] or "an unknown type"
-    refuse("%s holds %s, which no buffer can", file, what)
-  elseif asked and asked ~= own then
-    refuse("%s holds %s, not %s", file, own, asked)
-  end
-  return own
-end
+  local is_npy = head:sub(1, #npy.MAGIC) == npy.MAGIC
+  local other = others.stand_in(head) or not (is_npy or as_bytes) and others.format(head, extension)
+  if other then refuse("%s is %s", name, other) end
+  if OWN_EXTENSIONS[extension] and not is_npy then refuse("%s is not a .%s file", name, extension) end
+  if wanted.name then refuse("%s has no named arrays, as .npz and safetensors files do", name) end
+  if not (is_npy or wanted.type) then refuse("%s is not a .npy file, so host.load needs its type", name) end
 
----@param file string
----@param head string
----@param size integer of the file
----@param asked string?
----@return string element
----@return ShapedLayout
-local function describe_npy(file, head, size, asked)
-  local header = read_header(file, head)
-  local element, count = element_type(file, header, asked), 1.0
-  for _, extent in ipairs(header.shape) do
-    count = count * extent
+  local element, layout = wanted.type, { offset = 0, bytes = file.size }
+  if is_npy then
+    element, layout = npy.describe(name, head, file.size, wanted.type)
   end
-  local present = size - header.first + 1
-  if count == 0 then refuse("%s holds an empty array", file) end
-  local wanted = count * header.size
-  if present ~= wanted then
-    local fault = present < wanted and "is cut short" or "has bytes after its array"
-    refuse("%s %s: its shape takes %.0f bytes, and it has %d", file, fault, wanted, present)
-  end
-  local layout = {
-    offset = header.first - 1,
-    bytes = present,
-    big_endian = header.big_endian,
-    fortran_shape = header.fortran and header.shape or nil,
-    shape = header.shape,
-  }
-  return element, layout
-end
-
----@param file string
----@param head string
----@param size integer
----@param asked string?
----@return string element
----@return ShapedLayout
-local function describe_raw(file, head, size, asked)
-  local extension = file:lower():match "%.(%w+)$"
-  local other = OTHER_FORMATS[extension == "npy" and head:find "^PK" and "npz" or extension]
-  if other and asked ~= "u8" and asked ~= "i8" then
-    refuse("%s is %s; save one array with numpy.save", file, other)
-  end
-  if extension == "npy" then refuse("%s is not a .npy file", file) end
-  if not asked then refuse("%s is not a .npy file, so host.load needs its type", file) end
-  return asked --[[@as string]], { offset = 0, bytes = size }
+  return stored.read_array(name, element --[[@as string]], file.from, layout)
 end
 
 ---The file is hashed before it is read, so an edit between the two cannot pass for no change.
 ---@param resolver Resolver
----@param file any
----@param asked any
+---@param name any
+---@param asked any a type, or a table with `name` and `type`
 ---@return userdata buffer
 ---@return integer[] shape
-return function(resolver, file, asked)
-  if type(file) ~= "string" then refuse("host.load takes a file's name, not %s", type(file)) end
-  local located, problem = resolver:look_up(file)
-  if not located then error(problem or resolver:not_found(file), 0) end
-  local stream <close> = located.real and assert(io.open(located.real, "rb"))
-  local head = located.bytes or stream and stream:read(HEAD_BYTES) or ""
-  -- A file of the system's own, as under /proc, does not know its size.
-  local is_whole = located.bytes or #head < HEAD_BYTES
-  local describe = head:sub(1, #MAGIC) == MAGIC and describe_npy or describe_raw
-  local element, layout = describe(file, head, is_whole and #head or located.size, asked)
-  local loaded, buffer = pcall(bindings.read_array, element, is_whole and head or stream, layout)
-  if not loaded then refuse("%s: %s", file, buffer) end
-  return buffer, layout.shape or { #buffer }
+return function(resolver, name, asked)
+  if type(name) ~= "string" then refuse("host.load takes a file's name, not %s", type(name)) end
+  local wanted = read_wanted(asked)
+  local located, problem = resolver:look_up(name)
+  if not located then error(problem or resolver:not_found(name), 0) end
+  local file <close> = stored.open(name, located)
+  return load(file, wanted)
 end

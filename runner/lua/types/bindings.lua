@@ -15,7 +15,7 @@ function bindings.on_taken(fn) end
 function bindings.globals(resolver) end
 
 ---@class ArrayLayout
----@field offset integer of the first element, in bytes
+---@field offset? integer of the first element, in bytes; by default, where the file stands
 ---@field bytes integer
 ---@field big_endian? boolean
 ---@field fortran_shape? integer[] where the first index moves fastest

@@ -42,6 +42,13 @@ function files.writable(path) end
 ---@return string? problem
 function files.open_shared(path) end
 
+---Opens a member of a zip archive, to be read from its start to its end without seeking. Reading
+---fails where it is damaged, at the latest on its last byte. The archive must stay open.
+---@param from string|file* the archive
+---@param member { offset: integer, stored_size: integer, size: integer, method: 0|8, crc: integer }
+---@return file*
+function files.open_member(from, member) end
+
 ---An exclusive lock, which ends when the file is closed or the process dies.
 ---@param file file*
 ---@param how "try"|"wait"|"release"
@@ -88,5 +95,10 @@ function files.matches(glob, text) end
 ---@param bytes string
 ---@return string digits XXH3, 64 bits, in hexadecimal
 function files.hash(bytes) end
+
+---A name that no other process will choose. `math.random` cannot give one: it belongs to the
+---script, and every worker seeds it alike.
+---@return string digits 16 hexadecimal ones
+function files.random_name() end
 
 return files
