@@ -58,9 +58,6 @@ end
 return function(args)
   local parent = args[1] == "--worker" and process.parent()
   if parent then return require "worker"(parent) end
-  -- Runs and temporary files get random names. Lua's own seed is the second and an address, which
-  -- two runs can share.
-  math.randomseed(math.random(0), math.floor(process.now() * 1e9))
   for _, word in ipairs(args) do
     if word:lower():find "%.xml$" then return require "cli.junit_guard"(dispatch, args) end
   end

@@ -42,7 +42,7 @@ end
 ---@param target string
 ---@return string
 local function temporary_for(target)
-  return ("%s.gpubench-%08x.tmp"):format(target:match "^.*/" or "", math.random(0, 0xffffffff))
+  return ("%s.gpubench-%s.tmp"):format(target:match "^.*/" or "", files.random_name())
 end
 
 ---@param target string

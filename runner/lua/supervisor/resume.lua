@@ -53,7 +53,7 @@ function resume.ledger(work, machine)
   for _, script in ipairs(work.plan.scripts) do
     stamps[script] = files.hash(settings .. (script.file.source or ""))
   end
-  local run = ("%08x"):format(math.random(0, 0xffffffff))
+  local run = files.random_name()
   return setmetatable(
     { batch = work, cpu = machine.cpu or "", run = run, stamps = stamps, hashes = {} },
     Ledger

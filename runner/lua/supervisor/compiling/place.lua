@@ -1,6 +1,7 @@
 -- Where a run's workers keep what they compile.
 local cache = require "gpubench.cache"
 local console = require "common.console"
+local files = require "gpubench.files"
 
 local DEFAULT_MIB = 1024
 
@@ -24,6 +25,5 @@ return function(options)
   end
   local folder = not options.no_cache and usual_folder()
     or (options.jobs or 1) > 1 and cache.temporary_folder()
-  return folder and { folder = folder, bytes = mib << 20, run = ("%x"):format(math.random(0)) }
-    or nil
+  return folder and { folder = folder, bytes = mib << 20, run = files.random_name() } or nil
 end
