@@ -17,7 +17,14 @@ typedef struct {
     const char *text; /* NUL-terminated, and binary for some languages */
     size_t size;
     bool early; /* of a fallback: it comes before the toolkit's header of that name */
+    /* The folders on disk that stand for its own, where the compiler must look in those by itself.
+     * Each ends with a NUL, and an empty one ends the list. NULL for none. */
+    const char *beside;
 } SourceFile;
+
+#define EACH_BESIDE(folder, file)                                                                  \
+    for (const char *(folder) = (file)->beside; (folder) && *(folder);                             \
+         (folder) += strlen(folder) + 1)
 
 typedef struct {
     const char *const *items;
@@ -71,6 +78,7 @@ typedef struct {
     char *path;     /* as the compiler opened it */
     char *includer; /* a path, a header's name, or NULL for the source itself */
     bool changed;   /* while the compiler ran, so that what it saw is not known */
+    bool is_system; /* in a folder that the compiler searches unasked, such as one of CPATH */
 } FileRead;
 
 /* What a compiler read from disk, beside its own headers. */

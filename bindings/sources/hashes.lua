@@ -31,4 +31,11 @@ function hashes.of(path)
   return hash, problem
 end
 
+---@param name string of a variable of the environment
+---@return string? hash nil where it is not set
+function hashes.of_variable(name)
+  local value = os.getenv(name)
+  return value and files.hash(value)
+end
+
 return hashes

@@ -9,6 +9,8 @@ local plain = require "bindings.sources.plain"
 ---@field name string
 ---@field text string
 ---@field early? boolean of a fallback: it comes before the toolkit's header of that name
+---@field beside? string the folders on disk that stand for its own, each with a zero byte after it,
+---where it leaves the compiler a name that may be there
 
 ---@class Includes
 ---@field finder Resolver
@@ -67,7 +69,7 @@ function Includes:add(found)
     self.found[name] = found
     local header = { name = name }
     table.insert(self.headers, header)
-    header.text = self:rewrite(plain.code(found.bytes, found.path), found)
+    header.text, header.beside = self:rewrite(plain.code(found.bytes, found.path), found)
   end
   return name
 end
@@ -75,12 +77,14 @@ end
 ---Renames each #include that the resolver can satisfy, on its own line, and adds its header.
 ---@param text string
 ---@param including Found?
----@return string
+---@return string text
+---@return string? beside as in a Header
 function Includes:rewrite(text, including)
   text = "\n" .. text
-  if text:find(DIRECTIVE .. '[ \t]*[^ \t"<]') then
-    self.computing[including and paths.folder_of(including.name) or "."] = true
-  end
+  local folder = including and paths.folder_of(including.name) or "."
+  local is_computing = text:find(DIRECTIVE .. '[ \t]*[^ \t"<]') ~= nil
+  local looks_beside = is_computing or text:find "__has_include%s*%(%s*[^%s<]" ~= nil
+  if is_computing then self.computing[folder] = true end
   for name in text:gmatch '__has_include%s*%(%s*["<]([^">\n]+)' do
     table.insert(self.tested, name)
     self.left[name] = true
@@ -88,9 +92,16 @@ function Includes:rewrite(text, including)
   local literal = "(" .. DIRECTIVE .. '[ \t]*)(["<])([^">\n]+)[">]'
   local rewritten = text:gsub(literal, function(start, opening, name)
     local found = self:find(including, name:gsub("\\", "/"), opening == '"')
+    if including and not found and opening == '"' then
+      -- A file that is there, but is not the script's, may still be a header of `include`.
+      local _, problem = self.finder:locate(paths.join(folder, name), including.root.role)
+      looks_beside = looks_beside or problem ~= nil
+    end
     return found and ('%s"%s"'):format(start, self:add(found))
   end)
-  return rewritten:sub(2)
+  if not (including and looks_beside) then return rewritten:sub(2) end
+  local folders = self.finder:real_folders(folder, including.root.role, true)
+  return rewritten:sub(2), folders[1] and table.concat(folders, "\0") .. "\0"
 end
 
 ---@param set table<string, any>

@@ -9,6 +9,7 @@ local reads = {}
 ---@field path string as the compiler opened it
 ---@field includer? string a path, or a header's name
 ---@field changed boolean while the compiler ran
+---@field is_system boolean in a folder that the compiler searches unasked
 
 ---@class CompilerReads
 ---@field [integer] FileRead
@@ -21,6 +22,7 @@ local reads = {}
 ---@field name string
 ---@field near string
 ---@field paths string[]
+---@field is_own? boolean it is there because the source lies in it
 
 ---Reports the look-up if it leads to the file, or to nothing. Any other was a wrong guess at how
 ---the #include was spelled.
@@ -64,14 +66,16 @@ function reads.report(finder, source, list)
     local places = { table.unpack(source.places) }
     local includer = file.includer and named[file.includer]
     if includer then
-      table.insert(places, 1, {
-        name = paths.folder_of(includer.name),
-        near = includer.root.role,
-        paths = { paths.folder_of(file.includer) },
-      })
+      local name, near = paths.folder_of(includer.name), includer.root.role
+      local folders = finder:real_folders(name, near, true)
+      table.insert(folders, paths.folder_of(file.includer))
+      table.insert(places, 1, { name = name, near = near, paths = folders })
     end
     named[file.path] = account_for(finder, places, file.path)
-    if not named[file.path] then finder:note(file.path, "working") end
+    -- What the linker found by itself cannot be taken from a pack.
+    local reader = not file.path:find "%.[ao]$" and "working" or nil
+    if not named[file.path] then finder:note(file.path, reader) end
+    if file.is_system then finder:note_variables("CPATH", "CPLUS_INCLUDE_PATH") end
     certain = certain and not file.changed
   end
   -- A compiler does not list the header that it could not find, which may be there next time.

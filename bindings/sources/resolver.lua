@@ -61,8 +61,8 @@ local resolver = {
 }
 
 ---The `near` and `role` of look-ups that go past the roots: a path that a script opened, one that a
----compiler did, and files that a compiler did not name.
-local DIRECT = { path = true, working = true, unknown = true }
+---compiler did, files that a compiler did not name, and a variable of the environment.
+local DIRECT = { path = true, working = true, unknown = true, variable = true }
 
 local OUTSIDE = " is outside the script's folders; --trust allows reading it"
 
@@ -285,12 +285,41 @@ function Resolver:note_unknown(name)
   self.on_lookup { name = name, near = "unknown", hash = hashes.UNKNOWN }
 end
 
+---Reports variables of the environment that say where files are found.
+---@param ... string
+function Resolver:note_variables(...)
+  for _, name in ipairs { ... } do
+    self.on_lookup { name = name, near = "variable", hash = hashes.of_variable(name) }
+  end
+end
+
+---A resolver that also passes its look-ups to `keep`.
+---@param keep fun(lookup: Lookup)
+---@return Resolver
+function Resolver:recording(keep)
+  return setmetatable({
+    on_lookup = function(lookup, found)
+      keep(lookup)
+      self.on_lookup(lookup, found)
+    end,
+  }, { __index = self })
+end
+
+---Reports look-ups again, as they were when they were made.
+---@param lookups Lookup[]
+function Resolver:replay(lookups)
+  for _, lookup in ipairs(lookups) do
+    self.on_lookup(lookup)
+  end
+end
+
 ---What the look-up's hash would be if it were made now. It never matches one that was unknown.
 ---@param lookup Lookup
 ---@return string?
 function Resolver:hash_now(lookup)
   if not DIRECT[lookup.near] then return (hash_of(self:locate(lookup.name, lookup.near))) end
   if lookup.hash == hashes.UNKNOWN then return nil end
+  if lookup.near == "variable" then return hashes.of_variable(lookup.name) end
   return (hashes.of(lookup.name))
 end
 

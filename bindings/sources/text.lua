@@ -20,6 +20,7 @@ local sources = {}
 ---@field name string for messages
 ---@field language? "cuda"|"ptx"|"cubin"|"glsl"|"wgsl"|"spirv"
 ---@field text string
+---@field beside? string as in a Header
 ---@field headers Header[]
 ---@field fallbacks Header[]
 ---@field include string[] real folders, for whatever the compiler must find by itself
@@ -77,7 +78,7 @@ end
 ---@return Place
 local function own_place(finder, main)
   local name, near = paths.folder_of(main.name), main.root.role
-  return { name = name, near = near, paths = finder:real_folders(name, near, true) }
+  return { name = name, near = near, paths = finder:real_folders(name, near, true), is_own = true }
 end
 
 ---@param list string[]
@@ -145,7 +146,7 @@ end
 ---@param folders string[]
 local function add_headers(finder, source, main, folders)
   local includes = Includes.new(finder, folders)
-  source.text = includes:rewrite(source.text, main)
+  source.text, source.beside = includes:rewrite(source.text, main)
   source.headers, source.found = includes.headers, includes.found
   source.places[1] = main and own_place(finder, main)
   for _, folder in ipairs(folders) do
@@ -206,27 +207,6 @@ local function check(request)
   return table.concat({ request.language or "", folders, words, what }, "\0")
 end
 
----A resolver that also passes its look-ups to `keep`.
----@param finder Resolver
----@param keep fun(lookup: Lookup)
----@return Resolver
-local function recording(finder, keep)
-  return setmetatable({
-    on_lookup = function(lookup, found)
-      keep(lookup)
-      finder.on_lookup(lookup, found)
-    end,
-  }, { __index = finder })
-end
-
----@param finder Resolver
----@param lookups Lookup[]
-local function replay(finder, lookups)
-  for _, lookup in ipairs(lookups) do
-    finder.on_lookup(lookup)
-  end
-end
-
 ---@param finder Resolver
 ---@param request SourceRequest
 ---@return Source
@@ -234,11 +214,11 @@ function sources.get(finder, request)
   local key = check(request)
   local known = finder.sources[key]
   if known then
-    replay(finder, known.lookups)
+    finder:replay(known.lookups)
     return known.source
   end
   local lookups = {}
-  local recorder = recording(finder, function(lookup)
+  local recorder = finder:recording(function(lookup)
     lookups[#lookups + 1] = lookup
   end)
   local source = build(recorder, request)
@@ -256,9 +236,9 @@ end
 ---@param source Source
 ---@param list CompilerReads
 function sources.report_compile(finder, source, list)
-  if source.compiles[list.serial] then return replay(finder, source.compiles[list.serial]) end
+  if source.compiles[list.serial] then return finder:replay(source.compiles[list.serial]) end
   local lookups, seen = {}, {}
-  local recorder = recording(finder, function(lookup)
+  local recorder = finder:recording(function(lookup)
     local key = table.concat({ lookup.near, lookup.hash or "", lookup.name }, ":")
     source.lookups[key] = source.lookups[key] or lookup
     lookups[#lookups + 1] = not seen[key] and source.lookups[key] or nil

@@ -85,6 +85,17 @@ void log_tidy(char *log, bool has_failed) {
     drop(log, has_failed ? is_aside : is_time, NULL);
 }
 
+/* GCC writes "   12 | text", and under that "      | ^~~". */
+static bool is_quotation(const char *line, WarningFilter *unused) {
+    (void)unused;
+    size_t margin = strspn(line, " +0123456789");
+    return margin > 0 && line[margin] == '|';
+}
+
+void log_drop_quotations(char *log) {
+    drop(log, is_quotation, NULL);
+}
+
 static bool is_picked_warning(const char *line, WarningFilter *is_unwanted) {
     const char *mark = find_in_line(line, WARNING);
     const char *end = mark ? memrchr(line, '(', (size_t)(mark - line)) : NULL;

@@ -19,4 +19,8 @@ void log_tidy(char *log, bool has_failed);
 typedef bool WarningFilter(const char *file, int number);
 void log_drop_warnings(char *log, WarningFilter *is_unwanted);
 
+/* Takes out the lines of source that GCC quotes. It reads those from whichever file a #line names,
+ * and does not list that file. */
+void log_drop_quotations(char *log);
+
 #endif

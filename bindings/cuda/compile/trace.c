@@ -1,5 +1,6 @@
 #include "bindings/cuda/compile/trace.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,14 +46,31 @@ static bool changed_since(const char *path, struct timespec start) {
     return is_before(start, facts.st_ctim) && is_before(facts.st_ctim, now);
 }
 
+static const char *below(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    bool is_below = strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+    return length > 0 && is_below ? path + length : NULL;
+}
+
+/* The file itself is not resolved: some toolkits are folders of links. */
+bool trace_is_under(const char *path, const char *folder) {
+    const char *rest = below(path, folder);
+    if (rest && !strstr(rest, "/../"))
+        return true;
+    char copy[PATH_MAX], parent[PATH_MAX], real[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return realpath(dirname(copy), parent) && realpath(folder, real) && below(parent, real);
+}
+
 Status trace_add(FilesRead *files, const char *path, const char *includer, struct timespec start) {
     FileRead *items = realloc(files->items, (files->count + 1) * sizeof *items);
     if (!items)
         return status_no_memory();
     files->items = items;
     FileRead *file = &items[files->count++];
-    *file =
-        (FileRead){strdup(path), includer ? strdup(includer) : NULL, changed_since(path, start)};
+    *file = (FileRead){.path = strdup(path),
+                       .includer = includer ? strdup(includer) : NULL,
+                       .changed = changed_since(path, start)};
     return file->path && (file->includer || !includer) ? STATUS_OK : status_no_memory();
 }
 

@@ -27,6 +27,9 @@ int trace_options(const Trace *trace, const char *options[2]);
 Status trace_read(const Trace *trace, TraceFilter *sort, const Source *source, FilesRead *files);
 void trace_close(Trace *trace);
 
+/* Whether a file that a compiler opened lies in the folder, wherever a ".." in its path leads. */
+bool trace_is_under(const char *path, const char *folder);
+
 /* Adds a file that any compiler read in a run that began at `start`. */
 Status trace_add(FilesRead *files, const char *path, const char *includer, struct timespec start);
 

@@ -53,9 +53,10 @@ static Compiled *compile_then_use(lua_State *L, const Backend *backend, const So
     if (status == STATUS_OK)
         status = backend->compile(&targeted, compiled);
     const char *message = lua_pushstring(L, status == STATUS_OK ? "" : status_message());
-    if (*compiled)
-        compilation_report(L, 1, *compiled, status);
+    const char *refusal = *compiled ? compilation_report(L, 1, *compiled, status) : NULL;
     devices_use(L, backend);
+    if (refusal)
+        raise_error(L, "%s", refusal);
     if (status != STATUS_OK) {
         status_set("%s", message);
         raise_status(L, status);

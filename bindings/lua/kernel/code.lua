@@ -1,4 +1,5 @@
 -- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
+local confinement = require "bindings.sources.confinement"
 local keys = require "gpubench.keys"
 local made = require "bindings.lua.kernel.made"
 local nvcc_options = require "bindings.sources.nvcc_options"
@@ -10,6 +11,7 @@ local strings = options.strings
 ---@field name string
 ---@field language string
 ---@field text string
+---@field beside? string as in a Header
 ---@field headers Header[]
 ---@field fallbacks Header[]
 ---@field include string[]
@@ -21,7 +23,7 @@ local strings = options.strings
 ---@field arch string?
 ---@field compiler "nvcc"?
 ---@field reader integer
----@field on_compiled fun(reads: CompilerReads)
+---@field on_compiled fun(reads: CompilerReads): string? gives why the code may not be used
 ---@field on_made MadeListener
 
 local COMMON = { "source", "file", "language", "defines", "include", "arch", "options", "compiler" }
@@ -133,6 +135,7 @@ return function(what, spec, api, translate, resolver, origin)
     name = found.name,
     language = found.language,
     text = found.text,
+    beside = found.beside,
     headers = found.headers,
     fallbacks = found.fallbacks,
     include = found.include,
@@ -146,7 +149,11 @@ return function(what, spec, api, translate, resolver, origin)
     reader = found.reader,
     on_made = made.tell,
     on_compiled = function(reads)
-      resolver:report_compile(found, reads)
+      local refusal = confinement.refusal(resolver, found, reads, compiler)
+      if not refusal then return resolver:report_compile(found, reads) end
+      -- Not even the hash of the file is told.
+      resolver:note_unknown(found.name)
+      return refusal
     end,
   }
   if translate then compilation = require(translate)(compilation) end

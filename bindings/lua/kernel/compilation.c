@@ -17,6 +17,7 @@ static Strings read_strings(lua_State *L, int table, const char *key) {
 static SourceFile read_file(lua_State *L, int table) {
     SourceFile file = {.name = option_string(L, table, "name")};
     file.early = option_boolean(L, table, "early");
+    file.beside = option_string(L, table, "beside");
     option_push(L, table, "text");
     file.text = luaL_checklstring(L, -1, &file.size);
     lua_pop(L, 1);
@@ -73,13 +74,15 @@ Compiled **compilation_push_slot(lua_State *L) {
 }
 
 static void push_file(lua_State *L, const FileRead *file) {
-    lua_createtable(L, 0, 3);
+    lua_createtable(L, 0, 4);
     lua_pushstring(L, file->path);
     lua_setfield(L, -2, "path");
     lua_pushstring(L, file->includer);
     lua_setfield(L, -2, "includer");
     lua_pushboolean(L, file->changed);
     lua_setfield(L, -2, "changed");
+    lua_pushboolean(L, file->is_system);
+    lua_setfield(L, -2, "is_system");
 }
 
 static void push_made(lua_State *L, const Compiled *compiled) {
@@ -109,9 +112,7 @@ static void report_made(lua_State *L, int table, Compiled *compiled) {
     lua_call(L, 2, 0);
 }
 
-void compilation_report(lua_State *L, int table, Compiled *compiled, Status status) {
-    if (status == STATUS_OK)
-        report_made(L, table, compiled);
+const char *compilation_report(lua_State *L, int table, Compiled *compiled, Status status) {
     option_push(L, table, "on_compiled");
     lua_createtable(L, (int)compiled->files.count, 3);
     for (size_t i = 0; i < compiled->files.count; i++) {
@@ -124,5 +125,12 @@ void compilation_report(lua_State *L, int table, Compiled *compiled, Status stat
     lua_setfield(L, -2, "unknown");
     lua_pushboolean(L, status != STATUS_OK);
     lua_setfield(L, -2, "failed");
-    lua_call(L, 1, 0);
+    lua_call(L, 1, 1);
+    const char *refusal = lua_tostring(L, -1);
+    if (refusal)
+        return refusal;
+    lua_pop(L, 1);
+    if (status == STATUS_OK)
+        report_made(L, table, compiled);
+    return NULL;
 }

@@ -13,7 +13,8 @@ Source compilation_source(lua_State *L, int table);
 Compiled **compilation_push_slot(lua_State *L);
 
 /* Tells the table's `on_compiled` which files the compiler read, and its `on_made` what came out.
- */
-void compilation_report(lua_State *L, int table, Compiled *compiled, Status status);
+ * Gives NULL, or a message that is left on the stack: the compiler read a file that the script may
+ * not, so the message takes the place of all that it made and said. */
+const char *compilation_report(lua_State *L, int table, Compiled *compiled, Status status);
 
 #endif

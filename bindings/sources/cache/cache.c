@@ -68,6 +68,9 @@ static void mix_files(XXH128_hash_t *key, const SourceFile *files, size_t count)
         mix_text(key, files[i].name);
         mix(key, files[i].text, files[i].size);
         mix(key, &files[i].early, sizeof files[i].early);
+        EACH_BESIDE(folder, &files[i]) {
+            mix_text(key, folder);
+        }
     }
 }
 

@@ -18,6 +18,7 @@ void entry_write(FILE *out, const Compiled *compiled, const char *failure) {
     for (size_t i = 0; i < compiled->files.count; i++) {
         field_put_text(out, compiled->files.items[i].path);
         field_put_text(out, compiled->files.items[i].includer);
+        field_put_number(out, compiled->files.items[i].is_system);
     }
     field_put_text(out, failure);
 }
@@ -39,6 +40,7 @@ static void read_files(Fields *fields, FilesRead *files) {
     for (; files->items && files->count < count; files->count++) {
         files->items[files->count].path = field_copy(fields, NULL);
         files->items[files->count].includer = field_copy(fields, NULL);
+        files->items[files->count].is_system = field_number(fields);
     }
 }
 

@@ -134,10 +134,17 @@ static void add_file(Survey *survey, const char *path, bool own) {
     free(text);
 }
 
+static void add_from_memory(Survey *survey, const SourceFile *file) {
+    scan(survey, &(Scanned){file->text, NULL, true});
+    EACH_BESIDE(folder, file) {
+        note(survey, &survey->folders, folder, PATH_MAX);
+    }
+}
+
 static void add_source(Survey *survey, const Source *source) {
-    scan(survey, &(Scanned){source->file.text, NULL, true});
+    add_from_memory(survey, &source->file);
     for (size_t i = 0; i < source->header_count; i++)
-        scan(survey, &(Scanned){source->headers[i].text, NULL, true});
+        add_from_memory(survey, &source->headers[i]);
     for (size_t i = 0; i < source->include.count; i++)
         note(survey, &survey->folders, source->include.items[i], PATH_MAX);
     for (size_t i = 0; i < source->options.count; i++) {

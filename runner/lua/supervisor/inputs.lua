@@ -30,7 +30,7 @@ end
 local function by_name(reads)
   local found = {}
   for _, lookup in ipairs(reads) do
-    if lookup.hash then found[lookup.name] = lookup end
+    if lookup.hash and lookup.near ~= "variable" then found[lookup.name] = lookup end
   end
   return found
 end

@@ -1,13 +1,17 @@
 #include "bindings/cuda/compile/nvcc/layout.h"
 
+#include "bindings/cuda/compile/nvcc/mirror.h"
+#include "bindings/cuda/compile/trace.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define MAIN "gpubench-source.cu"
+/* File N of the source is FILE_FOLDER N "/" COPY: the headers in their order, then the main one. */
+#define FILE_FOLDER "gpubench-file-"
+#define COPY MIRROR_RESERVED ".cu"
 #define MAIN_PTX "gpubench-assembly.ptx"
 #define EARLY_DEFINES "gpubench-defines.h"
-#define HEADER "gpubench-header-"
 #define LINK "gpubench-folder-"
 #define PACKED "gpubench-packed"
 
@@ -32,7 +36,7 @@ static void put_header_name(const Layout *layout, const char *name, size_t lengt
     for (size_t i = 0; i < layout->source->header_count; i++) {
         const char *own = layout->source->headers[i].name;
         if (strlen(own) == length && memcmp(own, name, length) == 0) {
-            fprintf(out, "%s/" HEADER "%zu", layout->scratch->path, i);
+            fprintf(out, "%s/" FILE_FOLDER "%zu/" COPY, layout->scratch->path, i);
             return;
         }
     }
@@ -79,7 +83,7 @@ static void put_defines(Strings defines, bool early, FILE *out) {
             continue;
         fputs("#define ", out);
         for (const char *at = define; *at; at++)
-            fputc(at == equals || *at == '\n' ? ' ' : *at, out);
+            fputc(at == equals || strchr("\r\n", *at) ? ' ' : *at, out);
         fputs("\n\n", out);
     }
 }
@@ -124,6 +128,20 @@ static Status write_file(const Layout *layout, const char *name, Writer *put, co
     return status;
 }
 
+static const SourceFile *file_at(const Source *source, size_t index) {
+    return index < source->header_count ? &source->headers[index] : &source->file;
+}
+
+static Status write_copy(const Layout *layout, size_t index, Writer *put, const void *subject) {
+    const SourceFile *file = file_at(layout->source, index);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" FILE_FOLDER "%zu", layout->scratch->path, index);
+    if (file->beside)
+        TRY(mirror_make(path, file));
+    snprintf(path, sizeof path, FILE_FOLDER "%zu/" COPY, index);
+    return write_file(layout, path, put, subject);
+}
+
 static size_t count_climbs(const char *name) {
     size_t count = 0;
     for (const char *at = name; (at = strstr(at, "..")); at += 2)
@@ -160,8 +178,7 @@ static Status add_folder(Layout *layout, const char *folder, bool is_own) {
         return status_failed("cannot make %s: %m", link);
     TRY(words_add(&layout->folders, "%s", folder));
     if (is_own)
-        return words_add(layout->arguments, "-Xcompiler=-iquote,\"%s\",-idirafter,\"%s\"", link,
-                         link);
+        return words_add(layout->arguments, "-Xcompiler=-idirafter,\"%s\"", link);
     return words_add(layout->arguments, "-I%s", link);
 }
 
@@ -190,51 +207,63 @@ Status layout_write(Layout *layout, const char *trailer) {
     const char *root = layout->scratch->path, *language = layout->source->language;
     if (language && strcmp(language, "ptx") == 0)
         return write_ptx(layout);
-    for (size_t i = 0; i < layout->source->header_count; i++) {
-        char name[64];
-        snprintf(name, sizeof name, HEADER "%zu", i);
-        TRY(write_file(layout, name, put_header, &layout->source->headers[i]));
-    }
+    size_t count = layout->source->header_count;
+    for (size_t i = 0; i < count; i++)
+        TRY(write_copy(layout, i, put_header, &layout->source->headers[i]));
     TRY(write_file(layout, EARLY_DEFINES, put_early_defines, NULL));
-    TRY(write_file(layout, MAIN, put_main, trailer));
-    TRY(words_add(layout->arguments, "%s/" MAIN, root));
+    TRY(write_copy(layout, count, put_main, trailer));
+    TRY(words_add(layout->arguments, "%s/" FILE_FOLDER "%zu/" COPY, root, count));
     TRY(words_add(layout->arguments, "-Xcompiler=-imacros,\"%s/" EARLY_DEFINES "\"", root));
     TRY(write_fallbacks(layout));
     return add_options(layout);
 }
 
-/* The user's name for the file or folder that `*at` begins with, which it then moves past. */
-static const char *own_name(const Layout *layout, const char **at) {
-    const Source *source = layout->source;
-    const char *main_end = after(*at, "/" MAIN);
-    if (main_end) {
-        *at = main_end;
-        return source->file.name;
+/* `*at` is past the name of the folder of file `index`. */
+static const char *name_in_folder(const Layout *layout, size_t index, const char **at,
+                                  char room[PATH_MAX]) {
+    const char *copy_end = after(*at, "/" COPY);
+    if (copy_end) {
+        *at = copy_end;
+        return file_at(layout->source, index)->name;
     }
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/" FILE_FOLDER "%zu", layout->scratch->path, index);
+    if (!mirror_original(folder, at, room, PATH_MAX))
+        memcpy(room, folder, sizeof folder);
+    return room;
+}
+
+/* The user's name for the file or folder that `*at` begins with, which it then moves past. */
+static const char *own_name(const Layout *layout, const char **at, char room[PATH_MAX]) {
     if (after(*at, "/" MAIN_PTX ", line") || after(*at, "/" NVCC_OUTPUT ", line")) {
         *at = strchr(*at, ',');
         return "in its PTX";
     }
-    const char *header = after(*at, "/" HEADER), *link = after(*at, "/" LINK);
+    const char *file = after(*at, "/" FILE_FOLDER), *link = after(*at, "/" LINK);
     char *end = NULL;
-    size_t index = header || link ? strtoul(header ? header : link, &end, 10) : 0;
-    if (!end || index >= (header ? source->header_count : layout->folders.count))
+    size_t index = file || link ? strtoul(file ? file : link, &end, 10) : 0;
+    if (!end || index >= (file ? layout->source->header_count + 1 : layout->folders.count))
         return layout->scratch->path;
     *at = end;
-    return header ? source->headers[index].name : layout->folders.items[index];
+    return file ? name_in_folder(layout, index, at, room) : layout->folders.items[index];
 }
 
 void layout_restore_names(const Layout *layout, const char *text, FILE *out) {
     const char *root = layout->scratch->path;
+    char room[PATH_MAX];
     for (const char *found; (found = strstr(text, root));) {
         fwrite(text, 1, (size_t)(found - text), out);
         text = found + strlen(root);
-        fputs(own_name(layout, &text), out);
+        fputs(own_name(layout, &text, room), out);
     }
     fputs(text, out);
 }
 
+/* A link or a ".." can lead out of the scratch. nvcc's own files are gone by now. */
 bool layout_owns(const Layout *layout, const char *path) {
     const char *inside = after(path, layout->scratch->path);
-    return inside && !after(inside, "/" LINK);
+    char real[PATH_MAX];
+    if (!inside || after(inside, "/" LINK))
+        return false;
+    return !realpath(path, real) || trace_is_under(real, layout->scratch->path);
 }

@@ -108,7 +108,7 @@ static Status list_environment(const Scratch *scratch, Words *environment) {
 static Status read_needs(const Report *report, NvccRun *run) {
     char *rules = NULL;
     run->files.lacks_all = scratch_read(&run->scratch, NEEDS, &rules, &(size_t){0}) != STATUS_OK;
-    Status status = rules ? report_read_needs(report, rules, &run->files.all) : STATUS_OK;
+    Status status = rules ? report_read_needs(report, rules, &run->files) : STATUS_OK;
     free(rules);
     return status;
 }
@@ -126,8 +126,9 @@ static Status execute(const Layout *layout, NvccRun *run) {
     if (status == STATUS_OK)
         status = report_read(&report, printed, &run->log, &run->files);
     free(printed);
-    if (status == STATUS_OK && !run->refused)
+    if (status == STATUS_OK)
         status = read_needs(&report, run);
+    words_free(&report.system_folders);
     run->files.unknown = status != STATUS_OK;
     return status;
 }
@@ -140,7 +141,7 @@ static Status list_arguments(const Source *source, Strings given, const NvccRun 
     TRY(words_add(arguments, "%s", nvcc.path));
     TRY(words_add(arguments, "-arch=%s", arch));
     TRY(words_add(arguments, "--output-file=%s", run->output));
-    TRY(words_add(arguments, "-Xcompiler=-H"));
+    TRY(words_add(arguments, "-Xcompiler=-H,-Xpreprocessor,-v"));
     if (!options_name_standard(source->options))
         TRY(words_add(arguments, "-std=c++17"));
     for (size_t i = 0; i < given.count; i++)
@@ -171,6 +172,9 @@ Status nvcc_run(const Source *source, const char *trailer, Strings arguments, Nv
     preparing_begin(what);
     Status status = build(source, trailer, arguments, run);
     preparing_end();
+    /* A library has no `compiler`, and needs --trust. */
+    if (source->compiler)
+        log_drop_quotations(run->log);
     log_tidy(run->log, run->refused);
     if (run->refused)
         return status_failed("%s does not compile:\n%s", source->file.name,

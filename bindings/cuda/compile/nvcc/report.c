@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/compile/trace.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,15 +12,32 @@ enum { DEEPEST = 256 };
 /* GCC ends the list with this, and then with some of the paths again. */
 #define ADVICE "Multiple include guards may be useful for:"
 
+#define FOLDERS_START "#include \"...\" search starts here:"
+#define FOLDERS_END "End of search list."
+
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_users_file(const Report *report, const char *path) {
+/* For --resume the toolkit's version stands for what is in these. */
+static bool is_shipped(const Report *report, const char *path) {
+    return starts_with(path, report->toolkit) || starts_with(path, "/usr/include") ||
+           starts_with(path, "/usr/lib");
+}
+
+/* The one that has the file, or NULL. A folder that spells the start of its path is tried first,
+ * which needs no look at the disk. */
+static const char *system_folder_of(const Report *report, const char *path) {
     if (starts_with(path, report->layout->scratch->path))
-        return !layout_owns(report->layout, path);
-    return !starts_with(path, report->toolkit) && !starts_with(path, "/usr/include/") &&
-           !starts_with(path, "/usr/lib/");
+        return NULL;
+    for (int is_spelled = 1; is_spelled >= 0; is_spelled--) {
+        for (size_t i = 0; i < report->system_folders.count; i++) {
+            const char *folder = report->system_folders.items[i];
+            if (starts_with(path, folder) == is_spelled && trace_is_under(path, folder))
+                return folder;
+        }
+    }
+    return NULL;
 }
 
 static char *restored(const Report *report, const char *path) {
@@ -42,24 +60,83 @@ static Status add_file(const Report *report, const char *path, const char *inclu
     return status;
 }
 
+static Status add_header(const Report *report, const char *path, const char *includer,
+                         FilesRead *files) {
+    const char *folder = system_folder_of(report, path);
+    if (layout_owns(report->layout, path) || (folder && is_shipped(report, folder)))
+        return STATUS_OK;
+    TRY(add_file(report, path, includer, files));
+    files->items[files->count - 1].is_system = folder != NULL;
+    return STATUS_OK;
+}
+
+/* -H leaves out all that cuda_runtime.h brings in, and a user's header can take the place of one of
+ * those by having its name. */
+static Status add_unlisted(const Report *report, const char *path, FilesRead *files) {
+    if (layout_owns(report->layout, path) || system_folder_of(report, path))
+        return STATUS_OK;
+    char *name = restored(report, path);
+    bool is_listed = false;
+    for (size_t i = 0; name && i < files->count; i++)
+        is_listed |= strcmp(files->items[i].path, name) == 0;
+    free(name);
+    return is_listed ? STATUS_OK : add_file(report, path, NULL, files);
+}
+
+/* After a fatal error GCC writes no rules, and only its messages tell of such a header. */
+static Status add_blamed(const Report *report, const char *line, FilesRead *files) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)strcspn(line, ":"), line);
+    return access(path, F_OK) == 0 ? add_unlisted(report, path, files) : STATUS_OK;
+}
+
+/* Other bare paths are headers again, or shared libraries, which are reported when they load. */
+static Status add_linked(const Report *report, const char *path, FilesRead *files) {
+    bool is_static = fnmatch("*.[ao]", path, 0) == 0;
+    if (!is_static || layout_owns(report->layout, path) || is_shipped(report, path))
+        return STATUS_OK;
+    return add_file(report, path, NULL, files);
+}
+
 /* nvcc has removed its own files by now. */
 static bool is_bare_path(const char *line) {
     return access(line, F_OK) == 0 || (line[0] == '/' && !strchr(line, ':'));
 }
 
+/* Reads the rest of a list of folders. Only the first counts, as it comes before anything that the
+ * source can have printed. */
+static Status read_folders(Report *report, char **printed) {
+    bool is_first = report->system_folders.count == 0;
+    for (char *line; (line = strsep(printed, "\n")) && strcmp(line, FOLDERS_END) != 0;) {
+        if (is_first && line[0] == ' ' && !starts_with(line + 1, report->layout->scratch->path))
+            TRY(words_add(&report->system_folders, "%s", line + 1));
+    }
+    return STATUS_OK;
+}
+
+static bool is_noise(const char *line) {
+    return strcmp(line, ADVICE) == 0 || starts_with(line, "ignoring nonexistent directory") ||
+           starts_with(line, "ignoring duplicate directory") ||
+           starts_with(line, "  as it is a non-system directory") ||
+           starts_with(line, "clang -cc1 version");
+}
+
 /* A line of the list is a path, after a dot for each level of inclusion and a space. */
-static Status read_lines(const Report *report, char *printed, FILE *log, FilesRead *files) {
+static Status read_lines(Report *report, char *printed, FILE *log, FilesRead *files) {
     const char *within[DEEPEST + 1] = {0};
-    bool in_advice = false;
+    bool has_early_fault = strstr(printed, "from <command-line>") != NULL;
     for (char *line; (line = strsep(&printed, "\n"));) {
         size_t depth = strspn(line, ".");
-        bool is_listed = depth > 0 && depth <= DEEPEST && line[depth] == ' ';
-        in_advice = strcmp(line, ADVICE) == 0 || (in_advice && is_bare_path(line));
-        if (is_listed) {
+        if (depth > 0 && depth <= DEEPEST && line[depth] == ' ') {
             within[depth] = line + depth + 1;
-            if (is_users_file(report, within[depth]))
-                TRY(add_file(report, within[depth], within[depth - 1], files));
-        } else if (!in_advice) {
+            TRY(add_header(report, within[depth], within[depth - 1], files));
+        } else if (strcmp(line, FOLDERS_START) == 0) {
+            TRY(read_folders(report, &printed));
+        } else if (is_bare_path(line)) {
+            TRY(add_linked(report, line, files));
+        } else if (!is_noise(line)) {
+            if (has_early_fault)
+                TRY(add_blamed(report, line, files));
             layout_restore_names(report->layout, line, log);
             fputc('\n', log);
         }
@@ -67,7 +144,7 @@ static Status read_lines(const Report *report, char *printed, FILE *log, FilesRe
     return STATUS_OK;
 }
 
-Status report_read(const Report *report, char *printed, char **log, FilesRead *files) {
+Status report_read(Report *report, char *printed, char **log, FilesRead *files) {
     size_t size = 0;
     FILE *out = open_memstream(log, &size);
     if (!out)
@@ -99,14 +176,15 @@ static char *next_word(char **rules) {
     return word;
 }
 
-Status report_read_needs(const Report *report, char *rules, Words *paths) {
+Status report_read_needs(const Report *report, char *rules, FilesRead *files) {
     for (const char *word; *(word = next_word(&rules));) {
         if (word[strlen(word) - 1] == ':' || layout_owns(report->layout, word))
             continue;
         char *name = restored(report, word);
-        Status status = name ? words_add(paths, "%s", name) : status_no_memory();
+        Status status = name ? words_add(&files->all, "%s", name) : status_no_memory();
         free(name);
         TRY(status);
+        TRY(add_unlisted(report, word, files));
     }
     return STATUS_OK;
 }

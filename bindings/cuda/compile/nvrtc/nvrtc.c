@@ -70,12 +70,14 @@ static bool is_our_doing(const char *file, int warning) {
 
 /* For --resume the toolkit's version stands for its headers. */
 static Origin origin_of(const char *name, const Source *source) {
-    if (nvrtc_is_toolkit_file(name))
-        return ORIGIN_TOOLKIT;
-    bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0;
+    bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0 && !strchr(name, '/');
     bool was_given = is_shim(name) || is_among(name, source->headers, source->header_count) ||
                      is_among(name, source->fallbacks, source->fallback_count);
-    return of_nvrtc || was_given ? ORIGIN_MEMORY : ORIGIN_USER;
+    if (of_nvrtc || was_given)
+        return ORIGIN_MEMORY;
+    bool of_toolkit = trace_is_under(name, nvrtc.headers) || trace_is_under(name, nvrtc.cccl) ||
+                      trace_is_under(name, nvrtc.crt);
+    return of_toolkit ? ORIGIN_TOOLKIT : ORIGIN_USER;
 }
 
 static Status create(const Source *source, const char *trailer, nvrtcProgram *handle) {
@@ -200,6 +202,10 @@ static Status build(nvrtcProgram handle, Attempt *attempt, Program *program) {
     log_drop_warnings(program->log, is_our_doing);
     log_tidy(program->log, attempt->result != NVRTC_SUCCESS);
     Status status = trace_read(&trace, origin_of, source, &program->files);
+    /* A bad option or define stops it before it reads anything. */
+    if (attempt->result == NVRTC_ERROR_INVALID_OPTION ||
+        (trace.list && attempt->result != NVRTC_SUCCESS))
+        program->files.unknown = false;
     trace_close(&trace);
     TRY(status);
     if (attempt->result == NVRTC_SUCCESS || !program->log)
