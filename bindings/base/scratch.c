@@ -46,8 +46,23 @@ static int start_remover(Scratch *scratch) {
     return error;
 }
 
+/* nvcc passes paths through a shell and through lists with commas, and GCC splits one at a space.
+ * So a folder with such characters in its path is reached through /proc. */
+static Status make_path_plain(Scratch *scratch) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+    if (!scratch->path[strspn(scratch->path, plain)])
+        return STATUS_OK;
+    char process[PATH_MAX];
+    scratch->folder = open(scratch->path, O_PATH | O_CLOEXEC);
+    if (scratch->folder < 0 || !realpath("/proc/self", process))
+        return status_failed("cannot open %s: %m", scratch->path);
+    snprintf(scratch->path, sizeof scratch->path, "%.64s/fd/%d", process, scratch->folder);
+    return STATUS_OK;
+}
+
 Status scratch_open(Scratch *scratch) {
-    *scratch = (Scratch){0};
+    *scratch = (Scratch){.folder = -1};
     const char *given = getenv("TMPDIR"), *parent = given && given[0] ? given : "/tmp";
     char real[PATH_MAX];
     bool made = realpath(parent, real) &&
@@ -57,7 +72,7 @@ Status scratch_open(Scratch *scratch) {
         return status_failed("cannot make a temporary folder in %s: %m", parent);
     int error = start_remover(scratch);
     if (!error)
-        return STATUS_OK;
+        return make_path_plain(scratch);
     rmdir(scratch->path);
     *scratch = (Scratch){0};
     return status_failed("cannot start /bin/sh: %s", strerror(error));
@@ -66,6 +81,8 @@ Status scratch_open(Scratch *scratch) {
 void scratch_close(Scratch *scratch) {
     if (!scratch->remover)
         return;
+    if (scratch->folder >= 0)
+        close(scratch->folder);
     shutdown(scratch->socket, SHUT_WR); /* a forked child may hold a copy of the descriptor */
     close(scratch->socket);
     TEMP_FAILURE_RETRY(waitpid(scratch->remover, NULL, 0));

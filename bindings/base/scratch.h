@@ -11,7 +11,9 @@
 enum { SCRATCH_LONGEST = 1024 };
 
 typedef struct {
+    /* It has only plain characters, whatever TMPDIR has, and serves other processes too. */
     char path[SCRATCH_LONGEST];
+    int folder;    /* the descriptor through which `path` leads, or -1 */
     pid_t remover; /* or 0 while there is no folder */
     int socket;
 } Scratch;

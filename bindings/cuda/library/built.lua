@@ -1,4 +1,5 @@
 -- A library that is built already, whose C functions a script declares by prototype.
+local dependencies = require "bindings.cuda.library.dependencies"
 local loader = require "bindings.cuda.library.loader"
 local native = require "gpubench.library"
 local prototype = require "bindings.cuda.library.prototype"
@@ -63,7 +64,7 @@ function built.open(name, prototypes, resolver)
   local needs = loader.neighbours(resolver, file)
   local is_dry = native.use_device()
   if is_dry then return { functions = functions, runtime = {} } end
-  local handle = loader.load(file, needs)
+  local handle = dependencies.load(resolver, file, needs)
   for _, declared in pairs(functions) do
     declared.address = native.symbol(handle, declared.name)
       or error(("%s has no default version of '%s'"):format(file.shown, declared.name), 0)

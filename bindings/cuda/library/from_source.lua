@@ -1,6 +1,7 @@
 -- A library that nvcc builds, once for all the cases that ask for the same.
 local adapter = require "bindings.cuda.library.adapter"
 local code = require "bindings.lua.kernel.code"
+local dependencies = require "bindings.cuda.library.dependencies"
 local elf = require "bindings.cuda.library.elf"
 local embedded = require "gpubench.embedded"
 local files = require "gpubench.files"
@@ -69,6 +70,8 @@ local function adapt(compilation, names, plan)
   compilation.is_opaque = not (is_harmless and linking.is_transparent(plan))
   compilation.headers = joined(compilation.headers, headers)
   compilation.options = joined(joined(options, compilation.options), plan.options)
+  -- The linker may then find static libraries by itself, and is asked which.
+  if compilation.is_opaque then table.insert(compilation.options, "-Xlinker=--trace") end
   local linked = "// " .. table.concat(plan.hashes, " ")
   compilation.text = table.concat({ compilation.text, linked, adapter.text(names) }, "\n\n")
   add_optimisation(compilation.options)
@@ -78,12 +81,12 @@ end
 ---@param compilation Compilation
 ---@return string
 local function key_of(compilation)
-  local parts = { compilation.arch, compilation.text }
+  local parts = { compilation.arch, compilation.text, compilation.beside or "" }
   for _, list in ipairs { compilation.defines, compilation.options, compilation.include } do
     table.insert(parts, table.concat(list, "\1"))
   end
   for _, header in ipairs(joined(compilation.headers, compilation.fallbacks)) do
-    table.insert(parts, header.name .. "\1" .. header.text)
+    table.insert(parts, header.name .. "\1" .. (header.beside or "") .. header.text)
   end
   return files.hash(table.concat(parts, "\0"))
 end
@@ -164,7 +167,10 @@ return function(spec, names, link, resolver, origin)
   local plan = linking.plan(resolver, link, compilation.options, nvcc)
   adapt(compilation, names, plan)
   local build = build_once(compilation)
+  if compilation.is_opaque then resolver:note_variables "LIBRARY_PATH" end
   if not build.file then
+    -- The linker does not list a library that it could not find, which may be there next time.
+    if compilation.is_opaque then resolver:note_unknown(compilation.name) end
     local lacking = linking.lacking(plan, nvcc)
     if lacking then
       native.skip(("lib%s.so was not found in the toolkit of %s"):format(lacking, nvcc))
@@ -174,6 +180,7 @@ return function(spec, names, link, resolver, origin)
   local library = { functions = read_functions(build.file, names), runtime = {} }
   -- After the build, so that other runs on that card need not wait for it.
   local is_dry = native.use_device()
-  if not is_dry then add_addresses(library, names, loader.load(build.file, plan.needs)) end
+  if is_dry then return library end
+  add_addresses(library, names, dependencies.load(resolver, build.file, plan.needs))
   return library
 end

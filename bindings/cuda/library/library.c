@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/library/call.h"
+#include "bindings/cuda/library/loaded.h"
 #include "bindings/cuda/library/native.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/element.h"
@@ -78,6 +79,7 @@ int cuda_library(lua_State *L) {
         devices_use(L, &cuda_backend); /* which says why it cannot be */
     lua_settop(L, 1);
     luaL_requiref(L, "gpubench.library", library_native_open, false);
+    luaL_requiref(L, "gpubench.loaded", loaded_open, false);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "bindings.cuda.library");
     lua_call(L, 1, 1);
