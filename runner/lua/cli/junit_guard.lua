@@ -3,6 +3,7 @@
 local console = require "common.console"
 local files = require "gpubench.files"
 local junit = require "report.junit"
+local kinds = require "cli.kinds"
 local outputs = require "common.outputs"
 local report = require "report"
 
@@ -15,12 +16,11 @@ local function read(path)
   return file and file:read "a"
 end
 
----A pipe can be written only once, and a file that is no XML may be one of the command's inputs.
+---A pipe can be written only once.
 ---@param path string
 ---@return boolean
 local function may_replace(path)
-  local kind = files.kind(path)
-  return not kind or kind == "file" and (read(path) or ""):find "^<%?xml" ~= nil
+  return files.kind(path) ~= "other" and kinds.may_replace(path, "junit")
 end
 
 ---The words are not parsed yet, since a mistake in them is a failure too.

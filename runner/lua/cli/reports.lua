@@ -1,5 +1,6 @@
 -- What the verbs that write reports share: their flags, their input, and their outputs.
 local console = require "common.console"
+local kinds = require "cli.kinds"
 
 local command = {}
 
@@ -7,9 +8,9 @@ local command = {}
 ---@param formats string[] what --format may ask for
 ---@param has_header? boolean
 function command.declare_outputs(verb, formats, has_header)
-  local kinds = has_header and ", JUnit .xml or a search's winners as .h" or " or JUnit .xml"
+  local more = has_header and ", JUnit .xml or a search's winners as .h" or " or JUnit .xml"
   verb
-    :option("--out", ("Write this as .json, .csv, .md, .html%s; may be repeated."):format(kinds))
+    :option("--out", ("Write this as .json, .csv, .md, .html%s; may be repeated."):format(more))
     :argname "FILE"
     :count "*"
   verb:option("--format", "Print this in place of the table."):choices(formats)
@@ -31,15 +32,19 @@ function command.refuse_header(path)
   console.refuse("%s: a header holds the winners of a search; see 'gpubench help tune'", path)
 end
 
----Refuses, before any work is done, an output that has no format or cannot be written.
+---Refuses, before any work is done, an output that has no format, cannot be written, or would
+---replace a file of another kind.
 ---@param paths string[]
 ---@param has_header? boolean
-function command.test_outputs(paths, has_header)
+---@param kind? "comparison"|"history" of what is written; by default, results
+function command.test_outputs(paths, has_header, kind)
   for _, path in ipairs(paths) do
     local format, problem = require("report").format_of(path)
     if not format then console.refuse("%s", problem) end
     if format == "header" and not has_header then command.refuse_header(path) end
     require("common.outputs").test(path)
+    local is_own_kind = format == "header" or format == "junit"
+    kinds.protect(path, is_own_kind and format --[[@as OutputKind]] or kind or "results")
   end
 end
 

@@ -31,8 +31,8 @@ return {
   end,
 
   run = function(args)
-    command.test_outputs(args.out)
     gate.protect({ args.base, args.new }, args.out)
+    command.test_outputs(args.out, false, "comparison")
     local report, comparison, runs = require "report", compare_files(args)
     gate.refuse_empty(comparison, runs, args.filter)
     local written = command.write_outputs(args.out, function(format, write)

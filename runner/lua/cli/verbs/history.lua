@@ -3,6 +3,7 @@ local command = require "cli.reports"
 local console = require "common.console"
 local files = require "gpubench.files"
 local flags = require "cli.flags"
+local kinds = require "cli.kinds"
 
 local FORMATS = { html = true, md = true, json = true }
 
@@ -21,17 +22,22 @@ local UNUSED = {
   },
 }
 
+---What gpubench makes of results is often kept beside them.
+local DERIVED = { history = true, comparison = true }
+
 ---@param path string
----@return string[] paths itself or, of a folder, its JSON files
+---@return string[] paths itself or, of a folder, its JSON files that may be results
 local function expand(path)
   if files.kind(path) ~= "folder" then return { path } end
   local names, problem = files.list(path)
   if not names then console.refuse("%s: %s", path, problem) end
   local paths = {}
   for _, name in ipairs(names or {}) do
-    paths[#paths + 1] = name:lower():find "%.json$" and path:gsub("/*$", "/", 1) .. name
+    local inside = path:gsub("/*$", "/", 1) .. name
+    paths[#paths + 1] = name:lower():find "%.json$" and not DERIVED[kinds.of(inside)] and inside
+      or nil
   end
-  if #paths == 0 then console.refuse("%s: this folder has no .json file", path) end
+  if #paths == 0 then console.refuse("%s: this folder has no .json file of results", path) end
   table.sort(paths)
   return paths
 end
@@ -43,7 +49,9 @@ local function inputs_of(given)
   for _, argument in ipairs(given) do
     for _, path in ipairs(expand(argument)) do
       local real = files.real_path(path) or path
-      if seen[real] then
+      if #given > 1 and DERIVED[kinds.of(path)] then
+        console.note("%s is a %s, and is left out", path, kinds.of(path))
+      elseif seen[real] then
         console.note("%s is given twice; it counts once", path)
       else
         paths[#paths + 1] = path
@@ -51,6 +59,7 @@ local function inputs_of(given)
       seen[real] = true
     end
   end
+  if #paths == 0 then console.refuse "none of these files holds results" end
   return paths
 end
 
@@ -62,8 +71,8 @@ local function test_outputs(outputs, inputs)
       console.refuse("%s: a history's name must end in .html, .md or .json", path)
     end
   end
-  command.test_outputs(outputs)
   require("cli.gate").protect(inputs, outputs, "one of the results")
+  command.test_outputs(outputs, false, "history")
 end
 
 ---@param inputs string[]
