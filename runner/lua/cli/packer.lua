@@ -1,8 +1,11 @@
--- The `pack` verb's work. A dry run shows what the cases read, and the script's string literals
--- show what only a check or a real device would. The pack is then tried alone before it is written.
+-- The `pack` verb's work. A dry run, with a rehearsal of each check, shows what the cases read. The
+-- script's string literals show what only a real device would. The pack is then tried alone before
+-- it is written.
 local console = require "common.console"
+local copy = require "common.copy"
 local dry = require "supervisor.dry"
 local files = require "gpubench.files"
+local kinds = require "cli.kinds"
 local limits = require "common.limits"
 local outputs = require "common.outputs"
 local pack = require "common.pack"
@@ -146,6 +149,17 @@ local function report_failures(records)
   end
 end
 
+---@param records table[]
+local function report_unfinished(records)
+  for _, record in ipairs(records) do
+    if record.unrehearsed then
+      local note = "without a device %s did not run to its end, as %s. If it goes on to load a file "
+        .. "by a computed name, name that file with --add"
+      return console.note(note, record.id, record.unrehearsed)
+    end
+  end
+end
+
 ---@param file ScriptFile
 ---@param options Options
 ---@param extra string[]
@@ -154,12 +168,15 @@ end
 local function gather(file, options, extra)
   local packed, seen = {}, {}
   local finder = collector(file, options, packed)
-  local records, work, readings = dry_run({ file }, options)
+  local rehearsing = copy(options)
+  rehearsing.rehearse = true
+  local records, work, readings = dry_run({ file }, rehearsing)
   local script = work.plan.scripts[1]
   if work.plan.broken then console.refuse() end
   if script.packed then console.refuse("%s is a pack already", file.path) end
   refuse_if_missing(finder, readings)
   report_failures(records)
+  report_unfinished(records)
   for _, lookup in pairs(readings.all) do
     -- A script that opens a path itself would not find it in the pack.
     if lookup.role and lookup.role ~= "path" then finder:look_up(lookup.name, lookup.near) end
@@ -208,6 +225,24 @@ local function try_alone(text, out, options, original)
   report_left_out(readings)
 end
 
+---A new file can take the place of a module too, by coming earlier in the search.
+---@param out string
+---@param file ScriptFile
+---@param options Options
+---@param contents Pack
+local function refuse_if_hiding(out, file, options, contents)
+  local target = resolver.join(files.real_path(resolver.folder_of(out)) or "", out:match "[^/]*$")
+  local finder = resolver.new { path = file.path, bundled = file.bundled, kernels = options.kernels[1] }
+  for _, root in ipairs(finder.roots) do
+    for name in pairs(root.real and contents.files or {}) do
+      local path = resolver.normalise(resolver.join(root.real, name))
+      if path == target or path:gsub("/init%.lua$", ".lua") == target then
+        console.refuse("%s would stand in for the script's %s; give --out another name", out, name)
+      end
+    end
+  end
+end
+
 ---@param args table as the parser gave them
 ---@param options Options
 ---@return integer status
@@ -224,8 +259,10 @@ return function(args, options)
     console.refuse("%s is the script itself; give --out another name", args.out)
   end
   outputs.test(args.out)
+  kinds.protect(args.out, "pack")
 
   local contents, records = gather(file, options, args.add)
+  refuse_if_hiding(args.out, file, options, contents)
   local text, count = pack.render(contents), 0
   if #text > limits.SCRIPT_BYTES then
     console.refuse("the pack would take %.1f MiB, and %s", #text / (1 << 20), limits.SCRIPT_TEXT)
