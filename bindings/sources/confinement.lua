@@ -4,6 +4,7 @@
 local files = require "gpubench.files"
 local options = require "bindings.sources.options"
 local paths = require "bindings.sources.paths"
+local plain = require "bindings.sources.plain"
 
 local confinement = {}
 
@@ -21,12 +22,12 @@ local FIRST_DIRECTIVES = {
 
 local OUTSIDE = "%s includes %s, which is outside the script's folders and is no header in a "
   .. "folder of `include`; add its folder to `include` if it is a header, or give --trust"
-local UNLISTED = "NVRTC does not list the files that it reads here, so the headers of %s need --trust"
+local UNLISTED = "NVRTC does not list the files that it reads, so the headers of %s need --trust"
 
 ---@param text string
 ---@return string rest from the first thing that is no comment
 local function after_comments(text)
-  local at = text:match "^\xef\xbb\xbf()" or 1
+  local at = 1
   while true do
     local next_at = text:match("^%s+()", at)
       or text:match("^//[^\n]*()", at)
@@ -42,7 +43,8 @@ end
 local function is_header(real)
   if CODE[real:lower():match "%.([%w+]+)$"] then return true end
   local file <close> = files.kind(real) == "file" and io.open(real, "rb") or nil
-  local start = after_comments(file and file:read(HEAD_BYTES) or "")
+  local is_text, head = pcall(plain.text, file and file:read(HEAD_BYTES) or "", real)
+  local start = is_text and after_comments(head) or ""
   for _, pattern in ipairs(FIRST_DIRECTIVES) do
     if start:find(pattern) then return true end
   end
@@ -83,7 +85,9 @@ end
 ---@return string? refusal to show in place of all that the compiler said
 function confinement.refusal(finder, source, list, compiler)
   if finder.trust then return nil end
-  if list.unknown and source.open_ended and not compiler then return UNLISTED:format(source.name) end
+  if list.unknown and source.open_ended and not compiler then
+    return UNLISTED:format(source.name)
+  end
   for _, file in ipairs(list) do
     if not may_include(finder, source, file) then
       return OUTSIDE:format(source.name, paths.normalise(file.path))

@@ -77,14 +77,14 @@ So is a file that is no result, or has no date.
   $ echo 'id,time' > table.json; history all table.json
   gpubench: table.json: this is not a gpubench result file, which is the JSON that --out NAME.json writes
   [2]
-  $ history all h.json
+  $ history h.json
   gpubench: h.json: this is not a gpubench result file: its format is "gpubench-history"
   [2]
   $ history all absent.json
   gpubench: absent.json: No such file or directory
   [2]
   $ mkdir empty; history empty
-  gpubench: empty: this folder has no .json file
+  gpubench: empty: this folder has no .json file of results
   [2]
   $ sed 's/"started"/"begun"/' other.json > undated.json; history all undated.json
   gpubench: undated.json: it has no date (machine.started), so it has no place in a history

@@ -49,6 +49,6 @@ The package has the manual, and the licences of what the binary holds.
   $ cd ../unpacked/usr/share && ls doc/gpubench/docs/scripts.md man/man1/*
   doc/gpubench/docs/scripts.md
   man/man1/gpubench.1.gz
-  $ for name in lua5.4 xxhash yajl argparse chart.js; do
+  $ for name in lua5.4 xxhash yajl zlib argparse chart.js; do
   >   grep -A 40 "^======== .*$name" doc/gpubench/copyright | grep -qi copyright || echo "no $name"
   > done

@@ -28,6 +28,7 @@ t.test("each missing header is named with its package, and one command installs 
   local command = made.stderr:match "sudo sh %-c 'apt%-get update && apt%-get install %-y( .-)'"
   for header, package in pairs {
     ["lua.h"] = "liblua5.4-dev",
+    ["zlib.h"] = "zlib1g-dev",
     ["xxhash.h"] = "libxxhash-dev",
     ["yajl/yajl_parse.h"] = "libyajl-dev",
     ["volk.h"] = "libvulkan-volk-dev",

@@ -23,7 +23,8 @@ local function allowed(groups, mounts, limits)
 end
 
 t.test("under v2 the least limit of all the groups above the process counts", function()
-  t.equal(allowed("0::/\n", V2, { ["cpu.max"] = "250000 100000", ["memory.max"] = GIB }), { 2.5, GIB })
+  local container = { ["cpu.max"] = "250000 100000", ["memory.max"] = GIB }
+  t.equal(allowed("0::/\n", V2, container), { 2.5, GIB })
   local job = "system.slice/slurmstepd.scope/job_7"
   local limits = {
     ["system.slice/cpu.max"] = "800000 100000",

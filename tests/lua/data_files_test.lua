@@ -40,7 +40,8 @@ benchmark "load" { axes = { i = range(1, #calls) }, setup = function(p)
   local values, digest = {}, 0
   for i = 1, #data do values[i], digest = ("%%g"):format(data[i - 1]), digest * 31 + data[i - 1] end
   local shown = #data > 9 and digest or table.concat(values, " ")
-  return { metrics = { text = ("%%s %%s: %%s"):format(data:type(), table.concat(shape, "x"), shown) } }
+  local text = ("%%s %%s: %%s"):format(data:type(), table.concat(shape, "x"), shown)
+  return { metrics = { text = text } }
 end }]]
 
 local TORCH = t.read(t.source .. "/fixtures/torch.safetensors")
@@ -100,7 +101,7 @@ t.test("an array of a .npz file loads by its name, compressed or not", function(
       { file .. '{ name = "x", type = "f64" }', "holds f32, not f64" },
       { file .. '{ name = "objects" }', "holds Python objects" },
       { file .. '{ name = "nois" }', "has no array 'nois'; it has noise, " },
-      { file .. '"f32"', 'holds several arrays; choose one, as in { name = "big" }' },
+      { file .. '"f32"', 'holds several arrays, so choose one, as in { name = "big" }' },
     })
   end
   expect_all(folder, {
@@ -129,7 +130,8 @@ t.test("every type of a safetensors file loads as PyTorch wrote it", function()
     { '"huge.safetensors"', "the format allows 100 MB" },
   }
   for type in ("i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 f8e4m3 f8e5m2"):gmatch "%S+" do
-    table.insert(rows, { ('"m.safetensors", { name = %q }'):format(type), type .. " 2x3: 0 1 2 3 4 5" })
+    local call = ('"m.safetensors", { name = %q }'):format(type)
+    table.insert(rows, { call, type .. " 2x3: 0 1 2 3 4 5" })
   end
   local folder = t.folder {
     ["m.safetensors"] = TORCH,
@@ -190,10 +192,13 @@ t.test("a damaged .npz file gives its array or a message that names it", functio
     files[i .. ".npz"] = whole:sub(1, at - 1) .. rest
     rows[i] = { ('"%d.npz", { name = "x" }'):format(i) }
   end
+  local loaded = 0
   for i, text in ipairs(answers(t.folder(files), rows)) do
+    loaded = loaded + (text:find "^f32" and 1 or 0)
     local is_clear = text:find(i .. ".npz", 1, true) and not text:find "bindings/"
     assert(text == "f32 2x3: 0 1 2 3 4 5" or is_clear, text)
   end
+  assert(loaded > 0 and loaded < #rows, "only some bytes matter to x")
 end)
 
 t.test("a damaged safetensors header gives an array or a message that names the file", function()
@@ -202,12 +207,15 @@ t.test("a damaged safetensors header gives an array or a message that names the 
   math.randomseed(24)
   for i = 1, 300 do
     local at, pick = math.random(entry, entry + 62), math.random(12)
-    files[i .. ".safetensors"] = TORCH:sub(1, at - 1) .. ('019-.e,"[]{ '):sub(pick, pick) .. TORCH:sub(at + 1)
+    local slip = ('019-.e,"[]{ '):sub(pick, pick)
+    files[i .. ".safetensors"] = TORCH:sub(1, at - 1) .. slip .. TORCH:sub(at + 1)
     rows[i] = { ('"%d.safetensors", { name = "f32" }'):format(i) }
   end
-  for i, text in ipairs(answers(t.folder(files), rows)) do
+  local texts = answers(t.folder(files), rows)
+  for i, text in ipairs(texts) do
     assert(text:find "^f32 2x3: " or text:find(i .. ".safetensors", 1, true), text)
   end
+  t.contains(table.concat(texts), "has a damaged entry")
 end)
 
 t.test("one wrong byte late in a large array is found", function()

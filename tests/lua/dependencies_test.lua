@@ -46,7 +46,8 @@ local function resume(folder, env)
   words.cwd, words.env = folder, env
   local ran = t.command(words)
   local case = json.decode(t.read(folder .. "/r.json") or error(ran.stderr)).cases[2]
-  return { case.metrics and case.metrics.value or case.status, (select(2, ran.stderr:gsub("measuring\n", ""))) }
+  local _, measured = ran.stderr:gsub("measuring\n", "")
+  return { case.metrics and case.metrics.value or case.status, measured }
 end
 
 t.test("--resume sees a change to a dependency at any depth, however it is found", function()
@@ -64,7 +65,7 @@ t.test("--resume sees a change to a dependency at any depth, however it is found
   end
 end)
 
-t.test("--resume sees a library that was missing, one that hides another, and a new path", function()
+t.test("--resume sees a missing library arrive, one hide another, and a new path", function()
   local folder = build_chain("", "")
   local env = { LD_LIBRARY_PATH = ("%s/b:%s/a"):format(folder, folder) }
   os.remove(folder .. "/a/libcore.so")
@@ -79,7 +80,8 @@ end)
 t.test("--resume sees a change to a static library that the linker found by itself", function()
   nvcc "sm_90"
   local folder = project(FROM_SOURCE:format "core")
-  local env, archive = { LIBRARY_PATH = folder }, "cc -c -fPIC -DVALUE=%d core.c; ar r libcore.a core.o"
+  local env = { LIBRARY_PATH = folder }
+  local archive = "cc -c -fPIC -DVALUE=%d core.c; ar r libcore.a core.o"
   t.equal(resume(folder, env), { "failed", 2 })
   sh(folder, archive:format(1))
   t.equal(resume(folder, env), { 1, 2 })

@@ -83,9 +83,9 @@ for _, compiler in ipairs { "nvrtc", "nvcc" } do
     assert(not shown:find "hunter2", shown)
   end)
 
-  t.test(compiler .. " still takes headers from outside, where a folder of them is named", function()
+  t.test(compiler .. " takes headers from a named folder outside", function()
     local folder = project(compiler, {
-      ["lib/Eigen/Core"] = '// A licence\n/* and\nmore */\n#ifndef CORE\n#include "src/a.h"\n#endif\n',
+      ["lib/Eigen/Core"] = '// A\n/* long\nlicence */\n#ifndef CORE\n#include "src/a.h"\n#endif\n',
       ["lib/Eigen/src/a.h"] = '#include "../../b.inl"',
       ["lib/b.inl"] = "#define VALUE 3",
       ["store/c.h"] = "#define VALUE 4",
@@ -131,7 +131,8 @@ t.test("under nvcc, --kernels comes before the source's own folder for such a he
 end)
 
 t.test("nvcc is held to the same in the headers that it includes by itself", function()
-  local folder = project("nvcc", { secret = SECRET, ["own/a/x"] = "", ["own/b/x"] = "", ["own/c/x"] = "" }, {
+  local tree = { secret = SECRET, ["own/a/x"] = "", ["own/b/x"] = "", ["own/c/x"] = "" }
+  local folder = project("nvcc", tree, {
     { "", 'include = "a"' },
     { "", 'include = "b"' },
     { "", [[defines = { _X = '1\r#include "@/secret"', VALUE = 1 }]] },
@@ -151,11 +152,12 @@ t.test("nvcc is held to the same in the headers that it includes by itself", fun
 end)
 
 t.test("nvcc takes headers from CPATH, and --resume sees it change", function()
-  local folder = project(
-    "nvcc",
-    { ["a/h.h"] = "#define VALUE 1", ["b/h.h"] = "#define VALUE 2", ["a/secret"] = SECRET, ["b/secret"] = SECRET },
-    { { "#include <h.h>" }, { "#include <secret>" } }
-  )
+  local folder = project("nvcc", {
+    ["a/h.h"] = "#define VALUE 1",
+    ["b/h.h"] = "#define VALUE 2",
+    ["a/secret"] = SECRET,
+    ["b/secret"] = SECRET,
+  }, { { "#include <h.h>" }, { "#include <secret>" } })
   for value, name in ipairs { "/a", "/b" } do
     local values = run(folder, { "--resume", env = { CPATH = folder .. name } })
     t.equal(values[1], value)

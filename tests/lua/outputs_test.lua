@@ -23,12 +23,15 @@ local function project()
 end
 
 -- Each command, and the kind of file that it writes under each extension.
-local RESULTS = { json = "results", csv = "results", md = "results", html = "results", xml = "junit" }
+local RESULTS =
+  { json = "results", csv = "results", md = "results", html = "results", xml = "junit" }
+local CHANGES =
+  { json = "changes", csv = "changes", md = "changes", html = "changes", xml = "junit" }
 local COMMANDS = {
   ["run own/s.lua"] = RESULTS,
   ["report h/1.json"] = RESULTS,
   ["tune own/s.lua"] = { json = "results", md = "results", html = "results", h = "header" },
-  ["compare h/1.json h/2.json"] = { json = "changes", csv = "changes", md = "changes", html = "changes", xml = "junit" },
+  ["compare h/1.json h/2.json"] = CHANGES,
   ["history h"] = { json = "history", md = "history", html = "history" },
   ["pack own/s.lua"] = { lua = "pack" },
 }
@@ -98,7 +101,8 @@ t.test("a history and a comparison may be kept among the results", function()
 end)
 
 local SWEEP = [[benchmark "b" { axes = { v = range(1, 24) }, setup = function(p)
-  cuda.kernel { source = "__global__ void k(int *y) { *y = V; }", name = "k", defines = { V = p.v } }
+  local source = "__global__ void k(int *y) { *y = V; }"
+  cuda.kernel { source = source, name = "k", defines = { V = p.v } }
   return { metrics = { drawn = math.random(1 << 30) } }
 end }]]
 

@@ -81,7 +81,8 @@ t.test("a clean clone whose line ends were converted is clean", function()
   local clone = folder .. "/../clone"
   t.equal(t.read(clone .. "/k.cu"), "// 1\r\n")
   t.equal(recorded(clone .. "/b/s.lua"), { commit, false })
-  sh(folder, "git clone -q . ../other; cd ../other; rm k.cu; git -c core.autocrlf=true checkout k.cu; " .. AGE)
+  sh(folder, "git clone -q . ../other; cd ../other; rm k.cu")
+  sh(folder .. "/../other", "git -c core.autocrlf=true checkout k.cu; " .. AGE)
   local home = t.folder { [".gitconfig"] = "[core]\nautocrlf\n" }
   t.equal(recorded(folder .. "/../other/b/s.lua", { HOME = home }), { commit, false })
   t.write(clone .. "/k.cu", "// 2\r\n")
@@ -89,10 +90,12 @@ t.test("a clean clone whose line ends were converted is clean", function()
 end)
 
 t.test("files of Git LFS are clean until they change, fetched or not", function()
-  if t.command { "git", "lfs", "version", env = { PATH = PATH } }.status ~= 0 then t.skip "no Git LFS" end
+  local version = t.command { "git", "lfs", "version", env = { PATH = PATH } }
+  if version.status ~= 0 then t.skip "no Git LFS" end
   local folder = repository()
   local commit = sh(folder, [[git lfs install --local >&2; git lfs track '*.bin' >&2
-    echo data > "-a 'b'.bin"; echo more > absent.bin; touch empty.bin; git add .; git commit -qm data
+    echo data > "-a 'b'.bin"; echo more > absent.bin; touch empty.bin
+    git add .; git commit -qm data
     rm absent.bin; GIT_LFS_SKIP_SMUDGE=1 git checkout -q absent.bin
     touch -d yesterday ./*.bin; git rev-parse HEAD]])
   t.contains(t.read(folder .. "/absent.bin"), "oid sha256:")
@@ -113,10 +116,11 @@ end)
 
 t.test("a repository with reftables has its commit, in a linked worktree too", function()
   local usage = t.command { "git", "init", "-h", env = { PATH = PATH } }
-  if not (usage.stdout .. usage.stderr):find "ref%-format" then t.skip "this git has no reftables" end
+  if not (usage.stdout .. usage.stderr):find "ref%-format" then t.skip "git is too old" end
   for _, flags in ipairs { "", "--object-format=sha256" } do
     local folder, commit = repository("--ref-format=reftable " .. flags)
-    local later = sh(folder, "git worktree add -q ../linked; git commit -qm 2 --allow-empty; git rev-parse HEAD")
+    sh(folder, "git worktree add -q ../linked")
+    local later = sh(folder, "git commit -qm second --allow-empty; git rev-parse HEAD")
     sh(folder, "git config core.fsmonitor 'touch watched #'; echo // 2 > k.cu")
     t.equal(recorded(folder .. "/b/s.lua"), { later, true })
     t.equal(recorded(folder .. "/../linked/b/s.lua"), { commit, false })

@@ -40,9 +40,13 @@ local function load(file, wanted)
   local is_npy = head:sub(1, #npy.MAGIC) == npy.MAGIC
   local other = others.stand_in(head) or not (is_npy or as_bytes) and others.format(head, extension)
   if other then refuse("%s is %s", name, other) end
-  if OWN_EXTENSIONS[extension] and not is_npy then refuse("%s is not a .%s file", name, extension) end
+  if OWN_EXTENSIONS[extension] and not is_npy then
+    refuse("%s is not a .%s file", name, extension)
+  end
   if wanted.name then refuse("%s has no named arrays, as .npz and safetensors files do", name) end
-  if not (is_npy or wanted.type) then refuse("%s is not a .npy file, so host.load needs its type", name) end
+  if not (is_npy or wanted.type) then
+    refuse("%s is not a .npy file, so host.load needs its type", name)
+  end
 
   local element, layout = wanted.type, { offset = 0, bytes = file.size }
   if is_npy then

@@ -1,4 +1,6 @@
 -- Files that are easily taken for raw elements, and would load as nonsense.
+local options = require "bindings.sources.options"
+
 local others = {}
 
 local SAVE = "save its arrays with numpy.save or numpy.savez"
@@ -37,12 +39,23 @@ local FORMATS = {
     "^\x80[\2\3]cnumpy",
   },
   { name = "a PNG image", extensions = "png", "^\x89PNG\r\n" },
-  { name = "a JPEG image", extensions = "jpg jpeg", "^\xff\xd8\xff...JFIF", "^\xff\xd8\xff...Exif" },
+  { name = "a JPEG image", extensions = "jpg jpeg", "^\xff\xd8\xff...[JE][Fx][Ii][Ff]" },
   { name = "a TIFF image", extensions = "tif tiff" },
   { name = "a WAV file", extensions = "wav", "^RIFF....WAVE" },
-  { name = "a web page", advice = "download the data again", "^%s*<!DOCTYPE [Hh]", "^%s*<!doctype h", "^%s*<html" },
+  {
+    name = "a web page",
+    advice = "download the data again",
+    "^%s*<!DOCTYPE [Hh]",
+    "^%s*<!doctype h",
+    "^%s*<html",
+  },
   { name = "a Matrix Market file", extensions = "mtx", "^%%%%MatrixMarket" },
-  { name = "text", extensions = "csv tsv txt json", "^\xef\xbb\xbf[ -~\t\r\n][ -~\t\r\n]" },
+  {
+    name = "text",
+    extensions = "csv tsv txt json",
+    "^\xef\xbb\xbf" .. ("[ -~\t\r\n]"):rep(4),
+    "^\xff\xfe" .. ("[ -~\t\r\n]\0"):rep(8),
+  },
 }
 
 ---What a checkout has in place of a large file that was not fetched.
@@ -61,7 +74,7 @@ local TEXT_BYTES = 4096
 ---@return string? what it is, and what to do about it
 local function find(formats, head, extension)
   for _, format in ipairs(formats) do
-    local is_it = extension and (" %s "):format(format.extensions or ""):find(" " .. extension .. " ")
+    local is_it = options.set_of(format.extensions or "")[extension] ---@type any
     for _, pattern in ipairs(format) do
       is_it = is_it or head:find(pattern)
     end

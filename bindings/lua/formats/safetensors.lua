@@ -12,6 +12,7 @@ local LENGTH_BYTES = 8
 ---As the format's own library has it.
 local LONGEST_HEADER = 100000000
 
+-- stylua: ignore
 local TYPES = {
   BOOL = "u8", I8 = "i8", U8 = "u8", I16 = "i16", U16 = "u16", I32 = "i32", U32 = "u32",
   I64 = "i64", U64 = "u64", F16 = "f16", BF16 = "bf16", F32 = "f32", F64 = "f64",
@@ -49,7 +50,9 @@ end
 local function are_counts(list)
   if type(list) ~= "table" then return false end
   for key, value in pairs(list) do
-    if math.type(key) ~= "integer" or math.type(value) ~= "integer" or value < 0 then return false end
+    if math.type(key) ~= "integer" or math.type(value) ~= "integer" or value < 0 then
+      return false
+    end
   end
   return true
 end
@@ -84,9 +87,12 @@ function safetensors.load(file, wanted)
   if (wanted.type or element) ~= element then
     refuse("%s holds %s, not %s", shown, element, wanted.type)
   end
-  if last > file.size - start then refuse("%s is cut short before the end of '%s'", file.name, name) end
+  if last > file.size - start then
+    refuse("%s is cut short before the end of '%s'", file.name, name)
+  end
   stored.check_size(shown, entry.shape, tonumber(element:match "%d+") // 8, last - first)
-  local layout = { offset = start + first, bytes = last - first, shape = { table.unpack(entry.shape) } }
+  local shape = table.move(entry.shape, 1, #entry.shape, 1, {})
+  local layout = { offset = start + first, bytes = last - first, shape = shape }
   return stored.read_array(shown, element, file.from, layout)
 end
 

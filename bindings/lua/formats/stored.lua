@@ -79,9 +79,9 @@ function Stored:choose(names, wanted)
   end)
   local listed = table.concat(names, ", ", 1, math.min(#names, MOST_LISTED))
     .. (#names > MOST_LISTED and (" and %d more"):format(#names - MOST_LISTED) or "")
-  if name then stored.refuse("%s has no array '%s'; it has %s", self.name, name, listed) end
-  local advice = "%s holds several arrays; choose one, as in { name = %q }. It has %s"
-  return error(advice:format(self.name, names[1], listed), 0)
+  local fault = name and ("has no array '%s'"):format(name)
+    or ("holds several arrays, so choose one, as in { name = %q }"):format(names[1])
+  error(("%s %s; it has %s"):format(self.name, fault, listed), 0)
 end
 
 ---Refuses an array whose shape does not take the bytes that it has.

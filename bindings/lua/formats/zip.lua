@@ -14,7 +14,8 @@ local zip = {}
 ---@field offset integer of its data, once it has been located
 
 local END, END_64, LOCATOR_64, ENTRY, LOCAL = "PK\5\6", "PK\6\6", "PK\6\7", "PK\1\2", "PK\3\4"
-local END_BYTES, END_64_BYTES, LOCATOR_BYTES, LOCAL_BYTES, LONGEST_COMMENT = 22, 56, 20, 30, 0xffff
+local END_BYTES, END_64_BYTES, LOCATOR_BYTES, ENTRY_BYTES, LOCAL_BYTES = 22, 56, 20, 46, 30
+local LONGEST_COMMENT = 0xffff
 local EXTRA_64, IN_EXTRA = 1, 0xffffffff
 local STORED, DEFLATED, ENCRYPTED = 0, 8, 1
 
@@ -74,11 +75,12 @@ local function read_members(file)
   local directory, members, at = read_directory(file), {}, 1
   while at <= #directory do
     assert(directory:find("^" .. ENTRY, at))
-    local flags, method, _, crc, stored_size, size, name_bytes, extra_bytes, comment_bytes, _, header, name_at =
-      string.unpack("<I2I2I4I4I4I4I2I2I2i8I4", directory, at + 8)
-    local extra_at = name_at + name_bytes
-    local member = { flags = flags, method = method, crc = crc, header = header }
-    member.name, member.size, member.stored_size = directory:sub(name_at, extra_at - 1), size, stored_size
+    local member = { header = string.unpack("<I4", directory, at + 42) }
+    member.flags, member.method = string.unpack("<I2I2", directory, at + 8)
+    member.crc, member.stored_size, member.size = string.unpack("<I4I4I4", directory, at + 16)
+    local name_bytes, extra_bytes, comment_bytes = string.unpack("<I2I2I2", directory, at + 28)
+    local extra_at = at + ENTRY_BYTES + name_bytes
+    member.name = directory:sub(at + ENTRY_BYTES, extra_at - 1)
     widen(member, directory:sub(extra_at, extra_at + extra_bytes - 1))
     table.insert(members, member)
     at = extra_at + extra_bytes + comment_bytes
@@ -90,7 +92,9 @@ end
 ---@return ZipMember[]
 function zip.members(file)
   local is_whole, members = pcall(read_members, file)
-  if not is_whole then stored.refuse("%s is a zip archive that is cut short or damaged", file.name) end
+  if not is_whole then
+    stored.refuse("%s is a zip archive that is cut short or damaged", file.name)
+  end
   return members
 end
 

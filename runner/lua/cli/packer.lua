@@ -153,8 +153,8 @@ end
 local function report_unfinished(records)
   for _, record in ipairs(records) do
     if record.unrehearsed then
-      local note = "without a device %s did not run to its end, as %s. If it goes on to load a file "
-        .. "by a computed name, name that file with --add"
+      local note = "%s: without a device, %s. If it goes on to load a file by a computed name, "
+        .. "name that file with --add"
       return console.note(note, record.id, record.unrehearsed)
     end
   end
@@ -232,8 +232,7 @@ end
 ---@param contents Pack
 local function refuse_if_hiding(out, file, options, contents)
   local target = resolver.join(files.real_path(resolver.folder_of(out)) or "", out:match "[^/]*$")
-  local finder = resolver.new { path = file.path, bundled = file.bundled, kernels = options.kernels[1] }
-  for _, root in ipairs(finder.roots) do
+  for _, root in ipairs(collector(file, options, {}).roots) do
     for name in pairs(root.real and contents.files or {}) do
       local path = resolver.normalise(resolver.join(root.real, name))
       if path == target or path:gsub("/init%.lua$", ".lua") == target then

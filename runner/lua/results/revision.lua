@@ -60,7 +60,9 @@ ask() {
     timeout 1 git -C "$root" -c core.fileMode=false -c core.fsmonitor= \
     -c filter.lfs.clean="$lfs_filter" --no-optional-locks "$@"
 }
-changes() { ask status --porcelain --no-renames --untracked-files=no --ignore-submodules=dirty "$@"; }
+changes() {
+  ask status --porcelain --no-renames --untracked-files=no --ignore-submodules=dirty "$@"
+}
 changed=$(changes) && untracked=$(ask --literal-pathspecs ls-files --others -- "$@") || exit
 [ -n "$changed$untracked" ] || { echo clean; exit; }
 [ -z "$filtered" ] || changed=$(changes -- . $filtered)

@@ -112,7 +112,9 @@ function Inputs:sides(second)
   for name, new in pairs(seconds) do
     local base = firsts[name]
     same = same and base ~= nil and base.hash == new.hash
-    if base then
+    -- A library that both sides load from the same place, such as libstdc++, is of no interest.
+    local is_shared = base and new.role == "path" and name:find "%.so" and base.hash == new.hash
+    if base and not is_shared then
       local one_lacks_it = (base.role == "option") ~= (new.role == "option")
       files[#files + 1] = {
         name = name,

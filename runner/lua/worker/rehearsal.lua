@@ -66,7 +66,7 @@ return function(result, env)
   for _, key in ipairs { "check", "metrics" } do
     local fn = result[key]
     local why = type(fn) == "function" and try(fn, key == "metrics" and SECONDS or nil)
-    unfinished = unfinished or why and ("its %s stopped: %s"):format(key, why) or nil
+    unfinished = unfinished or why and ("its %s stopped early: %s"):format(key, why) or nil
   end
   for name in pairs(LENIENT) do
     rawset(env, name, before[name])
