@@ -168,7 +168,7 @@ end
 local function gather(file, options, extra)
   local packed, seen = {}, {}
   local finder = collector(file, options, packed)
-  local rehearsing = copy(options)
+  local rehearsing = copy(options) --[[@as table]]
   rehearsing.rehearse = true
   local records, work, readings = dry_run({ file }, rehearsing)
   local script = work.plan.scripts[1]
