@@ -48,7 +48,7 @@ Outputs are tested before anything is measured.
 
 A link is written through, and the file keeps its permissions. One full output does not cost another.
 
-  $ echo earlier > kept.json; chmod 600 kept.json; ln -s kept.json link.json; ln -s /dev/full full.csv
+  $ touch kept.json; chmod 600 kept.json; ln -s kept.json link.json; ln -s /dev/full full.csv
   $ gpubench run s.lua --out link.json --out full.csv --out r.md > /dev/null
   ran
   gpubench: cannot write full.csv: No space left on device

@@ -117,6 +117,8 @@ t.test("a mistake in one benchmark leaves the script's others to run", function(
   t.contains(ran.cases["s/late"].message, "s.lua:4: assertion failed")
 end)
 
+local EARLIER = '{ "format": "gpubench-results" }'
+
 local HANGS_AT_THREE = [[
   benchmark "b" { axes = { k = range(1, 5) }, setup = function(p)
     print("at " .. p.k)
@@ -144,11 +146,11 @@ for name, number in pairs { INT = 2, TERM = 15 } do
 end
 
 t.test("after kill -9 no worker stays alive, and the earlier output is whole", function()
-  local folder = t.folder { ["s.lua"] = HANGS_AT_THREE, ["r.json"] = "earlier" }
+  local folder = t.folder { ["s.lua"] = HANGS_AT_THREE, ["r.json"] = EARLIER }
   local job <close> = hanging_run(folder)
   job:signal "KILL"
   t.equal(job:finish(), 137) -- which would wait for ever for a worker in its endless loop
-  t.equal(t.read(folder .. "/r.json"), "earlier")
+  t.equal(t.read(folder .. "/r.json"), EARLIER)
 end)
 
 t.test("a second run cannot take the journal of one that is going", function()
@@ -161,10 +163,10 @@ t.test("a second run cannot take the journal of one that is going", function()
 end)
 
 local function run_with_room(kib, source)
-  local folder = t.folder { ["s.lua"] = source, ["r.json"] = "earlier" }
+  local folder = t.folder { ["s.lua"] = source, ["r.json"] = EARLIER }
   local line = ("ulimit -f %d && exec %s run s.lua --out r.json"):format(kib, t.quote(t.real))
   local ran = t.command { "bash", "-c", line, cwd = folder }
-  t.equal({ ran.status, t.read(folder .. "/r.json") }, { 2, "earlier" })
+  t.equal({ ran.status, t.read(folder .. "/r.json") }, { 2, EARLIER })
   t.equal(t.command({ "ls", "-A", cwd = folder }).stdout, "r.json\nr.json.journal\ns.lua\n")
   return ran, folder
 end

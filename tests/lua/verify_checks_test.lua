@@ -143,13 +143,14 @@ end)
 t.test("a memory of inputs is found by its values in a buffer, and else by its time", function()
   local hidden = [[case.clock, x = "manual", cuda.alloc("f32", 64):fill "normal"
     case.inputs = { x }
-    local seen, calls = {}, 0
+    local seen, state = {}, 1
+    local function draw() state = state * 48271 %% 0x7FFFFFFF; return state / 0x7FFFFFFF end
     function case.check() expect(y, x) end
     function case.run()
       local key = x:download(y)[0]
       local is_new = not seen[key]
-      seen[key], calls = true, calls + 1
-      return (%s) * (math.random() < 0.6 and 1 + 50 * math.random() or 1)
+      seen[key] = true
+      return (%s) * (draw() < 0.6 and 1 + 50 * draw() or 1)
     end ]]
   variations {
     { [[local memory = host.alloc("f32", 128):fill(0)

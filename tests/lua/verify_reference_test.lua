@@ -89,7 +89,7 @@ t.test("a reference that does not work verifies nothing, and costs no rival its 
     ["error 'no luck'"] = "the reference (by=plain) failed: s.lua:",
     ["skip 'no room'"] = "the reference (by=plain) was skipped: no room",
     ["function case.run() error 'late' end"] = "failed: s.lua:8: late",
-    ["function case.run() end"] = "failed: y is among the outputs, but run does not write it",
+    ["function case.run() end"] = "failed: outputs[1] is among the outputs, but run does not write it",
   } do
     local ran = rivals({ "plain", "rival" }, ("plain = function() %s end"):format(way))
     verifying.judge(ran, { { "by=rival", "ok", message } })
@@ -135,18 +135,24 @@ end)
 
 t.test("a reference that matches no case, or several, is one clear message", function()
   local axes = "axes = { n = { 2, 3 }, by = { 'plain', 'fast' } }, "
-  for keys, row in pairs {
-    [axes .. "reference = { by = 'plane' }"] = { "s/b", "no case has the reference's by=plane" },
-    [axes .. "reference = { bye = 'plain' }"] = { "s/b", "did you mean 'by'?" },
-    [axes .. "tolerance = { atol = 1 }"] = { "s/b", "'tolerance' is for a reference" },
-    [axes .. "reference = { n = 2 }, tolerance = { atol = -1 }"] = { "s/b", "at least 0" },
-    [axes .. "reference = { by = 'plain' }, where = function(p) return p.by == 'fast' or p.n == 2 end"] =
-      { "by=fast/n=3", "this case has no reference" },
-    ["axes = { a = { { by = 'plain', k = { 1, 2 } }, { by = 'fast' } } }, reference = { by = 'plain' }"] =
-      { "by=fast", "several cases, such as by=plain/k=1 and by=plain/k=2" },
+  for keys, message in pairs {
+    ["reference = { by = 'plane' }"] = "no case has the reference's by=plane",
+    ["reference = { bye = 'plain' }"] = "did you mean 'by'?",
+    ["tolerance = { atol = 1 }"] = "'tolerance' is for a reference",
+    ["reference = { n = 2 }, tolerance = { atol = -1 }"] = "at least 0",
   } do
-    verifying.judge(declared(keys), { { row[1], "failed", row[2] } })
+    t.contains(declared(axes .. keys).stderr, message)
   end
+  local plain = "reference = { by = 'plain' }, "
+  local lacking = "where = function(p) return p.by == 'fast' or p.n == 2 end"
+  verifying.judge(declared(axes .. plain .. lacking), {
+    { "by=fast/n=2", "verified" },
+    { "by=fast/n=3", "failed", "this case has no reference" },
+  })
+  local several = "axes = { a = { { by = 'plain', k = { 1, 2 } }, { by = 'fast' } } }"
+  verifying.judge(declared(plain .. several), {
+    { "by=fast", "failed", "several cases, such as by=plain/k=1 and by=plain/k=2" },
+  })
 end)
 
 t.test("a search needs no check, and a wrong choice cannot win it", function()

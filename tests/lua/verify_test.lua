@@ -151,7 +151,7 @@ def spoils(x):
   more.files = { ["m.py"] = module }
   local cases = t.run(t.sim, script, more).cases
   for _, by in ipairs { "honest", "pair", "same" } do
-    assert(cases["s/b/by=" .. by].verified, cases["s/b/by=" .. by].message)
+    assert(cases["s/b/by=" .. by].verified, cases["s/b/by=" .. by].unverified)
   end
   t.contains(cases["s/b/by=keeps"].message, "call 2 wrote 500 wrong elements of its result")
   t.contains(cases["s/b/by=copies"].message, "on new data")

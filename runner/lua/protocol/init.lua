@@ -52,6 +52,7 @@ local protocol = {}
 ---@field keep? string the folder for what the compilers make
 ---@field arch? string set for a dry run
 ---@field any_arch? boolean that is only the default, so code for another card passes too
+---@field rehearse? boolean a dry run calls `check` and `metrics` too, for `pack`
 ---@field sample? integer only so many cases of a benchmark that has `tune`
 ---@field tuning? boolean the plan's cases are problems
 ---@field budget? integer cases for each problem, or

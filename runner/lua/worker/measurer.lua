@@ -91,6 +91,7 @@ return function(supervisor, settings)
       trust = options.trust,
       glance = request.glance,
       explain = request.explain,
+      rehearse_in = options.rehearse and loaded.env or nil,
       hush = hush,
       companions = turns.companions,
       source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],

@@ -1,13 +1,13 @@
--- Calls a case's `check` and `metrics` on a dry device, so that `pack` sees the files that they
--- load. No result is real there. So a failed comparison is passed over, and a function is stopped
--- before it can write a file or start a program.
+-- Calls a case's `check`, `metrics` and `refill` on a dry device, so that `pack` sees the files that
+-- they load. No result is real there. So a failed comparison is passed over, and a function is
+-- stopped before it can write a file or start a program.
 local copy = require "common.copy"
 
 ---A check that loops over a large result in Lua is not followed to its end.
 local INSTRUCTIONS_A_STEP, MOST_STEPS = 10000, 2000
 
----What `metrics` is given as the case's time.
-local SECONDS = 1e-3
+---A time for `metrics`, and a seed for `refill`.
+local ARGUMENTS = { metrics = 1e-3, refill = 1 }
 
 ---A hook does not follow a coroutine, so those count too.
 ---@type table<function, string>
@@ -63,9 +63,9 @@ return function(result, env)
   for name, stand_in in pairs(LENIENT) do
     rawset(env, name, stand_in)
   end
-  for _, key in ipairs { "check", "metrics" } do
+  for _, key in ipairs { "check", "metrics", "refill" } do
     local fn = result[key]
-    local why = type(fn) == "function" and try(fn, key == "metrics" and SECONDS or nil)
+    local why = type(fn) == "function" and try(fn, ARGUMENTS[key])
     unfinished = unfinished or why and ("its %s stopped early: %s"):format(key, why) or nil
   end
   for name in pairs(LENIENT) do

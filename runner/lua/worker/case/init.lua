@@ -28,6 +28,7 @@ local case = {}
 ---@field trust? boolean
 ---@field glance? Glance
 ---@field explain? ExplainRequest
+---@field rehearse_in? table the script's globals, where `pack` wants to see what `check` loads
 ---@field hush? fun(): boolean rests the compilers, and says whether any was at work
 ---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
@@ -332,6 +333,8 @@ local function perform(attempt, params)
     record.checked = call_check ~= nil
     record_metrics(attempt, result)
   end
+  local env = attempt.options.rehearse_in
+  if env then record.unrehearsed = require "worker.rehearsal"(result, env) end
   if not dry then verify.inspect_guards() end
 end
 

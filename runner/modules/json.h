@@ -1,2 +1,0 @@
-/* The module gpubench.json. */
-#include "bindings/lua/json/json.h"
