@@ -88,7 +88,7 @@ t.test("a reference that does not work verifies nothing, and costs no rival its 
   for way, message in pairs {
     ["error 'no luck'"] = "the reference (by=plain) failed: s.lua:",
     ["skip 'no room'"] = "the reference (by=plain) was skipped: no room",
-    ["function case.run() error 'late' end"] = "failed: s.lua:8: late",
+    ["function case.run() error 'late' end"] = "failed: s.lua:9: late",
     ["function case.run() end"] = "failed: outputs[1] is among the outputs, but run does not write it",
   } do
     local ran = rivals({ "plain", "rival" }, ("plain = function() %s end"):format(way))

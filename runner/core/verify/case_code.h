@@ -20,6 +20,14 @@ typedef struct {
     Bits other; /* changes with what a function returned that is no tensor */
 } Operands;
 
+static inline bool operand_overlaps(const Operand *operand, Operands others) {
+    for (size_t i = 0; i < others.count; i++) {
+        if (regions_overlap(operand->tensor.region, others.items[i].tensor.region))
+            return true;
+    }
+    return false;
+}
+
 typedef enum {
     ROLE_INPUTS,
     ROLE_OUTPUTS,   /* those that are there before a call */

@@ -186,6 +186,7 @@ static Status add_suspect(const Coverage *coverage, size_t i, Target *target, bo
 static Status choose(const Coverage *coverage, const Outputs *outputs, size_t i, Target *target) {
     bool is_covered = false;
     size_t first = NOWHERE;
+    Operands inputs;
     *target = (Target){.operand = &outputs->written.items[i],
                        .output = outputs_of_written(outputs, i),
                        .poison = outputs->poison};
@@ -194,7 +195,10 @@ static Status choose(const Coverage *coverage, const Outputs *outputs, size_t i,
     if (target->count == 0)
         TRY(first_written(target, 0, target->operand->tensor.count, &first));
     add_position(target, first);
-    if (is_covered && (i >= OUTPUTS_TESTED_FULLY || target->operand->is_read_only))
+    /* To spoil a result that is a view of an input would spoil what is wanted too. */
+    TRY(outputs->code->list(outputs->code->context, ROLE_INPUTS, &inputs));
+    bool is_fixed = target->operand->is_read_only || operand_overlaps(target->operand, inputs);
+    if (is_covered && (i >= OUTPUTS_TESTED_FULLY || is_fixed))
         target->count = 0;
     return STATUS_OK;
 }

@@ -47,15 +47,6 @@ void outputs_close(Outputs *outputs) {
     *outputs = (Outputs){0};
 }
 
-/* A function may return its input, a view of it, or one of the outputs. */
-static bool overlaps_any(const Operand *result, Operands others) {
-    for (size_t i = 0; i < others.count; i++) {
-        if (regions_overlap(result->tensor.region, others.items[i].tensor.region))
-            return true;
-    }
-    return false;
-}
-
 Status outputs_poison(Outputs *outputs, unsigned char poison, const Operands *beside) {
     Operands buffers, inputs;
     Sweeper sweeper = {0};
@@ -69,8 +60,10 @@ Status outputs_poison(Outputs *outputs, unsigned char poison, const Operands *be
         sweeper_poison(&sweeper, buffers.items[i].tensor.region, poison, outputs->items[i].keep);
     for (size_t i = 0; i < outputs->written.count; i++) {
         const Operand *result = &outputs->written.items[i];
+        /* A function may return its input, a view of it, or one of the outputs. */
         if (result->path && !result->is_read_only && tensor_is_dense(&result->tensor) &&
-            !overlaps_any(result, beside ? *beside : inputs) && !overlaps_any(result, buffers))
+            !operand_overlaps(result, beside ? *beside : inputs) &&
+            !operand_overlaps(result, buffers))
             sweeper_poison(&sweeper, result->tensor.region, poison, (Region){0});
     }
     TRY(sweeper_finish(&sweeper));
