@@ -139,8 +139,8 @@ end)
 
 -- The rule of docs/verifying.md, worked out here for rows that are short enough not to be sampled.
 test("the_default_tolerance_follows_each_rows_median", function(api)
-  for _, row in ipairs { { "f32", 1e-5, 8e-5 }, { "f16", 1e-3, 2e-3 }, { "bf16", 8e-3, 16e-3 } } do
-    local type, rtol, of_median = table.unpack(row)
+  for _, row in ipairs { { "f32", 5e-5 }, { "f16", 5e-3 }, { "bf16", 2.5e-2 } } do
+    local type, rtol = table.unpack(row)
     local rows, length = 5, math.random(32, 1024)
     local data = host.alloc("f64", rows * length):fill "normal"
     local small, at = math.random(0, rows - 1), math.random(0, length - 1)
@@ -155,7 +155,7 @@ test("the_default_tolerance_follows_each_rows_median", function(api)
       sizes[#sizes + 1] = data[i] ~= 0 and math.abs(data[i]) or nil
     end
     table.sort(sizes)
-    local allowed = of_median * sizes[(#sizes + 1) // 2]
+    local allowed = 2 * rtol * sizes[(#sizes + 1) // 2]
     local want = api.alloc("f64", #data):copy_from(data):reshape(rows, length)
     local function off_by(error)
       return api.alloc(type, #data):fill(function(i) return i == at and error or data[i] end)
@@ -172,8 +172,8 @@ test("a_row_of_zeros_takes_the_scale_of_the_whole", function(api)
   local function rows(second)
     return api.alloc("f32", 6000):fill(function(i) return i < 3000 and 1 or second end):reshape(2, -1)
   end
-  expect(rows(7e-5), rows(0))
-  fails("3000 of 6000", expect, rows(9e-5), rows(0))
+  expect(rows(9e-5), rows(0))
+  fails("3000 of 6000", expect, rows(11e-5), rows(0))
   fails("3000 of 6000", expect, rows(0), rows(1e-9))
   fails("1 of 1", expect, api.alloc("f32", 1):fill(1e-30), api.alloc("f32", 1):fill(0))
 end)

@@ -58,7 +58,7 @@ t.test("rivals are held to the reference, on its data and on new data", function
   t.equal({ ran.cases[1].checked, ran.cases[1].unverified, ran.cases[2].checked }, { false, nil, true })
   t.equal(ran.cases[2].error, { max_abs = 0, max_rel = 0, tolerance_used = 0 })
   local used = ran.cases[3].error.tolerance_used
-  assert(used > 0.02 and used < 0.2, used)
+  assert(used > 0.01 and used < 0.04, used)
 end)
 
 t.test("a tolerance in the benchmark replaces the default", function()

@@ -20,11 +20,16 @@ double compare_rtol(Element element) {
     }
 }
 
-/* The share of its row's scale by which an element may be off. A 16-bit float is summed in f32 and
- * rounded once or twice, and an 8-bit one is worked out in 16 bits at least. A wide one is summed
- * in its own type, and carries the rounding of every step. */
+/* Without a tolerance of the script's there is room for a chain of roundings, as eager code has in
+ * a 16-bit type and a long sum in a wide one. FP8 is worked out in a wider type, and rounded once.
+ */
+static double default_rtol(double rtol) {
+    return rtol > compare_rtol(ELEMENT_BF16) ? rtol : fmin(5 * rtol, 0.025);
+}
+
+/* An element near zero may be off by as much as two typical elements of its row. */
 static double scale_rtol(double rtol) {
-    return rtol > compare_rtol(ELEMENT_F32) ? 2 * fmin(rtol, compare_rtol(ELEMENT_BF16)) : 8 * rtol;
+    return 2 * fmin(rtol, default_rtol(compare_rtol(ELEMENT_BF16)));
 }
 
 /* Subnormal values are evenly spaced, so no relative tolerance covers their rounding. This is half
@@ -59,7 +64,8 @@ Status compare_require_alike(const Tensor *got, const Tensor *other, const char 
 }
 
 Status compare_require_precision(Element got, double most_rtol, Element wanted) {
-    if (most_rtol == 0 || compare_rtol(got) <= fmax(most_rtol, compare_rtol(wanted)))
+    bool has_no_peer = wanted == ELEMENT_ANY && most_rtol < compare_rtol(ELEMENT_F64);
+    if (most_rtol == 0 || has_no_peer || compare_rtol(got) <= fmax(most_rtol, compare_rtol(wanted)))
         return STATUS_OK;
     return status_failed("the function returned %s, which is coarser than its inputs and than what "
                          "is wanted; if that is meant, bind it with returns = \"%s\"",
@@ -168,7 +174,10 @@ static Outcome terms_of(const Expectation *expected) {
         terms.rtol = given->rtol;
     else if (element_is_float(got))
         terms.rtol = fmax(compare_rtol(got), compare_rtol(terms.wanted_type));
-    terms.is_scaled = expected->wanted && !given->has_rtol && !given->has_atol && terms.rtol > 0;
+    if (given->has_rtol || given->has_atol)
+        return terms;
+    terms.rtol = default_rtol(terms.rtol);
+    terms.is_scaled = expected->wanted && terms.rtol > 0;
     return terms;
 }
 

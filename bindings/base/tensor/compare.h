@@ -31,7 +31,7 @@ typedef struct {
     Element wanted_type;
 } Outcome;
 
-/* The default rtol of a type. A larger one marks a coarser type. */
+/* The rtol of a type where a script gives only atol. A larger one marks a coarser type. */
 double compare_rtol(Element element);
 
 /* How many elements share one scale under the default tolerance. */
@@ -41,7 +41,9 @@ size_t compare_row_length(const Tensor *tensor);
 Status compare_require_alike(const Tensor *got, const Tensor *other, const char *what);
 
 /* Code under test must not loosen its own tolerance by returning a coarse type. `most_rtol` is that
- * of the coarsest type which it was given or may return, and is 0 for any other tensor. */
+ * of the coarsest float which it was given or may return, or NO_FLOATS. It is 0 for a tensor that
+ * is no function's result. `wanted` is ELEMENT_ANY for plain numbers. */
+#define NO_FLOATS 1e-300
 Status compare_require_precision(Element got, double most_rtol, Element wanted);
 
 /* Fails only if it cannot compare. Wrong elements are counted in the outcome. */

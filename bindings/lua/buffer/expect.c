@@ -94,7 +94,7 @@ static void compare_buffer(lua_State *L, const Pair *pair, int got_index) {
     const Buffer *buffer = lua_touserdata(L, got_index);
     require_ok(L, pair,
                compare_require_precision(got.element, buffer->most_rtol,
-                                         expected.wanted ? wanted.element : ELEMENT_F64));
+                                         expected.wanted ? wanted.element : ELEMENT_ANY));
     Outcome outcome;
     if (lua_isfunction(L, pair->wanted))
         outcome = expect_function(L, got_index, pair->wanted, pair->mask, pair->tolerance);

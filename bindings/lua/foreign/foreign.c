@@ -229,8 +229,9 @@ static int function_bind(lua_State *L) {
         bound->queue = stream_optional(L, -1, bound->resource.backend);
         resource_need(L, BOUND, -1);
     }
-    foreign_allow(L, BOUND,
-                  option_push(L, OPTIONS, "returns") ? element_check(L, -1) : ELEMENT_F64);
+    bound->most_rtol = NO_FLOATS;
+    if (option_push(L, OPTIONS, "returns"))
+        foreign_allow(L, BOUND, element_check(L, -1));
     if (!option_push(L, OPTIONS, "args"))
         lua_newtable(L);
     if (!lua_istable(L, -1))
