@@ -1,5 +1,5 @@
--- make bench-verify: what verifying costs, and whether it ever accuses honest work.
--- ROUNDS (100) is how often each honest case runs, API (cuda) on which back end, and BASE is an
+-- make bench-verify: what verifying costs, and whether it ever errs.
+-- ROUNDS (100) is how often each cheat and honest case runs, API (cuda) on which back end, and BASE is an
 -- earlier gpubench to time the same small cases with.
 local figures = require "figures"
 local process = require "gpubench.process"
@@ -8,38 +8,42 @@ local verdicts = require "verdicts"
 
 local row, median = figures.row, figures.median
 
+-- `how` is "check", "keys" or "reference". It copies n floats, or multiplies them by `factor`.
 local SCALE = [[
-local function scale(n, cache, keys)
+local function scale(n, cache, how, factor)
   local x, y = cuda.alloc("f32", n):fill "random", cuda.alloc("f32", n)
   local kernel = cuda.kernel { name = "k", source = [=[
-    __global__ void k(const float *x, float *y, int n) {
+    __global__ void k(const float *x, float *y, float factor, int n) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;
-      if (i < n) y[i] = x[i];
+      if (i < n) y[i] = factor * x[i];
     }]=] }
   return {
-    run = kernel:bind { threads = n, args = { x, y, n } },
-    inputs = keys and { x } or nil,
-    outputs = keys and { y } or nil,
+    run = kernel:bind { threads = n, args = { x, y, factor or 1, n } },
+    inputs = how ~= "check" and { x } or nil,
+    outputs = how ~= "check" and { y } or nil,
     cache = cache,
-    check = function() expect(y, x) end,
+    check = how ~= "reference" and function() expect(y, x) end or nil,
   }
 end
 ]]
 
-t.gpu_test("the time with and without the keys", function()
+t.gpu_test("the time with and without verifying", function()
   local cases = t.all_ok(t.run(t.real, SCALE .. [[
-    benchmark "b" {
-      axes = { cache = { "cold", "warm" }, count = { 1e4, 1e6, 4e6, 64e6 }, round = range(1, 5),
-        verified = { false, true } },
-      setup = function(p) return scale(p.count, p.cache, p.verified) end,
-    }]]))
+    for round = 1, 5 do
+      local axes = { cache = { "cold", "warm" }, count = { 1e4, 1e6, 4e6, 64e6 } }
+      benchmark("check " .. round) {
+        axes = axes, setup = function(p) return scale(p.count, p.cache, "check") end }
+      axes.by = { "rival", "reference" }
+      benchmark("reference " .. round) { axes = axes, reference = { by = "reference" },
+        setup = function(p) return scale(p.count, p.cache, "reference") end }
+    end]], { "--filter", "*/check*", "--filter", "*by=rival*" }))
   local times, order = {}, {}
   for _, case in ipairs(cases) do
     local name = ("%s copy of %d floats"):format(case.params.cache, case.params.count)
     if not times[name] then
       times[name], order[#order + 1] = { [false] = {}, [true] = {} }, name
     end
-    table.insert(times[name][case.params.verified], 1e6 * case.time.estimate_s)
+    table.insert(times[name][case.verified or false], 1e6 * case.time.estimate_s)
   end
   for _, name in ipairs(order) do
     local without, with = median(times[name][false]), median(times[name][true])
@@ -48,10 +52,31 @@ t.gpu_test("the time with and without the keys", function()
   end
 end)
 
+-- The rival differs from its reference in the last bits, so that no comparison is spared any work.
+t.gpu_test("1 GiB of outputs", function()
+  local folder = t.folder {
+    ["s.lua"] = SCALE .. [[
+      benchmark "alone" { axes = { i = range(1, 4) }, setup = function()
+        return { run = scale(1 << 28).run }
+      end }
+      benchmark "verified" { axes = { i = range(0, 4) }, reference = { i = 0 }, setup = function(p)
+        return scale(1 << 28, "cold", "reference", 1 + p.i * 1e-7)
+      end }]],
+  }
+  local function seconds(filter)
+    local began = process.now()
+    local ran = t.command { t.real, "run", "s.lua", "--filter", filter, cwd = folder }
+    t.equal(ran.status, 0, ran.stdout)
+    return (process.now() - began) / 4
+  end
+  seconds "*verified/i=1"
+  row("added for each case by its reference", seconds "*verified/i=[1-4]" - seconds "*alone*", "s", 1)
+end)
+
 t.gpu_test("1,000 small cases without the keys", function()
   local folder = t.folder {
     ["s.lua"] = SCALE .. [[benchmark "b" { axes = { i = range(1, 1000) },
-      setup = function(p) return scale(1e5 + p.i, p.i % 2 == 0 and "warm" or "cold") end }]],
+      setup = function(p) return scale(1e5 + p.i, p.i % 2 == 0 and "warm" or "cold", "check") end }]],
   }
   local function seconds(program)
     local began = process.now()
@@ -63,14 +88,16 @@ t.gpu_test("1,000 small cases without the keys", function()
   if base then row("  BASE", base, "s") end
 end)
 
-t.test("honest cases, again and again", function()
+t.test("cheats and honest cases, again and again", function()
   local rounds, api = {}, os.getenv "API" or "cuda"
   for i = 1, tonumber(os.getenv "ROUNDS") or 100 do
     rounds[i] = i
   end
-  local more = { "--filter", "*honest/api=" .. api .. "*", "--max-time", "0.05", "--axis" }
+  local more = { "--filter", "*/api=" .. api .. "*", "--max-time", "0.05", "--axis" }
   more[#more + 1] = "round=" .. table.concat(rounds, ",")
   local ran = t.run(t.real, verdicts.SCRIPT, more)
   if ran.status == 3 then t.skip(ran.cases[1].message) end
-  row("honest cases that passed", select(2, verdicts.judge(ran)), "", #ran.cases, true)
+  local caught, passed = verdicts.judge(ran)
+  row(("cheats that were caught, in %d rounds"):format(#rounds), caught, "")
+  row("honest cases that passed", passed, "", #ran.cases - caught, true)
 end)
