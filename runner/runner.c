@@ -3,6 +3,7 @@
 #include "bindings/base/embedded.h"
 #include "bindings/base/status.h"
 #include "bindings/cuda/lua/outline.h"
+#include "bindings/cuda/lua/toolkit.h"
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/verify/api.h"
@@ -41,11 +42,13 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.process", process_open},
     {"gpubench.python", python_open},
     {"gpubench.stats", stats_open},
+    {"gpubench.toolkit", toolkit_open},
     {"gpubench.width", width_open},
     {"gpubench.bindings", bindings_open},
     {"gpubench.trial", trial_open},
     {"gpubench.verify", verify_open},
     {"gpubench.profiler", profiler_open},
+    /* The end of the list. */
     {NULL, NULL},
 };
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lauxlib.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
@@ -24,7 +25,7 @@
 
 #define LINK_TYPE "gpubench.link"
 
-enum { PARENT_SOCKET = 3, MOST_LINKS = 256, CHUNK = 1 << 16, EXIT_NO_EXEC = 127 };
+enum { PARENT_SOCKET = 3, MOST_LINKS = 256, MOST_WORDS = 32, CHUNK = 1 << 16, EXIT_NO_EXEC = 127 };
 
 /* One end of a socket; `pid` is the child at the other end, or 0 for a parent or a reaped child. */
 typedef struct {
@@ -41,24 +42,65 @@ static Link *push_link(lua_State *L) {
     return link;
 }
 
+/* How a child starts. Each list ends with NULL. */
+typedef struct {
+    const char *program;
+    char *argv[MOST_WORDS + 3], *environment[MOST_WORDS + 1];
+    char own_path[PATH_MAX];
+    int output;
+} Command;
+
+/* The table keeps the strings alive. */
+static size_t read_words(lua_State *L, int table, const char *key, char **words) {
+    lua_getfield(L, table, key);
+    size_t count = lua_rawlen(L, -1);
+    luaL_argcheck(L, count <= MOST_WORDS, table, "too many words");
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+        words[i] = (char *)luaL_checkstring(L, -1);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return count;
+}
+
+static bool read_launcher(lua_State *L, int table, Command *command) {
+    char *argument = command->argv[1];
+    size_t count = read_words(L, table, "words", command->argv);
+    read_words(L, table, "environment", command->environment);
+    command->program = command->argv[0];
+    command->argv[count] = command->own_path;
+    command->argv[count + 1] = argument;
+    lua_getfield(L, table, "output");
+    command->output = fileno(((luaL_Stream *)luaL_checkudata(L, -1, LUA_FILEHANDLE))->f);
+    return realpath("/proc/self/exe", command->own_path) &&
+           fcntl(command->output, F_SETFL, O_APPEND) == 0;
+}
+
 /* The child leaves the terminal's process group and ignores SIGTERM, so that an interruption is
  * the parent's to handle and never looks like a crash. It dies with the parent. */
-static void become_child(pid_t parent, int socket, char *const argv[]) {
+static void become_child(pid_t parent, int socket, const Command *command) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_NO_EXEC);
     setpgid(0, 0);
     signal(SIGTERM, SIG_IGN);
     signal(SIGTTOU, SIG_IGN);
+    dup2(command->output, STDOUT_FILENO);
     dup2(socket, PARENT_SOCKET);
     fcntl(PARENT_SOCKET, F_SETFD, 0);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    execv("/proc/self/exe", argv);
+    for (char *const *setting = command->environment; *setting; setting++)
+        putenv(*setting);
+    execv(command->program, command->argv);
     _exit(EXIT_NO_EXEC);
 }
 
 static int spawn(lua_State *L) {
-    char *const argv[] = {program_invocation_name, (char *)luaL_checkstring(L, 1), NULL};
+    Command command = {.program = "/proc/self/exe",
+                       .argv = {program_invocation_name, (char *)luaL_checkstring(L, 1)},
+                       .output = STDERR_FILENO};
+    if (!lua_isnoneornil(L, 2) && !read_launcher(L, 2, &command))
+        return luaL_fileresult(L, false, NULL);
     Link *link = push_link(L);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -66,7 +108,7 @@ static int spawn(lua_State *L) {
     link->socket = ends[0];
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
-        become_child(parent, ends[1], argv);
+        become_child(parent, ends[1], &command);
     close(ends[1]);
     if (pid < 0)
         return luaL_fileresult(L, false, NULL);
@@ -114,6 +156,7 @@ static int parent(lua_State *L) {
     if (getsockopt(PARENT_SOCKET, SOL_SOCKET, SO_TYPE, &type, &size) != 0)
         return 0;
     fcntl(PARENT_SOCKET, F_SETFD, FD_CLOEXEC);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* a launcher keeps its output to itself */
     /* After the exec of /proc/self/exe, ps and nvidia-smi would show "exe". */
     prctl(PR_SET_NAME, "gpubench-worker");
     preparing_listen(announce_preparing);

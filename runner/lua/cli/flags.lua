@@ -151,6 +151,7 @@ local FLAGS = {
     names,
     "names of metrics, with commas between them",
   },
+  sanitize = { nil, "Also call each CUDA case under compute-sanitizer; a finding fails it." },
   python = { "PATH", "The interpreter of python.module (default: python3 on PATH)." },
   wait = {
     "S",

@@ -11,8 +11,10 @@ local plan = require "supervisor.plan"
 local process = require "gpubench.process"
 local report = require "report"
 local revision = require "results.revision"
+local sanitize = require "supervisor.sanitize"
 local suite = require "cli.suite"
 local supervisor = require "supervisor"
+local toolkit = require "gpubench.toolkit"
 local write_files = require "cli.run_files"
 
 ---@param work Batch
@@ -26,6 +28,7 @@ local function start_journal(work, journal, host)
   local ledger = require("supervisor.resume").ledger(work, host)
   if work.options.resume then
     ledger:restore(journal)
+    if work.sanitizer then sanitize.restore(ledger, journal) end
     console.note("resuming: %d kept, %d to measure", work.done, work.left)
   else
     journal:restart()
@@ -35,6 +38,13 @@ local function start_journal(work, journal, host)
     if not done then console.note("%s; stopping", problem) end
     work.halted = work.halted or not done
   end
+end
+
+---@return string path
+local function find_sanitizer()
+  local problem = "--sanitize needs compute-sanitizer, which is neither on PATH nor in the CUDA "
+    .. "toolkit; install the toolkit's cuda-sanitizer package, or set CUDA_HOME"
+  return toolkit.find_program "compute-sanitizer" or console.refuse(problem) --[[@as string]]
 end
 
 ---@class Run
@@ -89,6 +99,7 @@ return function(args, options)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))
   explain.vet_counters(options, work.indexes)
+  if options.sanitize then sanitize.prepare(work, find_sanitizer()) end
   ---@type Run
   local run = { work = work, base = base, compare = gate.of_run(base, work), format = args.format }
   local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])

@@ -44,6 +44,7 @@ local protocol = {}
 ---@field once? boolean
 ---@field explain? boolean
 ---@field counters? string[]
+---@field sanitize? boolean
 ---@field trust? boolean
 ---@field no_skip? boolean
 ---@field resume? boolean
@@ -73,6 +74,7 @@ local protocol = {}
 ---@field arch? string for a compiler
 ---@field cache? { folder: string, bytes: integer, run: string }
 ---@field erase_line? string
+---@field is_sanitized? boolean it runs under compute-sanitizer, and times nothing
 
 ---@class PlanRequest
 ---@field file ScriptFile

@@ -8,6 +8,25 @@ local text = require "common.text"
 
 local assemble = {}
 
+---@param record table
+---@param sanitizing { status: string, message: string? }
+---@return table record which after a finding has only what any failed case has
+local function with_sanitizing(record, sanitizing)
+  if sanitizing.status == "ok" then
+    record.sanitized = true
+    return record
+  end
+  return {
+    status = sanitizing.status,
+    message = sanitizing.message,
+    backend = record.backend,
+    clock = record.clock,
+    cache = record.cache,
+    checked = false,
+    warnings = json.array(),
+  }
+end
+
 ---@param batch Batch
 ---@param slot Slot with at least one round
 ---@return ResultCase
@@ -19,6 +38,9 @@ function assemble.record(batch, slot)
   local is_repeated = batch.options["repeat"] > 1 or #rounds > 1
   local record = is_repeated and repeats.combine(rounds) or rounds[1]
   if #rounds > 1 then rates.derive(record, batch:facts(slot.device, record.backend)) end
+  if slot.sanitizing and record.status == "ok" then
+    record = with_sanitizing(record, slot.sanitizing)
+  end
   batch.inputs:warn_of_changes(slot, record.warnings)
   for key, value in pairs(slot.explanation and json.decode(slot.explanation) or {}) do
     record[key] = value

@@ -17,6 +17,7 @@ local batch = {}
 ---@field ended? true a round has failed, or had nothing to time
 ---@field seconds? number what its latest round cost
 ---@field explanation? string an Explanation, as JSON
+---@field sanitizing? { status: string, message: string? } what compute-sanitizer made of it
 ---@field reads? Lookup[] the files that its first round read
 ---@field [integer] string each round's fields of the record, as JSON: far smaller than as tables
 
@@ -39,6 +40,7 @@ local batch = {}
 ---@field done integer
 ---@field planned_s number what the rounds of --repeat have cost, on all devices together
 ---@field settling_s number and the rounds beyond those
+---@field sanitizer? string the path of compute-sanitizer, under --sanitize
 ---@field halted? boolean the journal cannot be written, so measuring more would be wasted
 local Batch = {}
 Batch.__index = Batch

@@ -57,9 +57,10 @@ local function finish(link, patience)
 end
 
 ---@param settings WorkerSettings
+---@param launcher? Launcher
 ---@return Child
-function children.start(settings)
-  local link, problem = process.spawn "--worker"
+function children.start(settings, launcher)
+  local link, problem = process.spawn("--worker", launcher)
   if not link then console.refuse("cannot start a worker process: %s", problem) end
   local child = setmetatable({ channel = channel(assert(link)) }, Child)
   child:send(protocol.start(settings))

@@ -56,6 +56,7 @@ end
 ---@param slot Slot
 ---@return boolean done false when the lane has to stop
 local function explain_slot(current, slot)
+  if slot.sanitizing and slot.sanitizing.status ~= "ok" then return true end
   local record = json.decode(slot[#slot])
   if record.status ~= "ok" or not record.work or record.backend == "host" then return true end
   ---@type Explanation?

@@ -4,6 +4,7 @@ local compiling = require "supervisor.compiling"
 local explain = require "supervisor.explain"
 local lane = require "supervisor.lane"
 local progress = require "supervisor.progress"
+local sanitize = require "supervisor.sanitize"
 local settle = require "supervisor.settle"
 
 local supervisor = {}
@@ -51,6 +52,7 @@ function supervisor.run(batch, keep, judge)
     -- It holds every slot, which the results are about to replace.
     current.errands.upcoming = nil
   end)
+  if batch.sanitizer and batch.left == 0 then sanitize.all(lanes, keep) end
   local settling = judge and settle.new(batch, judge)
   while settling and batch.left == 0 and settling:next_round() do
     lane.each(lanes, function(current)

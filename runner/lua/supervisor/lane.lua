@@ -114,17 +114,18 @@ end
 
 ---Follows one case to its end. Loading the script, building and waiting for the card are not its
 ---time.
+---@param child Child
 ---@param case PlannedCase
 ---@param more_s number beyond its limit
 ---@return Outcome? outcome nil when the lane has to stop
 ---@return boolean? began false when the worker was lost before the case's own code ran
-function Lane:follow(case, more_s)
+function Lane:follow(child, case, more_s)
   local reads, devices, started = {}, {}, false
   local allowed = (self.batch.options.timeout or limits.TIMEOUT_S) + START_S
   local asked, waited, pause = clock.now(), 0, nil
   local deadline = asked + allowed
   while true do
-    local message = self.child:receive(pause and pause.since + pause.allowed or deadline)
+    local message = child:receive(pause and pause.since + pause.allowed or deadline)
     local kind, body = message.kind, message.body
     if kind == "read" then
       reads[#reads + 1] = body
@@ -135,7 +136,7 @@ function Lane:follow(case, more_s)
     elseif kind == "compiling" then
       self.compilers:note_miss(self.errands, body)
     elseif kind == "hush" then
-      self.child:send(protocol.hushed(self.compilers:hush(self.errands, true)))
+      child:send(protocol.hushed(self.compilers:hush(self.errands, true)))
       deadline = clock.now() + allowed -- it may be about to measure again
     elseif kind == "started" then
       started, allowed = true, self.batch:timeout(case) + more_s
@@ -161,6 +162,22 @@ function Lane:follow(case, more_s)
   end
 end
 
+---@return WorkerSettings
+function Lane:settings()
+  return {
+    job = "measurer",
+    options = self.batch.options,
+    device = self.device,
+    cache = self.compilers.cache,
+    erase_line = console.erase_line,
+  }
+end
+
+---@return boolean
+function Lane:must_stop()
+  return self.batch.halted or process.interruption() ~= nil
+end
+
 ---Ends the worker, so that the next case gets a fresh one.
 function Lane:retire()
   if self.child and not self.child:stop() and not process.interruption() then
@@ -173,25 +190,19 @@ end
 ---@param explain? ExplainRequest in place of the timing
 ---@return Outcome? outcome nil when the lane has to stop
 function Lane:attempt(slot, explain)
-  if self.batch.halted or process.interruption() then return nil end
+  if self:must_stop() then return nil end
   local case = slot.case
   -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
   local is_altered = self.altered_by and self.altered_by ~= case.benchmark
   if is_altered and not explain then self:retire() end
   local reused = self.child ~= nil
-  self.child = self.child
-    or children.start {
-      job = "measurer",
-      options = self.batch.options,
-      device = self.device,
-      cache = self.compilers.cache,
-      erase_line = console.erase_line,
-    }
+  self.child = self.child or children.start(self:settings())
   local request = self.child:request_for(case, slot.variant)
   request.glance = slot.glance
   request.explain = explain
   self.child:send(protocol.measure(request))
-  local outcome, began = self:follow(case, explain and CALLS_TO_EXPLAIN * explain.call_s or 0)
+  local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
+  local outcome, began = self:follow(self.child, case, more_s)
   self.compilers:hush(self.errands, false)
   self.altered_by = outcome and outcome.altered and case.benchmark or nil
   if not outcome or outcome.fatal then

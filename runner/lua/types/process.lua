@@ -31,12 +31,19 @@ function Link:pause(paused) end
 ---@return string? signal that signal's description
 function Link:close() end
 
+---A program that starts another, which is named after its own arguments.
+---@class Launcher
+---@field words string[] its path and arguments
+---@field environment string[] more variables, each as NAME=VALUE
+---@field output file* gets its stdout, at the file's end
+
 ---Starts this program again with one argument. The child's stdout is stderr, and it cannot outlive
 ---its parent.
 ---@param argument string
+---@param launcher? Launcher
 ---@return Link?
 ---@return string? problem
-function process.spawn(argument) end
+function process.spawn(argument, launcher) end
 
 ---@return Link? link nil unless `process.spawn` started this process
 function process.parent() end

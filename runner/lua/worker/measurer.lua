@@ -6,6 +6,7 @@ local case = require "worker.case"
 local compiled = require "worker.compiled"
 local json = require "gpubench.json"
 local limits = require "common.limits"
+local line_info = require "bindings.sources.line_info"
 local protocol = require "protocol"
 local python = require "bindings.python"
 local resolver = require "bindings.sources.resolver"
@@ -86,7 +87,7 @@ return function(supervisor, settings)
       precision = options.precision,
       min_time = options.min_time,
       max_time = options.max_time,
-      once = options.once,
+      once = options.once or settings.is_sanitized,
       trust = options.trust,
       glance = request.glance,
       explain = request.explain,
@@ -96,6 +97,10 @@ return function(supervisor, settings)
     })
   end
 
+  if settings.is_sanitized then
+    line_info.want()
+    options.keep = nil
+  end
   bindings.on_taken(on_taken)
   local dry = options.any_arch and "any" or options.arch
   case.configure { device = settings.device, dry = dry, on_device = on_device }

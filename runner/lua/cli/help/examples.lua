@@ -15,6 +15,7 @@ examples.of = {
     { "run demo.lua --filter '*block=256*'", "only some cases" },
     { "run demo.lua --out r.json --out r.html", "keep the results, and chart them" },
     { "run demo.lua --explain", "say what limits each kernel" },
+    { "run demo.lua --sanitize", "look for stray accesses and races too" },
     { "run demo.lua --kernels old --kernels new", "compare two versions of the kernels" },
     { "run demo.lua --against r.json", "exit with 1 if a case became slower" },
   },
