@@ -1,5 +1,6 @@
 /* The part of CPython's C API that we use, from a libpython that is loaded at run time. All but the
- * two calls of pre-initialization are in the stable ABI, so one build serves every version. */
+ * audit hook and the two calls of pre-initialization are in the stable ABI, and those are the
+ * same from 3.8 on, so one build serves every version. */
 #ifndef GPUBENCH_CPYTHON_H
 #define GPUBENCH_CPYTHON_H
 
@@ -37,6 +38,7 @@ enum { METH_VARARGS = 1, Py_file_input = 257 };
     X(PyStatus, _PreInitialize, (const PyPreConfig *))                                             \
     X(wchar_t *, _DecodeLocale, (const char *, size_t *))                                          \
     X(void, _SetProgramName, (const wchar_t *))                                                    \
+    X(int, Sys_AddAuditHook, (int (*)(const char *, PyObject *, void *), void *))                  \
     X(void, _InitializeEx, (int))                                                                  \
     X(int, _FinalizeEx, (void))                                                                    \
     X(PyThreadState *, Eval_SaveThread, (void))                                                    \

@@ -1,9 +1,14 @@
--- python.module, and what Python needs at the end of a case and of a worker.
+-- python.module, and what Python needs at the start of a worker and at the end of a case.
+local data_files = require "bindings.python.data_files"
+local embedded = require "gpubench.embedded"
 local find_sources = require "bindings.python.sources"
+local host_code = require "bindings.sources.host_code"
 local keys = require "gpubench.keys"
 local launch = require "bindings.python.launch"
 local native = require "gpubench.python"
+local preloads = require "bindings.python.preloads"
 local strings = require("bindings.sources.options").strings
+local toolkit = require "gpubench.toolkit"
 
 local python = {}
 
@@ -63,13 +68,34 @@ local function preparing(what, fn, ...)
 end
 
 ---@param interpreter string?
-local function start(interpreter)
+local function launch_once(interpreter)
+  if launched then return end
+  local problem, is_lack = preparing("starting Python", launch, interpreter)
+  launched = { problem = problem, is_lack = is_lack }
+end
+
+---Makes this a process for Python's cases. Call it before any other library is loaded.
+---@param interpreter string? from --python
+---@return boolean is_running if not, each case that needs Python says why
+function python.prepare(interpreter)
   if not launched then
-    local problem, is_lack = preparing("starting Python", launch, interpreter)
-    launched = { problem = problem, is_lack = is_lack }
+    launch_once(interpreter)
+    if launched.problem then return false end
+    local folders = native.request("prepare", embedded.read "bindings/python/spawned.py")
+    toolkit.share_with_python(table.unpack(folders))
   end
-  if launched.is_lack then native.skip(launched.problem) end
-  if launched.problem then refuse("%s", launched.problem) end
+  return not launched.problem
+end
+
+---@param package string?
+---@return boolean can_fork with that package imported
+function python.preload(package)
+  return (not package or native.request("preload", package)) and not toolkit.driver_is_started()
+end
+
+---@return boolean is_fork
+function python.fork()
+  return native.request "fork"
 end
 
 ---The global `python` of one script.
@@ -81,11 +107,14 @@ function python.global(resolver, interpreter)
     resolver:need_trust("python.module", native.skip)
     validate(options)
     local packages = packages_of(options)
+    launch_once(interpreter)
+    if launched.is_lack then native.skip(launched.problem) end
+    if launched.problem then refuse("%s", launched.problem) end
+    local sources = find_sources(resolver, options)
+    host_code.announce { key = sources.key, packages = preloads(sources, packages) }
     local device, dry = native.use_device()
-    start(interpreter)
     user = resolver
     native.request("begin_case", device, dry)
-    local sources = find_sources(resolver, options)
     if not native.request("is_loaded", sources.key, packages) then
       local what = "importing " .. (options.file or "a Python module")
       preparing(what, native.request, "load", sources, packages)
@@ -96,16 +125,26 @@ function python.global(resolver, interpreter)
 end
 
 ---Call this once the case's scope has ended. It never raises.
-function python.end_case()
-  if not user then return end
+---@param record table the case's, which gains the versions and the precision
+---@return boolean is_spent a later case would not find this process as it would a new one
+function python.end_case(record)
+  if not user then return false end
   local resolver = user
   user = nil
-  local ended, reads = pcall(native.request, "end_case")
-  if not ended then return resolver:note_unknown "Python's imports" end
-  for _, path in ipairs(reads.paths) do
+  local ended, ending = pcall(native.request, "end_case")
+  if not ended then
+    resolver:note_unknown "Python's imports"
+    return true
+  end
+  for _, path in ipairs(ending.paths) do
     resolver:note(path)
   end
-  if reads.lacks_module then resolver:note_unknown "a Python package" end
+  if ending.data[1] then preparing("reading data files", data_files.add, resolver, ending.data) end
+  data_files.report(resolver)
+  if ending.lacks_module then resolver:note_unknown "a Python package" end
+  record.versions = ending.versions
+  record.fp32_precision = next(ending.fp32_precision) and ending.fp32_precision
+  return ending.is_spent
 end
 
 python.stop = native.stop

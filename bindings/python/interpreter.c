@@ -3,11 +3,13 @@
 #include "bindings/base/embedded.h"
 #include "bindings/base/preparing.h"
 #include "bindings/python/dlpack.h"
+#include "bindings/python/folder.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 enum { WATCH_NANOSECONDS = 40 * 1000 * 1000 };
@@ -16,9 +18,10 @@ static PyObject *requests;
 static atomic_bool running;
 
 /* A compiler may start in any call. So a thread looks at the Python stack of a call that lasts,
- * and leaves a short one undisturbed. */
+ * and leaves a short one undisturbed. It starts with the first call, as a fork would lose it. */
 static struct {
     pthread_t thread;
+    bool is_started;
     atomic_ulong steps; /* odd during a call */
     bool is_preparing;  /* under Python's lock */
 } watch;
@@ -37,7 +40,22 @@ Status interpreter_status(PyObject *answer, PyObject **value) {
 }
 
 PyObject *interpreter_request(const char *name, PyObject *arguments) {
-    return PY(Object_CallMethod)(requests, "answer", "sN", name, arguments);
+    folder_enter();
+    PyObject *answer = PY(Object_CallMethod)(requests, "answer", "sN", name, arguments);
+    folder_leave();
+    return answer;
+}
+
+/* Python calls this for many events, some inside timed code, where a hook in Python would show. */
+static int audit(const char *event, PyObject *arguments, void *unused) {
+    (void)unused;
+    if (strcmp(event, "os.chdir") == 0)
+        folder_will_change();
+    if (!running || (strcmp(event, "open") != 0 && strcmp(event, "ctypes.dlopen") != 0))
+        return 0;
+    PyObject *result = PY(Object_CallMethod)(requests, "note_open", "(O)", arguments);
+    PY(_DecRef)(result);
+    return result ? 0 : -1;
 }
 
 static void set_preparing(const char *what) {
@@ -73,10 +91,15 @@ static void *watch_calls(void *unused) {
 }
 
 Status interpreter_call(PyObject *call, void *stream) {
+    if (!watch.is_started && pthread_create(&watch.thread, NULL, watch_calls, NULL) != 0)
+        return status_failed("cannot start the thread that watches Python");
+    watch.is_started = true;
     PyGILState_STATE lock = PY(GILState_Ensure)();
+    folder_enter();
     watch.steps++;
     PyObject *answer = PY(Object_CallFunction)(call, "K", (unsigned long long)(uintptr_t)stream);
     watch.steps++;
+    folder_leave();
     set_preparing(NULL);
     PyObject *value = NULL;
     Status status = interpreter_status(answer, &value);
@@ -105,8 +128,9 @@ static PyObject *run_bridge_module(const char *name) {
 
 static bool load_bridge(void) {
     /* Each comes after those that it imports. */
-    static const char *const names[] = {"failures", "linking", "modules", "streams",
-                                        "arrays",   "values",  "calls",   "requests"};
+    static const char *const names[] = {"failures", "linking", "mentions", "modules", "data",
+                                        "spawning", "forking", "state",    "streams", "arrays",
+                                        "values",   "calls",   "requests"};
     PyObject *native = PY(Import_AddModule)("_gpubench.native");
     if (!native || !PY(Import_AddModule)("_gpubench") ||
         PY(Module_AddFunctions)(native, dlpack_functions) != 0)
@@ -137,6 +161,8 @@ Status interpreter_start(const char *library, const char *executable) {
     if (!program)
         return status_no_memory();
     PY(_SetProgramName)(program);
+    if (PY(Sys_AddAuditHook)(audit, NULL) != 0)
+        return status_no_memory();
     PY(_InitializeEx)(0); /* signals stay the runner's */
     bool is_loaded = load_bridge();
     if (!is_loaded)
@@ -145,10 +171,7 @@ Status interpreter_start(const char *library, const char *executable) {
     if (!is_loaded)
         return status_failed("%s failed as it started, and printed why", executable);
     running = true;
-    if (pthread_create(&watch.thread, NULL, watch_calls, NULL) == 0)
-        return STATUS_OK;
-    running = false;
-    return status_failed("cannot start the thread that watches Python");
+    return STATUS_OK;
 }
 
 void interpreter_stop(void) {
@@ -157,7 +180,10 @@ void interpreter_stop(void) {
     PY(GILState_Ensure)();
     PY(_DecRef)(interpreter_request("stop", PY(Tuple_New)(0)));
     running = false;
-    pthread_join(watch.thread, NULL);
+    if (watch.is_started)
+        pthread_join(watch.thread, NULL);
+    folder_enter();
     PY(_DecRef)(requests);
     PY(_FinalizeEx)();
+    folder_leave();
 }

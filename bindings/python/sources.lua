@@ -10,7 +10,16 @@ local resolver = require "bindings.sources.resolver"
 ---@field real? string its path, where it is on disk
 ---@field is_package? boolean
 
+---@class PythonMentions
+---@field imports string[]
+---@field depth integer the most dots that begin a relative import
+---@field early string[] its imports before any line that touches the environment or sys.path
+---@field sets_up boolean it has such a line
+---@field files string[] of code that it names
+---@field data string[] other files that it names
+
 ---@class PythonSources
+---@field mentions table<string, PythonMentions> of each of the modules
 ---@field entry string the name of the module that the script asked for
 ---@field modules table<string, PythonFile> by the names under which they are imported
 ---@field key string the same for the same files with the same contents
@@ -20,12 +29,22 @@ local resolver = require "bindings.sources.resolver"
 ---@field folder string that imports start from, as the resolver names it
 ---@field near string
 ---@field modules table<string, PythonFile>
+---@field mentions table<string, PythonMentions>
 ---@field tried table<string, true>
 ---@field stamps string[]
 
----What each text imports, and the files of code that it names.
----@type table<string, { imports: string[], files: string[] }>
-local mentions = {}
+---@type table<string, PythonMentions>
+local remembered = {}
+
+---@param text string
+---@param package string
+---@return PythonMentions
+---@return string stamp the same for the same text in the same package
+local function mentions_of(text, package)
+  local stamp = package .. "\0" .. files.hash(text)
+  remembered[stamp] = remembered[stamp] or native.request("mentions", text, package)
+  return remembered[stamp], stamp
+end
 
 ---@param found Found
 ---@return PythonFile
@@ -79,16 +98,34 @@ end
 ---@param file PythonFile
 function add(search, name, file)
   local package = file.is_package and name or name:match "^(.*)%." or ""
-  local stamp = package .. "\0" .. files.hash(file.text)
-  search.modules[name] = file
+  local mentions, stamp = mentions_of(file.text, package)
+  search.modules[name], search.mentions[name] = file, mentions
   table.insert(search.stamps, table.concat({ name, file.real or file.label, stamp }, "\0"))
-  mentions[stamp] = mentions[stamp] or native.request("mentions", file.text, package)
-  for _, imported in ipairs(mentions[stamp].imports) do
+  for _, imported in ipairs(mentions.imports) do
     follow(search, imported)
   end
-  for _, opened in ipairs(mentions[stamp].files) do
+  for _, opened in ipairs(mentions.files) do
     note_beside(search, file, opened)
   end
+end
+
+---A folder without an __init__.py is a package when the file's imports take it for one.
+---@param search PythonSearch
+---@param name string of the file within that folder
+---@param mentions PythonMentions
+---@return boolean
+local function is_in_package(search, name, mentions)
+  if find_local(search, "__init__.py") then return true end
+  if select(2, name:gsub("%.", "")) < mentions.depth then return true end
+  local folder = search.folder:match "[^/]*$"
+  for _, imported in ipairs(mentions.imports) do
+    local inner = imported:sub(1, #folder + 1) == folder .. "." and imported:sub(#folder + 2)
+    local stem = inner and inner:gsub("%.", "/")
+    if stem and (find_local(search, stem .. ".py") or find_local(search, stem .. "/__init__.py")) then
+      return not find_local(search, folder .. ".py")
+    end
+  end
+  return false
 end
 
 ---A file inside a package is imported as part of it, so that its relative imports work.
@@ -98,7 +135,8 @@ end
 local function place_entry(search, found)
   local name = found.name:match "[^/]*$":gsub("%.py$", ""):gsub("%.", "_")
   search.folder = resolver.folder_of(found.name)
-  while search.folder:find "[%w_]$" and find_local(search, "__init__.py") do
+  local mentions = mentions_of(found.bytes, "")
+  while search.folder:find "[%w_]$" and is_in_package(search, name, mentions) do
     name = search.folder:match "[^/]*$" .. "." .. name
     search.folder = resolver.folder_of(search.folder)
   end
@@ -109,8 +147,8 @@ end
 ---@param options gpubench.PythonOptions
 ---@return PythonSources
 return function(finder, options)
-  local search =
-    { finder = finder, folder = ".", near = "script", modules = {}, tried = {}, stamps = {} }
+  local search = { finder = finder, folder = ".", near = "script", tried = {}, stamps = {} }
+  search.modules, search.mentions = {}, {}
   local entry, file = "<source>", { text = options.source, label = "source" }
   if options.file then
     local found = finder:need(options.file)
@@ -121,5 +159,5 @@ return function(finder, options)
   add(search, entry, file)
   follow(search, entry)
   local key = files.hash(table.concat(search.stamps, "\0"))
-  return { entry = entry, modules = search.modules, key = key }
+  return { entry = entry, modules = search.modules, mentions = search.mentions, key = key }
 end

@@ -1,5 +1,7 @@
 #include "bindings/cuda/compile/toolkit.h"
 
+#include "bindings/base/words.h"
+
 #include <dlfcn.h>
 #include <glob.h>
 #include <libgen.h>
@@ -69,9 +71,62 @@ static void *open_first(const char *folder, const char *pattern, Search *search)
     return handle;
 }
 
-static void *open_at(size_t place, const char *file, const char *package, Search *search) {
-    if (!places[place].pattern)
-        return keep_if_suited(search, dlopen(file, RTLD_LAZY));
+/* What the loader's own search gave for each major version of NVRTC, or "" for nothing. */
+static struct {
+    bool is_set;
+    char paths[NEWEST_MAJOR - OLDEST_MAJOR + 1][PATH_MAX];
+} pinned;
+
+static Words preferred;
+
+enum { FILE_LONGEST = 64 };
+
+static void name_file(const char *stem, int major, char file[FILE_LONGEST]) {
+    snprintf(file, FILE_LONGEST, "lib%s.so.%d", stem, major);
+}
+
+static bool is_nvrtc(const ToolkitRequest *request) {
+    return strcmp(request->stem, "nvrtc") == 0;
+}
+
+Status toolkit_prefer(const char *folder) {
+    return words_add(&preferred, "%s", folder);
+}
+
+void toolkit_pin_nvrtc(void) {
+    for (int major = OLDEST_MAJOR; major <= NEWEST_MAJOR; major++) {
+        char file[FILE_LONGEST];
+        name_file("nvrtc", major, file);
+        void *handle = dlopen(file, RTLD_LAZY);
+        struct link_map *map = NULL;
+        if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0)
+            snprintf(pinned.paths[major - OLDEST_MAJOR], PATH_MAX, "%s", map->l_name);
+        if (handle)
+            dlclose(handle);
+    }
+    pinned.is_set = true;
+}
+
+static void *open_preferred(const ToolkitRequest *request, int newest, Search *search) {
+    void *handle = NULL;
+    for (int major = newest; !is_nvrtc(request) && major >= OLDEST_MAJOR; major--) {
+        char file[FILE_LONGEST], pattern[256];
+        name_file(request->stem, major, file);
+        snprintf(pattern, sizeof pattern, "/{nvidia/{%s,cu13}/lib,lib}/%s", request->package, file);
+        for (size_t i = 0; !handle && i < preferred.count; i++)
+            handle = open_first(preferred.items[i], pattern, search);
+    }
+    return handle;
+}
+
+static void *open_at(size_t place, const ToolkitRequest *request, int major, Search *search) {
+    char file[FILE_LONGEST];
+    name_file(request->stem, major, file);
+    if (!places[place].pattern) {
+        const char *name =
+            pinned.is_set && is_nvrtc(request) ? pinned.paths[major - OLDEST_MAJOR] : file;
+        return name[0] ? keep_if_suited(search, dlopen(name, RTLD_LAZY)) : NULL;
+    }
     const char *root = places[place].variable ? getenv(places[place].variable) : "";
     if (places[place].variable && (!root || !root[0]))
         return NULL;
@@ -79,21 +134,17 @@ static void *open_at(size_t place, const char *file, const char *package, Search
     snprintf(pattern, sizeof pattern,
              "%s/{lib/python3*/*-packages/nvidia/{%s,cu13}/lib,targets/*/lib,lib,lib64,"
              "extras/CUPTI/lib64}/%s",
-             places[place].pattern, package, file);
+             places[place].pattern, request->package, file);
     return open_first(root, pattern, search);
 }
 
 static void *open_newest(const ToolkitRequest *request, int newest, Search *search) {
+    void *handle = open_preferred(request, newest, search);
     for (size_t place = 0; place < sizeof places / sizeof *places; place++) {
-        for (int major = newest; major >= OLDEST_MAJOR; major--) {
-            char file[64];
-            snprintf(file, sizeof file, "lib%s.so.%d", request->stem, major);
-            void *handle = open_at(place, file, request->package, search);
-            if (handle)
-                return handle;
-        }
+        for (int major = newest; !handle && major >= OLDEST_MAJOR; major--)
+            handle = open_at(place, request, major, search);
     }
-    return NULL;
+    return handle;
 }
 
 /* NVRTC opens its builtins by name alone, and not every layout lets it find them. */

@@ -25,6 +25,15 @@ void toolkit_assume_driver(int version);
 void toolkit_set_card(int cc);
 int toolkit_card(void);
 
+/* Call these two before Python imports any package, in a process that is to run them.
+ *
+ * The system's loader gives whoever asks for a library by name the first copy that was loaded. So
+ * cuBLASLt and CUPTI are to come from Python's own folders where those have them: each is one of
+ * sys.path, or an environment's prefix. NVRTC is to stay the one that other workers compile with,
+ * whichever PyTorch brings. */
+Status toolkit_prefer(const char *folder);
+void toolkit_pin_nvrtc(void);
+
 typedef struct {
     const char *stem;    /* of libSTEM.so */
     const char *package; /* the folder of its CUDA 12 wheel */

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,23 @@ bool tool_find(const char *name, char found[PATH_MAX]) {
            find_in_bin("/usr/local/cuda", "", name, found);
 }
 
+/* A compiler that runs out of room may blame anything, such as a file that it cut short itself,
+ * and it has removed its files by now. */
+static Status mention_full_disk(const Scratch *scratch, char **printed) {
+    enum { LEAST_ROOM = 64 << 20 };
+    struct statvfs disk;
+    if (statvfs(scratch->path, &disk) != 0 || disk.f_blocks == 0 ||
+        disk.f_bavail * disk.f_frsize >= LEAST_ROOM)
+        return STATUS_OK;
+    char *longer = NULL;
+    if (asprintf(&longer, "%s\nTMPDIR has under 64 MiB free, so the cause may be: %s\n", *printed,
+                 strerror(ENOSPC)) < 0)
+        return status_no_memory();
+    free(*printed);
+    *printed = longer;
+    return STATUS_OK;
+}
+
 Status tool_run(const Scratch *scratch, char *const *arguments, char *const *environment,
                 char **printed, bool *refused) {
     const char *program = arguments[0];
@@ -74,5 +92,6 @@ Status tool_run(const Scratch *scratch, char *const *arguments, char *const *env
     if (WIFSIGNALED(ending))
         return status_failed("%s was ended by a signal: %s", program, strsignal(WTERMSIG(ending)));
     *refused = WEXITSTATUS(ending) != 0;
-    return scratch_read(scratch, LOG, printed, &(size_t){0});
+    TRY(scratch_read(scratch, LOG, printed, &(size_t){0}));
+    return *refused ? mention_full_disk(scratch, printed) : STATUS_OK;
 }

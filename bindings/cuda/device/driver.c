@@ -53,6 +53,17 @@ Status cuda_driver_start(void) {
     return STATUS_OK;
 }
 
+bool cuda_driver_is_started(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return false;
+    PFN_cuDeviceGetCount_v2000 count_devices = NULL;
+    *(void **)&count_devices = dlsym(library, "cuDeviceGetCount");
+    bool is_started = count_devices && count_devices(&(int){0}) == CUDA_SUCCESS;
+    dlclose(library);
+    return is_started;
+}
+
 /* By number, as the headers of CUDA 12.0 lack them and a newer driver may still give them. */
 enum { ERROR_CONTAINED = 226, ERROR_TENSOR_MEMORY_LEAK = 721 };
 

@@ -104,6 +104,9 @@ extern bool cuda_is_dry;
 /* Loads and starts the driver; unavailable, with the reason, where there is none or no card. */
 Status cuda_driver_start(void);
 
+/* Whether any code in this process has called cuInit. Asking does not start the driver. */
+bool cuda_driver_is_started(void);
+
 Status cuda_failure(CUresult result, const char *call);
 
 /* Whether the context has met an error that it cannot recover from. */

@@ -65,6 +65,7 @@ static Status load(void) {
  * starts, as the environment is not safe to change later. */
 __attribute__((constructor)) static void pin_arithmetic(void) {
     unsetenv("NVIDIA_TF32_OVERRIDE");
+    unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
     unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
     unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
 }

@@ -1,6 +1,7 @@
 -- Turns the table that a script gives to cuda.library into functions that can be called.
 local built = require "bindings.cuda.library.built"
 local from_source = require "bindings.cuda.library.from_source"
+local host_code = require "bindings.sources.host_code"
 local keys = require "gpubench.keys"
 local native = require "gpubench.library"
 local options = require "bindings.sources.options"
@@ -26,6 +27,16 @@ local function validate(spec)
   if spec.file ~= nil and type(spec.file) ~= "string" then error("file must be a string", 0) end
 end
 
+---The builds of one source share a process, where the loader keeps them apart. It cannot do that
+---for the libraries that they link, which `options` may tell where to find.
+---@param spec table
+---@param origin string
+local function announce(spec, origin)
+  local link = table.concat(options.strings(spec.link, "link"), "\0")
+  local search = link ~= "" and table.concat(options.strings(spec.options, "options"), "\0") or ""
+  host_code.announce { key = table.concat({ spec.file or origin, link, search }, "\1") }
+end
+
 ---@param spec table
 ---@param resolver Resolver
 ---@param origin string "file:line: " of the call
@@ -38,6 +49,7 @@ return function(spec, resolver, origin)
   if spec.file and spec.file:find "%.[ao]$" then
     error(("%s cannot be loaded; link it with -shared, or name it in link"):format(spec.file), 0)
   end
+  announce(spec, origin)
   if not (spec.file and built.is_named_so(spec.file)) then
     return from_source(spec, functions, options.strings(spec.link, "link"), resolver, origin)
   end

@@ -1,7 +1,8 @@
--- Loads shared libraries, each once, so that two versions of one in a process stay apart: the two
--- sides of an A/B run, or a sweep over defines.
+-- Loads shared libraries, each once, so that two versions of one in a process stay apart, as in a
+-- sweep over defines.
 local elf = require "bindings.cuda.library.elf"
 local files = require "gpubench.files"
+local hashes = require "bindings.sources.hashes"
 local native = require "gpubench.library"
 local paths = require "bindings.sources.paths"
 
@@ -104,7 +105,9 @@ function loader.neighbours(resolver, file, found)
         loader.neighbours(resolver, neighbour, found)
         table.insert(found, neighbour)
       elseif not relative and files.kind(paths.join(folder, needed)) then
-        resolver:note(paths.join(folder, needed))
+        local path = paths.join(folder, needed)
+        resolver:note(path)
+        found[needed] = found[needed] or { name = path, shown = path, hash = hashes.of(path) }
       end
     end
   end
@@ -118,7 +121,7 @@ local function refuse_second_versions(needs)
     local first = type(name) == "string" and depended_on[name]
     if first and first.hash ~= file.hash then
       local message = "%s differs from the %s that is loaded, and a process can have only one %s; "
-        .. "link it statically, or measure the two in separate runs"
+        .. "link it statically, or use the two in separate cases"
       error(message:format(file.shown, first.shown, name), 0)
     end
     if type(name) == "string" then depended_on[name] = file end

@@ -1,13 +1,11 @@
 """Keeps apart the modules that scripts load, and the local ones that each of those imports.
 
-Installed packages are imported once, and shared. A module with its local imports is a Program, and
-only the active one has its modules in sys.modules and its folders in sys.path. So the two sides of
-an A/B run can each have a helper.py.
+A module with its local imports is a Program, and one case may load several. Only the active one has
+its modules in sys.modules and its folders in sys.path, so each can have a helper.py of its own.
 """
 
 from __future__ import annotations
 
-import ast
 import importlib
 import importlib.abc
 import importlib.util
@@ -17,14 +15,13 @@ import os
 import sys
 import sysconfig
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
 from .failures import labels
 
-CODE_ENDINGS = (".cu", ".cuh", ".h", ".hpp", ".c", ".cpp", ".ptx", ".cubin", ".so")
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 FIRST_PATH = list(sys.path)
 
@@ -45,30 +42,6 @@ def decode(file: File) -> str:
     is_wide = file.text.startswith((b"\xff\xfe", b"\xfe\xff"))
     source = file.text.decode("utf-16").encode() if is_wide else file.text
     return textwrap.dedent(importlib.util.decode_source(source))
-
-
-def imported_names(node: ast.AST, package: str) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        parts = package.split(".") if package else []
-        base = parts[: max(0, len(parts) - node.level + 1)] if node.level else []
-        base += [node.module] if node.module else []
-        yield ".".join(base)
-        yield from (".".join([*base, alias.name]) for alias in node.names if alias.name != "*")
-
-
-def mentions(text: bytes, package: str) -> dict[str, list[str]]:
-    """The modules that a text may import, and the files of code that it may open."""
-    try:
-        nodes = list(ast.walk(ast.parse(decode(File(text, "")))))
-    except (SyntaxError, ValueError):
-        nodes = []  # importing it tells of the mistake
-    texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
-    return {
-        "imports": [name for node in nodes for name in imported_names(node, package)],
-        "files": [name for name in texts if name.endswith(CODE_ENDINGS) and name.isprintable()],
-    }
 
 
 def is_installed(path: str) -> bool:
@@ -178,16 +151,27 @@ class Program:
         if name in self.files and asked not in self.hidden:
             return Loader(self, name, self.files[name]).spec(asked)
         if any(other.startswith(name + ".") for other in self.files) and not installed(name):
-            return Loader(self, name, File(b"", name, is_package=True)).spec(asked)
+            return Loader(self, name, self.bare_package(name)).spec(asked)
         return None
+
+    def bare_package(self, name: str) -> File:
+        """Stands for the __init__.py that a folder lacks."""
+        for other, file in self.files.items():
+            if other.startswith(name + ".") and file.real:
+                depth = other.count(".") - name.count(".") + file.is_package
+                folder = os.path.normpath(os.path.join(file.real, *[".."] * depth))
+                return File(b"", name, os.path.join(folder, "__init__.py"), is_package=True)
+        return File(b"", name, is_package=True)
 
     def find_stray(self, asked: str, path: Sequence[str] | None) -> ModuleSpec | None:
         """For a name that is computed, or a folder that the code adds to sys.path."""
         real = self.files[self.entry].real
         folders = path or [*sys.path, *([os.path.dirname(real)] if real else [])]
         spec = PathFinder.find_spec(asked, folders)
-        if not spec or not spec.origin or is_installed(spec.origin):
+        if not spec or is_installed(spec.origin or ""):
             return None
+        if not spec.origin:
+            return self.find_bare(spec)
         self.strays[spec.origin] = modified(spec.origin)
         below = os.path.join(*asked.split("."))
         is_shared = any(spec.origin.startswith(os.path.join(p, below)) for p in FIRST_PATH)
@@ -198,6 +182,14 @@ class Program:
             is_package = spec.submodule_search_locations is not None
             file = File(source.read(), spec.origin, spec.origin, is_package)
         return Loader(self, asked.removeprefix(self.prefix), file).spec(asked)
+
+    def find_bare(self, found: ModuleSpec) -> ModuleSpec | None:
+        """For a folder without an __init__.py, unless Python would find one by itself."""
+        if "." in found.name or PathFinder.find_spec(found.name):
+            return None
+        spec = Loader(self, found.name, File(b"", found.name, is_package=True)).spec(found.name)
+        spec.submodule_search_locations = list(found.submodule_search_locations or ())
+        return spec
 
 
 # Files that are imported once for all programs, but are not installed, as those on PYTHONPATH.

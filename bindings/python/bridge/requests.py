@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import gc
 import importlib
@@ -10,10 +11,11 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import calls, failures, linking, modules, native, streams, values
+from . import calls, data, failures, forking, linking, modules, native, spawning, state, streams, values
+from . import mentions as reading
 from .calls import Module
 from .failures import Lack
 
@@ -52,6 +54,19 @@ def current_task() -> bytes:
     return b""
 
 
+def note_open(arguments: tuple[Any, ...]) -> None:
+    """From ../interpreter.c, for each file that Python opens."""
+    with contextlib.suppress(OSError):  # the working folder is gone
+        data.note_open(*arguments)
+
+
+def prepare(spawned: str) -> list[str]:
+    """Before any package is imported. Gives the folders that may hold NVIDIA's libraries."""
+    linking.load_cxx_library()
+    spawning.share_modules(spawned)
+    return [*filter(None, sys.path), sys.prefix]
+
+
 def begin_case(device: int, is_dry: bool) -> None:
     streams.device = device
     streams.is_dry = is_dry
@@ -61,6 +76,8 @@ def begin_case(device: int, is_dry: bool) -> None:
 def end_case() -> dict[str, object]:
     global holds_kept
     faulthandler.disable()
+    state.notice_changes()
+    state.forget_shapes()
     # Arrays in a cycle would keep their buffers' memory for as long as Python's own heap is small.
     if native.count_holds() > holds_kept:
         gc.collect()
@@ -69,14 +86,25 @@ def end_case() -> dict[str, object]:
     streams.use(0)
     streams.release_pools()
     strays = modules.shared_strays.union(*(program.strays for program in used))
-    reads = {"paths": sorted(strays), "lacks_module": bool(failures.lacking)}
+    ending = {
+        "paths": sorted(strays),
+        "data": [path for path in data.take() if path not in failures.labels],
+        "lacks_module": bool(failures.lacking),
+        "versions": state.versions(),
+        "fp32_precision": state.fp32_precision(),
+        "is_spent": state.is_spent,
+    }
     used.clear()
     failures.lacking.clear()
-    return reads
+    return ending
 
 
 def mentions(text: str, package: str) -> object:
-    return modules.mentions(text.encode(errors="surrogateescape"), package)
+    try:
+        file = modules.File(text.encode(errors="surrogateescape"), "")
+        return reading.of(modules.decode(file), package)
+    except (SyntaxError, ValueError):
+        return reading.of("", package)  # importing it tells of the mistake
 
 
 def is_loaded(key: str, packages: tuple[str, ...]) -> bool:
@@ -111,11 +139,15 @@ def import_program(sources: dict[str, Any]) -> modules.Program:
 
 
 def load(sources: dict[str, Any], packages: tuple[str, ...]) -> None:
-    for package in packages:
-        need(package)
-    streams.use(0)
-    if not is_loaded(sources["key"], packages):
-        programs[sources["key"]] = import_program(sources)
+    with state.Importing():
+        for package in packages:
+            need(package)
+        streams.use(0)
+        if not is_loaded(sources["key"], packages):
+            programs[sources["key"]] = import_program(sources)
+    for name, file in sources["modules"].items():
+        for folder in ("", os.path.dirname(file.get("real", ""))):
+            data.note_names(sources["mentions"][name]["data"], folder)
     # Starting CUDA in a library takes long too, and is no part of the case.
     streams.use(0)
 
@@ -138,7 +170,16 @@ def opaque(request: Callable[..., object]) -> Callable[..., object]:
     return lambda *given: ("o", request(*map(values.from_lua, given)))
 
 
+def texts_in(value: object) -> Iterator[str]:
+    """The strings of a value that is still in Lua's form."""
+    if isinstance(value, bytes):
+        yield values.text_of(value)
+    elif isinstance(value, tuple) and value[0] == "table":
+        yield from (text for item in value[1][1::2] for text in texts_in(item))
+
+
 REQUESTS: dict[str, Callable[..., object]] = {
+    **{f.__name__: plain(f) for f in (prepare, forking.preload, forking.fork)},
     **{f.__name__: plain(f) for f in (begin_case, end_case, mentions, is_loaded, load, stop)},
     "open_module": opaque(open_module),
     **calls.REQUESTS,
@@ -147,6 +188,8 @@ REQUESTS: dict[str, Callable[..., object]] = {
 
 def answer(name: str, given: tuple[object, ...]) -> tuple[int, object]:
     try:
+        if name == "bind":
+            data.note_names(text for value in given for text in texts_in(value))
         return failures.OK, REQUESTS[name](*given)
     except BaseException as error:
         return failures.answer_for(error)

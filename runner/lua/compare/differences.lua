@@ -1,5 +1,6 @@
 -- What differs between two measurements besides the code, in sentences.
 local cards = require "results.cards"
+local software = require "results.software"
 local units = require "common.units"
 
 local differences = {}
@@ -21,7 +22,7 @@ local ALL_SAME_FILES = "NOTHING DIFFERS: in every case both sides read the same 
   .. "kernels are compared with themselves. Check the --kernels folders and the files' names."
 local MOST_FILES = 10
 
----How one case was timed differently.
+---How one case was timed differently, or with other software.
 ---@param pair TimedPair
 ---@return string[]
 local function timing_of(pair)
@@ -33,6 +34,9 @@ local function timing_of(pair)
   if base.clock == new.clock and before ~= nil and after ~= nil then
     found[#found + 1] =
       sentence("timing method", before and "gated" or "ungated", after and "gated" or "ungated")
+  end
+  for _, change in ipairs(software.changes(base, new)) do
+    found[#found + 1] = sentence(change.what, change.before, change.after)
   end
   return found
 end

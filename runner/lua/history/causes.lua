@@ -1,5 +1,6 @@
 -- What else changed where a time did, in phrases such as "driver 580.1 → 590.2".
 local PARTS = require("history.methods").PARTS
+local software = require "results.software"
 
 local causes = {}
 
@@ -27,11 +28,23 @@ local function fact_change(key, name)
   end
 end
 
+---@param before HistoryCircumstances
+---@param after HistoryCircumstances
+---@return string?
+local function software_change(before, after)
+  local phrases = {}
+  for i, change in ipairs(software.changes(before, after)) do
+    phrases[i] = ("%s %s → %s"):format(change.what, change.before, change.after)
+  end
+  return phrases[1] and table.concat(phrases, ", ")
+end
+
 local CHANGES = {
   code_change,
   fact_change("uuid", "card"),
   fact_change("driver", "driver"),
   fact_change("toolkit", "CUDA toolkit"),
+  software_change,
   fact_change("cpu", "CPU"),
   fact_change("gpubench", "gpubench"),
 }

@@ -4,11 +4,14 @@
 --   job       request   notices                                      answer
 --   planner   plan      benchmark, cases, withdrawn                  planned, refused
 --   measurer  measure   read, device, waiting, turn, started, hush,  measured
---                       remark
+--                       remark, loading, unwelcome
 --   compiler  compile                                                compiled
 --   searcher  search                                                 proposed
 --   prober    survey                                                 surveyed
+--   template  fork                                                   forked
 --
+-- A template answers `start` too, with `ready`. Its fork begins with `forked`, and then gets a
+-- `start` of its own.
 -- `lost` may answer any request, and is the worker's last word. Only `hush` waits for a reply.
 -- runner/modules/process.c adds three notices to any job: `preparing`, with the words for a build
 -- or an import; `prepared`; and `compiling`, with the device's architecture if there is one, for a
@@ -74,6 +77,9 @@ local protocol = {}
 ---@field arch? string for a compiler
 ---@field cache? { folder: string, bytes: integer, run: string }
 ---@field erase_line? string
+---@field has_python? boolean a measurer starts Python before anything else, unless its template has
+---@field python? string for a template, as --python
+---@field package? string for a template to import
 ---@field is_sanitized? boolean it runs under compute-sanitizer, and times nothing
 
 ---@class PlanRequest
@@ -105,6 +111,7 @@ local protocol = {}
 ---@field id string
 ---@field benchmark string
 ---@field params Params
+---@field code? string[] the keys of the only host code that it may load, in order
 ---@field glance? Glance
 ---@field explain? ExplainRequest in place of the timing; the answer's fields have `explanation`
 
@@ -146,6 +153,7 @@ local protocol = {}
 ---@field status string
 ---@field timed boolean
 ---@field fatal? boolean the worker cannot go on
+---@field is_spent? boolean the case has left something in the worker that would change the next
 ---@field altered? boolean work no longer costs in that worker what it would in a new one
 
 ---Something for the user to read once in a run, however many cases or workers come upon it.
@@ -173,6 +181,7 @@ local protocol = {}
 ---@class Loss
 ---@field status "crashed"|"failed"|"skipped"|"timeout"|"interrupted"
 ---@field message string
+---@field signal? integer that ended the worker
 
 ---@class Message
 ---@field kind string the name of the function here that made it
@@ -215,6 +224,8 @@ protocol.device = message "device"
 ---Another run has the card. The case's time limit rests until `turn`.
 ---@type fun(holder: string): Message
 protocol.waiting = message "waiting"
+---The holder, on a card that takes one process at a time.
+protocol.SOLE_USER = "the process that has it in exclusive-process mode"
 ---@type fun(): Message
 protocol.turn = message "turn"
 ---The script is loaded, and the case's own time limit begins.
@@ -227,6 +238,12 @@ protocol.hush = message "hush"
 protocol.hushed = message "hushed"
 ---@type fun(remark: Remark): Message
 protocol.remark = message "remark"
+---The case is about to load this, for the first time.
+---@type fun(code: HostCode): Message
+protocol.loading = message "loading"
+---The case wants this, which the worker may not load. What it answers next is void.
+---@type fun(code: HostCode): Message
+protocol.unwelcome = message "unwelcome"
 ---@type fun(outcome: Measured): Message
 protocol.measured = message "measured"
 
@@ -244,6 +261,13 @@ protocol.proposed = message "proposed"
 protocol.survey = message "survey"
 ---@type fun(found: BackendSurvey[]|CounterSurvey): Message
 protocol.surveyed = message "surveyed"
+
+---@type fun(can_fork: boolean): Message
+protocol.ready = message "ready"
+---@type fun(): Message
+protocol.fork = message "fork"
+---@type fun(pid: integer?): Message which only the fork gives
+protocol.forked = message "forked"
 
 ---@type fun(loss: Loss|Failure): Message
 protocol.lost = message "lost"

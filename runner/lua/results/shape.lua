@@ -156,6 +156,8 @@ local case = object({
   unverified = text,
   reference = flag,
   sanitized = flag,
+  versions = object({}, nil, text),
+  fp32_precision = object({}, nil, text),
   error = object(
     { max_abs = number, max_rel = number, tolerance_used = number },
     { "max_abs", "max_rel" }

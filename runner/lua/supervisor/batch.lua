@@ -25,6 +25,9 @@ local batch = {}
 ---@class Outcome: Measured
 ---@field reads Lookup[]
 ---@field devices ResultDevice[] those that it used
+---@field code? HostCode[] what it loaded into its worker, in order
+---@field unwelcome? HostCode what it wanted next, which that worker could not take
+---@field signal? integer that ended its worker
 ---@field seconds number what it cost, without waiting for the card
 
 ---@class Batch

@@ -3,6 +3,7 @@
 local channel = require "protocol.channel"
 local clock = require "supervisor.clock"
 local console = require "common.console"
+local limits = require "common.limits"
 local process = require "gpubench.process"
 local protocol = require "protocol"
 
@@ -56,13 +57,41 @@ local function finish(link, patience)
   return link:close()
 end
 
+---@param link Link
+---@return Child
+local function child_at(link)
+  return setmetatable({ channel = channel(link) }, Child)
+end
+
 ---@param settings WorkerSettings
 ---@param launcher? Launcher
 ---@return Child
 function children.start(settings, launcher)
   local link, problem = process.spawn("--worker", launcher)
   if not link then console.refuse("cannot start a worker process: %s", problem) end
-  local child = setmetatable({ channel = channel(assert(link)) }, Child)
+  local child = child_at(assert(link))
+  child:send(protocol.start(settings))
+  return child
+end
+
+---How many forks are under way.
+local forking = 0
+
+---Has a template fork. The fork's parent exits at once, which makes it a child of this process.
+---@param settings WorkerSettings
+---@return Child? child nil if the template has ended
+function Child:fork(settings)
+  local link = self.channel.link:offer()
+  if not link then return nil end
+  local child, deadline = child_at(link), clock.now() + limits.TIMEOUT_S
+  forking = forking + 1
+  process.adopt_orphans(true)
+  self:send(protocol.fork())
+  local is_forked = self:receive(deadline).kind == "forked"
+  forking = forking - 1
+  process.adopt_orphans(forking > 0)
+  local first = is_forked and child:receive(deadline)
+  if not (first and first.kind == "forked" and link:adopt(first.body)) then return child:drop() end
   child:send(protocol.start(settings))
   return child
 end
@@ -104,7 +133,7 @@ local function describe_death(link)
     local hint = code == 9 and "; the system does that when host memory runs out" or ""
     message = ("the worker process died of signal %d (%s)%s"):format(code, signal, hint)
   end
-  return { status = "crashed", message = message }
+  return { status = "crashed", message = message, signal = signal and code }
 end
 
 ---Gives the next message. After one of the kind "lost" the child has ended.
@@ -114,10 +143,12 @@ function Child:receive(deadline)
   local link = self.channel.link
   while true do
     local left = deadline - clock.now()
+    -- A process that the child has forked keeps the socket open after the child's end.
+    local has_ended = link:has_ended()
     local message = self.channel:receive()
     if message and message.kind == "lost" then self:kill() end
     if message then return message end
-    if message == nil then return protocol.lost(describe_death(link)) end
+    if message == nil or has_ended then return protocol.lost(describe_death(link)) end
     if left <= 0 or process.interruption() then
       self:kill()
       local status = left <= 0 and "timeout" or "interrupted"

@@ -34,10 +34,10 @@ end
 ---@param request ExplainRequest
 ---@return Explanation? explanation nil when the lane has to stop
 local function ask(current, slot, request)
-  local has_explained = current.child and current.child.has_explained
   local outcome = current:attempt(slot, request)
   if not outcome then return nil end
-  if current.child then current.child.has_explained = true end
+  local has_explained = current.child.has_explained
+  current.child.has_explained = true
   -- CUPTI may have tripped over what an earlier case left, such as code that Python has unloaded.
   if outcome.status == "crashed" and has_explained then return ask(current, slot, request) end
   local fields = json.decode(outcome.fields)

@@ -1,4 +1,4 @@
--- Hands a batch's cases to workers, with a lane for each device and a fresh worker for each round.
+-- Hands a batch's cases to workers, with a lane for each device and fresh workers for each round.
 -- It runs no script code and opens no device.
 local compiling = require "supervisor.compiling"
 local explain = require "supervisor.explain"
@@ -64,7 +64,9 @@ function supervisor.run(batch, keep, judge)
   end
   if batch.options.explain and batch.left == 0 then explain.all(lanes, batch.slots) end
   for _, current in ipairs(lanes) do
-    if current.child then current.child:dismiss() end
+    for _, worker in ipairs(current.workers.idle) do
+      worker:dismiss()
+    end
   end
   return function()
     for _, current in ipairs(lanes) do

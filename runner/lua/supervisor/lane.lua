@@ -1,12 +1,14 @@
--- One device's share of a batch, and the worker that measures it. Whatever a case does, it costs
+-- One device's share of a batch, and the workers that measure it. Whatever a case does, it costs
 -- that case alone: a worker that crashes, overruns its time or loses its device is replaced.
 local children = require "supervisor.children"
 local clock = require "supervisor.clock"
 local console = require "common.console"
 local json = require "gpubench.json"
 local limits = require "common.limits"
+local mishaps = require "supervisor.mishaps"
 local process = require "gpubench.process"
 local protocol = require "protocol"
+local workers = require "supervisor.workers"
 
 local lane = {}
 
@@ -16,8 +18,8 @@ local lane = {}
 ---@field display Progress
 ---@field compilers Compilers
 ---@field errands Errands
----@field child? Child
----@field altered_by? PlannedBenchmark whose work the child still shows
+---@field workers Workers
+---@field child? Worker that had the latest case; it may have ended
 local Lane = {}
 Lane.__index = Lane
 
@@ -45,6 +47,7 @@ function lane.all(batch, display, compilers)
       display = display,
       compilers = compilers,
       errands = compilers:add_lane(),
+      workers = workers.new(batch, display),
     }, Lane)
   end
   return lanes
@@ -78,7 +81,9 @@ end
 function Lane:pause(message)
   local options = self.batch.options
   if message.kind == "waiting" then
-    self.display:waiting(self.device, message.body)
+    -- Where a card takes only one process, that may be another worker of this lane.
+    local was_ours = message.body == protocol.SOLE_USER and self.workers:retire()
+    if not was_ours then self.display:waiting(self.device, message.body) end
     return { since = clock.now(), allowed = options.wait or limits.WAIT_S, holder = message.body }
   end
   self.display:preparing(message.body)
@@ -109,7 +114,9 @@ function Lane:answer_for(case, loss, allowed, pause)
     message = case.benchmark.place .. ": " .. message,
     warnings = json.array(),
   }
-  return { fields = json.encode(fields), status = loss.status, timed = false, fatal = true }
+  local answer = { fields = json.encode(fields), status = loss.status, timed = false, fatal = true }
+  answer.signal = loss.signal
+  return answer
 end
 
 ---Follows one case to its end. Loading the script, building and waiting for the card are not its
@@ -120,17 +127,15 @@ end
 ---@return Outcome? outcome nil when the lane has to stop
 ---@return boolean? began false when the worker was lost before the case's own code ran
 function Lane:follow(child, case, more_s)
-  local reads, devices, started = {}, {}, false
+  local heard, started = { read = {}, device = {}, loading = {}, unwelcome = {} }, false
   local allowed = (self.batch.options.timeout or limits.TIMEOUT_S) + START_S
   local asked, waited, pause = clock.now(), 0, nil
   local deadline = asked + allowed
   while true do
     local message = child:receive(pause and pause.since + pause.allowed or deadline)
     local kind, body = message.kind, message.body
-    if kind == "read" then
-      reads[#reads + 1] = body
-    elseif kind == "device" then
-      devices[#devices + 1] = body
+    if heard[kind] then
+      table.insert(heard[kind], body)
     elseif kind == "remark" then
       self.batch:remark(body)
     elseif kind == "compiling" then
@@ -155,7 +160,8 @@ function Lane:follow(child, case, more_s)
       if kind == "lost" then outcome = self:answer_for(case, body, allowed, pause) end
       if not outcome then return nil end
       ---@cast outcome Outcome
-      outcome.reads, outcome.devices = reads, devices
+      outcome.reads, outcome.devices = heard.read, heard.device
+      outcome.code, outcome.unwelcome = heard.loading, heard.unwelcome[1]
       outcome.seconds = clock.now() - asked - waited
       return outcome, started or kind == "measured"
     end
@@ -178,40 +184,63 @@ function Lane:must_stop()
   return self.batch.halted or process.interruption() ~= nil
 end
 
----Ends the worker, so that the next case gets a fresh one.
+---Ends the workers, so that the next case gets a fresh one.
 function Lane:retire()
-  if self.child and not self.child:stop() and not process.interruption() then
-    console.note "a worker process did not end cleanly, after its last case"
-  end
+  self.workers:retire()
   self.child = nil
 end
 
+---@param worker Worker
+---@param slot Slot
+---@param explain? ExplainRequest in place of the timing
+---@return Outcome? outcome nil when the lane has to stop
+---@return boolean? began
+function Lane:ask(worker, slot, explain)
+  local request = worker:request_for(slot.case, slot.variant)
+  request.glance, request.explain, request.code = slot.glance, explain, worker.code
+  worker:send(protocol.measure(request))
+  local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
+  local outcome, began = self:follow(worker, slot.case, more_s)
+  self.compilers:hush(self.errands, false)
+  worker.altered_by = outcome and outcome.altered and slot.case.benchmark or nil
+  return outcome, began
+end
+
+---Has the case run in the worker that fits it.
+---@param slot Slot
+---@param explain? ExplainRequest
+---@return Outcome? outcome nil when the lane has to stop
+function Lane:place(slot, explain)
+  local need = self.workers:need_of(slot, explain ~= nil)
+  while not self:must_stop() do
+    local worker = self.workers:take(need, self:settings())
+    local outcome, began = self:ask(worker, slot, explain)
+    -- A worker that died before the case began may have been damaged by an earlier one.
+    local was_damaged = worker.is_used and not began
+    local fits = outcome ~= nil and not was_damaged and self.workers:fits(slot, need, worker, outcome)
+    self.workers:release(worker, outcome, fits)
+    self.child = worker
+    if fits or not outcome then return outcome end
+  end
+end
+
+---A case is tried a second time if something killed its worker, or if the memory that it lacked may
+---have been with the lane's other workers.
 ---@param slot Slot
 ---@param explain? ExplainRequest in place of the timing
 ---@return Outcome? outcome nil when the lane has to stop
 function Lane:attempt(slot, explain)
-  if self:must_stop() then return nil end
-  local case = slot.case
-  -- A new worker costs half a second, so the cases of one benchmark do share an altered one.
-  local is_altered = self.altered_by and self.altered_by ~= case.benchmark
-  if is_altered and not explain then self:retire() end
-  local reused = self.child ~= nil
-  self.child = self.child or children.start(self:settings())
-  local request = self.child:request_for(case, slot.variant)
-  request.glance = slot.glance
-  request.explain = explain
-  self.child:send(protocol.measure(request))
-  local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
-  local outcome, began = self:follow(self.child, case, more_s)
-  self.compilers:hush(self.errands, false)
-  self.altered_by = outcome and outcome.altered and case.benchmark or nil
-  if not outcome or outcome.fatal then
-    self.child:kill()
-    self.child = nil
-  end
-  -- A worker that died before the case began may have been damaged by an earlier one.
-  if outcome and reused and not began then return self:attempt(slot, explain) end
+  local outcome = self:place(slot, explain)
+  if not outcome then return nil end
+  local has_more_room = mishaps.lacked_memory(outcome) and self:retire_others()
+  if has_more_room or mishaps.was_killed(outcome) then outcome = self:place(slot, explain) end
+  if outcome then mishaps.mark(outcome) end
   return outcome
+end
+
+---@return boolean any
+function Lane:retire_others()
+  return self.workers:retire(function(worker) return worker ~= self.child end)
 end
 
 ---Measures the slots one after the other, and all of them again if the job was suspended meanwhile:

@@ -13,6 +13,15 @@ function Link:write(bytes) end
 ---@return string? bytes what has arrived, perhaps nothing; nil when the other end has gone
 function Link:read(wait) end
 
+---Makes a link, and sends its far end over this one, for `process.answer_offer`.
+---@return Link?
+function Link:offer() end
+
+---Names the process that has taken an offered link.
+---@param pid integer
+---@return boolean is_child of this process, as it must be
+function Link:adopt(pid) end
+
 ---Tells the other end that nothing more will come.
 function Link:hang_up() end
 
@@ -37,8 +46,8 @@ function Link:close() end
 ---@field environment string[] more variables, each as NAME=VALUE
 ---@field output file* gets its stdout, at the file's end
 
----Starts this program again with one argument. The child's stdout is stderr, and it cannot outlive
----its parent.
+---Starts this program again with one argument. The child's stdout is stderr, and neither it nor
+---what it starts can outlive this process.
 ---@param argument string
 ---@param launcher? Launcher
 ---@return Link?
@@ -47,6 +56,16 @@ function process.spawn(argument, launcher) end
 
 ---@return Link? link nil unless `process.spawn` started this process
 function process.parent() end
+
+---After a fork, both processes call this about the link that was offered to them.
+---@param link Link to the parent
+---@param takes boolean whether it is to lead over the offered link from now on
+---@return integer? pid of this process, if it takes it
+function process.answer_offer(link, takes) end
+
+---While this is on, a descendant whose parent exits becomes a child of this process.
+---@param on boolean
+function process.adopt_orphans(on) end
 
 ---Sleeps until one of the links can be read, a signal comes or the time is up.
 ---@param links Link[]

@@ -83,6 +83,8 @@
 ---@field unverified? string why a case with outputs is not verified, and what to change
 ---@field reference? boolean it gives the right answer for its rivals
 ---@field sanitized? boolean a call passed under compute-sanitizer
+---@field versions? table<string, string> of Python and its packages, where it used Python
+---@field fp32_precision? table<string, string> how each of those packages multiplies f32
 ---@field error? { max_abs: number, max_rel: number, tolerance_used: number? }
 ---@field time? ResultTime
 ---@field work? table<string, number>

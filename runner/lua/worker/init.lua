@@ -31,6 +31,9 @@ end
 return function(link)
   local supervisor = channel(link)
   local start = supervisor:receive(true)
+  while start and start.body.job == "template" do
+    start = require "worker.template"(supervisor, start.body) and supervisor:receive(true)
+  end
   if not start then return console.EXIT.ok end
   local settings = start.body --[[@as WorkerSettings]]
   console.erase_line = settings.erase_line or ""

@@ -1,5 +1,6 @@
 -- The worker that measures: case after case on one device. It tells the supervisor what a case
 -- reads and which devices it uses as that happens, so that both are known of a case that dies too.
+local admission = require "worker.admission"
 local bindings = require "gpubench.bindings"
 local cache = require "gpubench.cache"
 local case = require "worker.case"
@@ -13,8 +14,6 @@ local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
 local turns = require "worker.turns"
-
-local SOLE_USER = "the process that has it in exclusive-process mode"
 
 ---@param supervisor Channel
 ---@param settings WorkerSettings
@@ -44,7 +43,7 @@ return function(supervisor, settings)
   ---@param is_taken boolean
   local function on_taken(is_taken)
     if is_taken then turns.release() end
-    supervisor:send(is_taken and protocol.waiting(SOLE_USER) or protocol.turn())
+    supervisor:send(is_taken and protocol.waiting(protocol.SOLE_USER) or protocol.turn())
   end
 
   ---@return boolean were_at_work
@@ -101,6 +100,8 @@ return function(supervisor, settings)
     line_info.want()
     options.keep = nil
   end
+  if settings.has_python then python.prepare(options.python) end
+  local admit_for = admission(supervisor, settings.has_python or settings.is_sanitized)
   bindings.on_taken(on_taken)
   local dry = options.any_arch and "any" or options.arch
   case.configure { device = settings.device, dry = dry, on_device = on_device }
@@ -114,9 +115,10 @@ return function(supervisor, settings)
       file, variants = request.file, {}
     end
     reported, warnings = {}, {}
+    admit_for(request)
     local fields, fatal = run(request)
     cache.set_manner "wait"
-    python.end_case()
+    local is_spent = python.end_case(fields)
     turns.release()
     -- What filled the heap may still be held by the script, so the next case gets a new process.
     if limits.tidy_message(fields) then fatal = true end
@@ -127,6 +129,7 @@ return function(supervisor, settings)
       status = fields.status,
       timed = fields.time ~= nil,
       fatal = fatal,
+      is_spent = is_spent,
       altered = case.altered(),
     }
   end

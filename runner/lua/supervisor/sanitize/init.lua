@@ -78,24 +78,23 @@ end
 ---@return boolean done false when the lane has to stop
 local function examine(current, tool, slots, on_verdict)
   local groups = { slots[1] and slots }
+  local function add(list, first, last)
+    groups[#groups + 1] = first <= last and table.move(list, first, last, 1, {}) or nil
+  end
   while groups[1] do
-    local group = table.remove(groups)
-    local ran = session.run(current, tool, group)
+    local ran = session.run(current, tool, table.remove(groups))
     if not ran then return false end
-    local count = #ran.outcomes
-    local function add(first, last)
-      groups[#groups + 1] = first <= last and table.move(group, first, last, 1, {}) or nil
-    end
-    add(count + 1, #group)
-    if count == 1 or session.is_clean(ran) then
-      for i, outcome in ipairs(ran.outcomes) do
-        on_verdict(group[i], ran, outcome)
+    local count = #ran.slots
+    add(ran.others, 1, #ran.others)
+    if session.is_clean(ran) or count == 1 and not ran.has_strangers then
+      for i, slot in ipairs(ran.slots) do
+        on_verdict(slot, ran, ran.outcomes[i])
       end
     else
       -- The case at which it stopped is the likely one. A report that came late may be of any.
       local cut = ran.has_stopped and count - 1 or count // 2
-      add(cut + 1, count)
-      add(1, cut)
+      add(ran.slots, cut + 1, count)
+      add(ran.slots, 1, cut)
     end
   end
   return true

@@ -5,6 +5,7 @@ local console = require "common.console"
 local json = require "gpubench.json"
 local log = require "supervisor.sanitize.log"
 local protocol = require "protocol"
+local workers = require "supervisor.workers"
 
 local session = {}
 
@@ -14,8 +15,11 @@ local session = {}
 ---@field environment? string[] each as NAME=VALUE
 
 ---@class Session
----@field outcomes Outcome[] of the first cases
+---@field slots Slot[] the cases that it called
+---@field outcomes Outcome[] of those
+---@field others Slot[] that it did not reach, or that load other host code than its first
 ---@field has_stopped? boolean at the last of those, since something went wrong by then
+---@field has_strangers? boolean one of `others` ran there in part, and a report may be its own
 ---@field log SanitizerLog
 
 ---Libraries make calls that fail to find out what a card can do, and the runner checks its own.
@@ -32,13 +36,14 @@ local MOST_REPORTS = 3
 ---@param current Lane
 ---@param tool SanitizerTool
 ---@param output file*
+---@param has_python boolean
 ---@return Child
-local function start(current, tool, output)
+local function start(current, tool, output, has_python)
   local words = { assert(current.batch.sanitizer), "--tool=" .. tool.name }
   table.move(COMMON_FLAGS, 1, #COMMON_FLAGS, #words + 1, words)
   table.move(tool.flags, 1, #tool.flags, #words + 1, words)
   local settings = current:settings()
-  settings.is_sanitized = true
+  settings.is_sanitized, settings.has_python = true, has_python
   local launcher = { words = words, environment = tool.environment or {}, output = output }
   return children.start(settings, launcher)
 end
@@ -51,25 +56,45 @@ local function read(output)
 end
 
 ---@param current Lane
+---@param child Child
+---@param slot Slot
+---@param code string[]? of the worker's first case
+---@return Outcome? outcome nil when the lane has to stop
+local function call(current, child, slot, code)
+  local request = child:request_for(slot.case, slot.variant)
+  request.code = code
+  child:send(protocol.measure(request))
+  return (current:follow(child, slot.case, (SLOWDOWN - 1) * current.batch:timeout(slot.case)))
+end
+
+---As among the timed workers, the first case decides which host code the process has.
+---@param current Lane
 ---@param tool SanitizerTool
 ---@param slots Slot[]
 ---@return Session? session nil when the lane has to stop
 function session.run(current, tool, slots)
   local output <close>, problem = io.tmpfile()
   if not output then console.refuse("--sanitize cannot make a temporary file: %s", problem) end
-  local child, outcomes, has_stopped = start(current, tool, output), {}, false
-  for i, slot in ipairs(slots) do
-    child:send(protocol.measure(child:request_for(slot.case, slot.variant)))
-    local more_s = (SLOWDOWN - 1) * current.batch:timeout(slot.case)
-    local outcome = current:follow(child, slot.case, more_s)
-    if not outcome then return child:kill() end
-    outcomes[i] = outcome
-    has_stopped = outcome.status ~= "ok" or outcome.fatal or read(output).findings[1] ~= nil
-    if has_stopped then break end
+  local has_python = slots[1][1] ~= nil and json.decode(slots[1][1]).versions ~= nil
+  local child, code = start(current, tool, output, has_python), nil
+  local ran, is_over = { slots = {}, outcomes = {}, others = {} }, false
+  for _, slot in ipairs(slots) do
+    local outcome = not is_over and call(current, child, slot, code)
+    if outcome == nil then return child:kill() end
+    local fits = outcome and (not code or not outcome.unwelcome and #outcome.code == #code)
+    table.insert(fits and ran.slots or ran.others, slot)
+    if outcome then
+      ran.outcomes[#ran.outcomes + 1] = fits and outcome or nil
+      code = code or workers.keys_of(outcome.code)
+      local has_failed = fits and outcome.status ~= "ok" or outcome.fatal
+      ran.has_stopped = has_failed or read(output).findings[1] ~= nil
+      ran.has_strangers = ran.has_strangers or not fits
+      is_over = ran.has_stopped or outcome.is_spent
+    end
   end
   child:stop()
-  if current:must_stop() then return nil end
-  return { outcomes = outcomes, has_stopped = has_stopped, log = read(output) }
+  ran.log = read(output)
+  return not current:must_stop() and ran or nil
 end
 
 ---@param ran Session

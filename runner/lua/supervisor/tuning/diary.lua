@@ -2,6 +2,7 @@
 -- no plan lists them, and whether they are a glance or a pass of the leaders.
 local console = require "common.console"
 local files = require "gpubench.files"
+local mishaps = require "supervisor.mishaps"
 local resume = require "supervisor.resume"
 
 local diary = {}
@@ -66,7 +67,7 @@ end
 ---What an earlier run measured of one case.
 ---@class Memory
 ---@field slot Slot
----@field glance? Outcome nil for a case that was skipped, which is tried again
+---@field glance? Outcome nil for a case that is tried again: it was skipped, or met a mishap
 ---@field passes Outcome[] its latest series
 ---@field seconds number|false|nil as the search is to know it
 
@@ -90,7 +91,8 @@ function Diary:recall(problem)
   for _, entry in ipairs(self.entries[files.hash(problem.case.id)] or {}) do
     local slot, pass, memory = slot_of(problem, entry), entry.search.pass, by_id[entry.id]
     local outcome = self.ledger:outcome(slot, entry)
-    if not pass and not memory and (outcome or entry.fields.status == "skipped") then
+    local is_due_again = entry.fields.status == "skipped" or mishaps.is_marked(entry)
+    if not pass and not memory and (outcome or is_due_again) then
       memory = { slot = slot, passes = {} }
       memories[#memories + 1], by_id[entry.id] = memory, memory
     end

@@ -1,0 +1,37 @@
+"""What a template does: it imports packages, and forks a worker whenever it is asked."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import threading
+import warnings
+
+
+def preload(package: str) -> bool:
+    """Whether a fork can use the package. Any error is met again by the case that needs it."""
+    try:
+        importlib.import_module(package)
+    except Exception:
+        return False
+    # The collector of each fork would otherwise walk, and so copy, all that was imported.
+    gc.freeze()
+    return threading.active_count() == 1
+
+
+def fork() -> bool:
+    """True in the new process. Its parent exits at once, so that the supervisor can adopt it."""
+    with warnings.catch_warnings():
+        # Python 3.12 warns of any native thread, even one of a pool that is made for forks.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        parent = os.fork()
+    if parent:
+        os.waitpid(parent, 0)
+        return False
+    try:
+        if os.fork() == 0:
+            return True
+    except OSError:
+        pass  # the supervisor finds the link closed
+    os._exit(0)

@@ -1,0 +1,74 @@
+-- Tells a failure that may be the machine's, such as a full disk, from one that is surely the
+-- case's own. The journal marks the former, so that --resume tries the case again.
+local json = require "gpubench.json"
+
+local mishaps = {}
+
+---The system's own words, which compilers, libraries and Python all pass on.
+local SIGNS = {
+  "No space left on device",
+  "Disk quota exceeded",
+  "File too large",
+  "Read-only file system",
+  "Input/output error",
+  "Stale file handle",
+  "Too many open files",
+  "Resource temporarily unavailable",
+  "Cannot allocate memory",
+  "cannot make a temporary folder",
+  "was ended by a signal",
+  "Killed signal terminated program",
+  "died due to signal 9",
+  "died due to signal 15",
+  "uncorrectable error",
+  "the MPS server",
+}
+
+---Whatever else is on the card or the host may hold the memory.
+local SHORTAGES = { "out of memory", "out_of_memory", "out of device memory", "out of host memory" }
+
+---SIGHUP, SIGINT, SIGKILL and SIGTERM, which no fault in a program raises.
+local FROM_OUTSIDE = { [1] = true, [2] = true, [9] = true, [15] = true }
+
+---Stands among an entry's files as one that cannot be named, and no such entry is ever reused.
+local MARK = { name = "the state of the machine", near = "unknown", hash = "unknown" }
+
+---@param outcome Outcome
+---@param signs string[]
+---@return boolean
+local function says(outcome, signs)
+  if outcome.status ~= "failed" and outcome.status ~= "crashed" then return false end
+  local message = (json.decode(outcome.fields).message or ""):lower()
+  for _, sign in ipairs(signs) do
+    if message:find(sign:lower(), 1, true) then return true end
+  end
+  return false
+end
+
+---@param outcome Outcome
+---@return boolean
+function mishaps.was_killed(outcome)
+  return FROM_OUTSIDE[outcome.signal] or false
+end
+
+---@param outcome Outcome
+---@return boolean
+function mishaps.lacked_memory(outcome)
+  return says(outcome, SHORTAGES)
+end
+
+---@param outcome Outcome
+function mishaps.mark(outcome)
+  if mishaps.was_killed(outcome) or mishaps.lacked_memory(outcome) or says(outcome, SIGNS) then
+    table.insert(outcome.reads, MARK)
+  end
+end
+
+---@param entry JournalEntry
+---@return boolean
+function mishaps.is_marked(entry)
+  local last = entry.reads[#entry.reads]
+  return type(last) == "table" and last.name == MARK.name and last.near == MARK.near
+end
+
+return mishaps
