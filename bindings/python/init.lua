@@ -16,8 +16,8 @@ local KNOWN = { "source", "file", "arrays", "needs" }
 local ARRAYS = { dlpack = true, torch = true, cupy = true, jax = true, numpy = true }
 
 ---How starting the interpreter went. It is tried once in a process.
----@type { problem: string?, is_lack: boolean? }?
-local launched
+---@type { is_tried: boolean?, problem: string?, is_lack: boolean? }
+local launched = {}
 
 ---The resolver of the running case, once that has used Python.
 ---@type Resolver?
@@ -69,16 +69,16 @@ end
 
 ---@param interpreter string?
 local function launch_once(interpreter)
-  if launched then return end
+  if launched.is_tried then return end
   local problem, is_lack = preparing("starting Python", launch, interpreter)
-  launched = { problem = problem, is_lack = is_lack }
+  launched = { is_tried = true, problem = problem, is_lack = is_lack }
 end
 
 ---Makes this a process for Python's cases. Call it before any other library is loaded.
 ---@param interpreter string? from --python
 ---@return boolean is_running if not, each case that needs Python says why
 function python.prepare(interpreter)
-  if not launched then
+  if not launched.is_tried then
     launch_once(interpreter)
     if launched.problem then return false end
     local folders = native.request("prepare", embedded.read "bindings/python/spawned.py")

@@ -65,6 +65,14 @@ local function find_local(search, name)
   return (search.finder:find(name, search.near))
 end
 
+---@param search PythonSearch
+---@param name string with dots
+---@return Found?
+local function find_module(search, name)
+  local stem = name:gsub("%.", "/")
+  return find_local(search, stem .. "/__init__.py") or find_local(search, stem .. ".py")
+end
+
 local add
 
 ---Follows a dotted name for as long as it may lead to local files. A folder without an __init__.py
@@ -77,8 +85,7 @@ local function follow(search, dotted)
     name = name and name .. "." .. part or part
     if not search.tried[name] then
       search.tried[name] = true
-      local stem = name:gsub("%.", "/")
-      local found = find_local(search, stem .. "/__init__.py") or find_local(search, stem .. ".py")
+      local found = find_module(search, name)
       if found then add(search, name, file_of(found)) end
     end
     if search.modules[name] and not search.modules[name].is_package then return end
@@ -120,10 +127,7 @@ local function is_in_package(search, name, mentions)
   local folder = search.folder:match "[^/]*$"
   for _, imported in ipairs(mentions.imports) do
     local inner = imported:sub(1, #folder + 1) == folder .. "." and imported:sub(#folder + 2)
-    local stem = inner and inner:gsub("%.", "/")
-    if stem and (find_local(search, stem .. ".py") or find_local(search, stem .. "/__init__.py")) then
-      return not find_local(search, folder .. ".py")
-    end
+    if inner and find_module(search, inner) then return not find_module(search, folder) end
   end
   return false
 end

@@ -41,9 +41,10 @@ benchmark "b" { axes = { k = { KINDS } }, setup = function(p)
     local reports <close> = assert(io.open(os.getenv "REPORTS", "a"))
     reports:write(REPORTS[tool][kind] or "")
     print "========= Error: a script's own words are not the tool's"
-    if kind == "dies" and not io.open "cured" then os.exit(9) end
+    local is_cured = os.execute "test -e cured"
+    if kind == "dies" and not is_cured then os.exit(9) end
     if kind == "graph" and os.getenv "PYTORCH_NO_CUDA_MEMORY_CACHING" then error "no pool" end
-    if kind == "stop" and not io.open "cured" then os.execute "kill -INT $(cat pid); sleep 60" end
+    if kind == "stop" and not is_cured then os.execute "kill -INT $(cat pid); sleep 60" end
   else
     local timed <close> = assert(io.open("timed", "a"))
     timed:write "x"

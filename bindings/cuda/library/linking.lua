@@ -51,7 +51,7 @@ local function find_own(resolver, name, folders)
   if built.is_named_so(name) or name:find "%.[ao]$" then
     return loader.find(resolver, name) or error(resolver:not_found(name), 0)
   end
-  for _, folder in ipairs { "", table.unpack(folders) } do
+  for _, folder in ipairs { ".", table.unpack(folders) } do
     for _, ending in ipairs { ".so", ".a" } do
       local file = loader.find(resolver, paths.join(folder, "lib" .. name .. ending))
       if file then return file end

@@ -97,8 +97,8 @@ function loader.neighbours(resolver, file, found)
   local description = loader.describe(file)
   for _, needed in ipairs(description.needed) do
     for _, folder in ipairs(description.search) do
-      local relative = folder:match "^%$ORIGIN/?(.*)" or folder:match "^%${ORIGIN}/?(.*)"
-      local name = relative and paths.join(paths.folder_of(file.name), paths.join(relative, needed))
+      local relative = folder:match "^%$ORIGIN(.*)" or folder:match "^%${ORIGIN}(.*)"
+      local name = relative and paths.join(paths.folder_of(file.name) .. relative, needed)
       local neighbour = name and not found[needed] and loader.find(resolver, name, file.near)
       if neighbour then
         found[needed] = neighbour

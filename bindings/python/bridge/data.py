@@ -72,9 +72,13 @@ def is_input(path: str) -> bool:
     return os.path.isfile(path) and os.path.getmtime(path) < STARTED
 
 
+def forget() -> None:
+    read.clear()
+    named.clear()
+
+
 def take() -> list[str]:
     """The files since the last call. One that was looked for and is not there counts too."""
     paths = (read | set(filter(is_input, named))) - written
-    read.clear()
-    named.clear()
+    forget()
     return sorted(p for p in paths if not (is_installed(p) or p.startswith(SYSTEM_FOLDERS)))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import os
+import sys
 import threading
 import warnings
 
@@ -15,8 +17,10 @@ def preload(package: str) -> bool:
         importlib.import_module(package)
     except Exception:
         return False
-    # The collector of each fork would otherwise walk, and so copy, all that was imported.
+    # The collector of each fork would otherwise walk, and so copy, all that was imported. At exit,
+    # frozen objects outlive their modules' globals, and a __del__ that needs those would complain.
     gc.freeze()
+    atexit.register(setattr, sys, "unraisablehook", id)
     return threading.active_count() == 1
 
 

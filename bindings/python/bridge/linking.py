@@ -6,6 +6,7 @@ library whose needs lie beside the link's target.
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import importlib.util
 import os
@@ -29,7 +30,9 @@ def load_cxx_library() -> None:
     folders = ("/usr/lib64", f"/usr/lib/{platform.machine()}-*")
     systems = [path for folder in folders for path in glob.glob(f"{folder}/{CXX_LIBRARY}")]
     if all(version_of(own) > version_of(path) for path in systems):
-        importlib.import_module("ctypes").CDLL(own)
+        # A package that needs it says why it does not load.
+        with contextlib.suppress(OSError):
+            importlib.import_module("ctypes").CDLL(own)
 
 
 def follow_links() -> None:

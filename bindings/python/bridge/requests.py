@@ -14,7 +14,19 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import calls, data, failures, forking, linking, modules, native, spawning, state, streams, values
+from . import (
+    calls,
+    data,
+    failures,
+    forking,
+    linking,
+    modules,
+    native,
+    spawning,
+    state,
+    streams,
+    values,
+)
 from . import mentions as reading
 from .calls import Module
 from .failures import Lack
@@ -68,6 +80,8 @@ def prepare(spawned: str) -> list[str]:
 
 
 def begin_case(device: int, is_dry: bool) -> None:
+    if not used:
+        data.forget()  # what was opened before the case is none of its data
     streams.device = device
     streams.is_dry = is_dry
     faulthandler.enable(2)
@@ -91,7 +105,7 @@ def end_case() -> dict[str, object]:
         "data": [path for path in data.take() if path not in failures.labels],
         "lacks_module": bool(failures.lacking),
         "versions": state.versions(),
-        "fp32_precision": state.fp32_precision(),
+        "fp32_precision": state.read(state.PRECISIONS),
         "is_spent": state.is_spent,
     }
     used.clear()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import platform
 import sys
+from collections.abc import Callable
 from typing import Any
 
 PACKAGES = ("torch", "triton", "cupy", "jax", "jaxlib", "numba", "numpy")
@@ -26,35 +28,20 @@ def versions() -> dict[str, str]:
     return found
 
 
-def torch_precision(backend: Any, operation: Any) -> str:
+def torch_precision(backend: Any) -> str:
     """From PyTorch 2.9 on, reading allow_tf32 raises once fp32_precision has been set."""
+    operation = getattr(backend, "conv", backend)
     chosen = getattr(operation, "fp32_precision", None) or backend.allow_tf32 and "tf32"
     return chosen if chosen and chosen != "none" else "ieee"
 
 
-def fp32_precision() -> dict[str, str]:
-    """How each package multiplies f32 matrices."""
-    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
-    found = {}
-    if torch:
-        matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
-        found["torch_matmul"] = torch_precision(matmul, matmul)
-        found["torch_conv"] = torch_precision(cudnn, getattr(cudnn, "conv", None))
-    if jax:
-        found["jax_matmul"] = str(jax.config.jax_default_matmul_precision or "default")
-    if sys.modules.get("triton"):
-        found["triton_dot"] = os.environ.get("TRITON_F32_DEFAULT", "tf32")
-    if sys.modules.get("cupy"):
-        found["cupy_matmul"] = "ieee" if os.environ.get("CUPY_TF32", "0") == "0" else "tf32"
-    return found
-
-
 def torch_settings(torch: Any) -> object:
     cuda, cudnn = torch.backends.cuda, torch.backends.cudnn
+    default_device = getattr(sys.modules.get("torch.utils._device"), "CURRENT_DEVICE", None)
     return (
-        (torch.get_default_dtype(), torch.empty(0).device.type, torch.get_num_threads()),
+        (torch.get_default_dtype(), default_device, torch.get_num_threads()),
         (torch.is_grad_enabled(), torch.is_autocast_enabled(), torch.is_anomaly_enabled()),
-        (torch.are_deterministic_algorithms_enabled(), torch.get_deterministic_debug_mode()),
+        torch.get_deterministic_debug_mode(),
         (cudnn.enabled, cudnn.benchmark, cudnn.deterministic),
         cuda.matmul.allow_fp16_reduced_precision_reduction,
         cuda.matmul.allow_bf16_reduced_precision_reduction,
@@ -62,21 +49,42 @@ def torch_settings(torch: Any) -> object:
     )
 
 
-def settings() -> dict[str, object]:
-    """Those that a function may change for its own case. They are watched, never put back."""
-    readers = {
-        "os": lambda module: module.getcwd(),
-        "numpy": lambda module: module.geterr(),
-        "jax": lambda module: dict(module.config.values),
-        "torch": torch_settings,
-    }
-    found = {name: read(sys.modules[name]) for name, read in readers.items() if name in sys.modules}
-    return {**found, **fp32_precision()}
+# Each name begins with that of the package that its function is given.
+Readers = dict[str, Callable[[Any], object]]
+
+# How each package multiplies f32 matrices.
+PRECISIONS: Readers = {
+    "torch_matmul": lambda torch: torch_precision(torch.backends.cuda.matmul),
+    "torch_conv": lambda torch: torch_precision(torch.backends.cudnn),
+    "jax_matmul": lambda jax: str(jax.config.jax_default_matmul_precision or "default"),
+    "triton_dot": lambda _: os.environ.get("TRITON_F32_DEFAULT", "tf32"),
+    "cupy_matmul": lambda _: "ieee" if os.environ.get("CUPY_TF32", "0") == "0" else "tf32",
+}
+
+# What a function may change for its own case. These are watched, and never put back.
+SETTINGS: Readers = {
+    **PRECISIONS,
+    "os": lambda _: os.getcwd(),
+    "numpy": lambda numpy: numpy.geterr(),
+    "jax": lambda jax: (jax.config.jax_enable_x64, jax.config.jax_disable_jit),
+    "torch": torch_settings,
+}
+
+
+def read(readers: Readers) -> dict[str, object]:
+    """What a package is too old or too new to tell is left out."""
+    found = {}
+    for name, reader in readers.items():
+        package = sys.modules.get(name.partition("_")[0])
+        if package:
+            with contextlib.suppress(Exception):
+                found[name] = reader(package)
+    return found
 
 
 def notice_changes() -> None:
     global is_spent
-    now = settings()
+    now = read(SETTINGS)
     is_spent = is_spent or any(now.get(name) != value for name, value in expected.items())
     expected.update(now)
 
@@ -95,7 +103,7 @@ class Importing:
 
     def __exit__(self, *_: object) -> None:
         global is_spent
-        expected.update(settings())
+        expected.update(read(SETTINGS))
         # What torch.compile learns during an import would be forgotten with the first case.
         is_spent = is_spent or compiled_functions() > self.compiled
 
@@ -107,6 +115,7 @@ def forget_shapes() -> None:
         sys.modules["torch._dynamo"].reset()
     autotuner = sys.modules.get("triton.runtime.autotuner")
     if autotuner:
-        for tuned in gc.get_referrers(autotuner.Autotuner):
-            if type(tuned) is autotuner.Autotuner:
+        kinds = (autotuner.Autotuner, *autotuner.Autotuner.__subclasses__())
+        for tuned in gc.get_referrers(*kinds):
+            if type(tuned) in kinds:
                 tuned.cache.clear()

@@ -79,7 +79,7 @@ local protocol = {}
 ---@field erase_line? string
 ---@field has_python? boolean a measurer starts Python before anything else, unless its template has
 ---@field python? string for a template, as --python
----@field package? string for a template to import
+---@field import? string a package, for a template
 ---@field is_sanitized? boolean it runs under compute-sanitizer, and times nothing
 
 ---@class PlanRequest

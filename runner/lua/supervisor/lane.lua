@@ -216,8 +216,8 @@ function Lane:place(slot, explain)
     local worker = self.workers:take(need, self:settings())
     local outcome, began = self:ask(worker, slot, explain)
     -- A worker that died before the case began may have been damaged by an earlier one.
-    local was_damaged = worker.is_used and not began
-    local fits = outcome ~= nil and not was_damaged and self.workers:fits(slot, need, worker, outcome)
+    local counts = began or not worker.is_used
+    local fits = outcome ~= nil and counts and self.workers:fits(slot, need, worker, outcome)
     self.workers:release(worker, outcome, fits)
     self.child = worker
     if fits or not outcome then return outcome end

@@ -24,7 +24,7 @@ end
 ---@param package string?
 ---@return Child|false
 function Templates:make(base, package)
-  local settings = { job = "template", python = self.options.python, package = package }
+  local settings = { job = "template", python = self.options.python, import = package }
   local child = base and base:fork(settings) or not base and children.start(settings)
   if not child then return false end
   local deadline = clock.now() + (self.options.build_timeout or limits.BUILD_S)

@@ -163,7 +163,7 @@ end
 ---@param outcome Outcome
 ---@return boolean
 function Workers:fits(slot, need, worker, outcome)
-  local code = outcome.code
+  local code = assert(outcome.code)
   if outcome.unwelcome then
     need.code, need.kind = table.move(code, 1, #code, 1, {}), "start"
     table.insert(need.code, outcome.unwelcome)

@@ -1,5 +1,5 @@
 -- A process that has started Python and imported some packages, and then only forks. It runs no
--- script and opens no device, since CUDA does not work in the fork of a process that has started it.
+-- script and opens no device, since a process that has started CUDA leaves its forks without it.
 local process = require "gpubench.process"
 local protocol = require "protocol"
 local python = require "bindings.python"
@@ -8,7 +8,7 @@ local python = require "bindings.python"
 ---@param settings WorkerSettings
 ---@return boolean is_fork true in each new process, and false in this one when its work is over
 return function(supervisor, settings)
-  local is_fit = python.prepare(settings.python) and python.preload(settings.package)
+  local is_fit = python.prepare(settings.python) and python.preload(settings.import)
   supervisor:send(protocol.ready(is_fit))
   while is_fit and supervisor:receive(true) do
     local is_fork = python.fork()
