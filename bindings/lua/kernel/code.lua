@@ -1,5 +1,6 @@
 -- Turns the table that a script gives to API.kernel or API.module into what a back end compiles.
 local keys = require "gpubench.keys"
+local line_info = require "bindings.sources.line_info"
 local made = require "bindings.lua.kernel.made"
 local nvcc_options = require "bindings.sources.nvcc_options"
 local options = require "bindings.sources.options"
@@ -139,7 +140,7 @@ return function(what, spec, api, translate, resolver, origin)
     own_folders = found.own_folders,
     kernels = strings(spec.kernels or spec.name, "kernels"),
     defines = define_list(spec.defines or {}),
-    options = found.options,
+    options = line_info.options(found.options, found.language),
     is_opaque = are_opaque(strings(spec.options, "options"), compiler ~= nil),
     arch = spec.arch,
     compiler = compiler,

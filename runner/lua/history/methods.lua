@@ -113,7 +113,8 @@ end
 ---@param case ResultCase
 ---@return HistoryCircumstances
 function Reader:circumstances(case)
-  local key = ("%s %s %s"):format(case.device, case.backend, case.script)
+  local software = case.versions and json.encode { case.versions, case.fp32_precision }
+  local key = ("%s %s %s %s"):format(case.device, case.backend, case.script, software)
   if not self.facts[key] then
     local results = self.results
     local script, device = script_of(results, case.script), cards.of(results, case) or NONE
@@ -126,6 +127,8 @@ function Reader:circumstances(case)
       driver = device.driver,
       toolkit = device.toolkit,
       uuid = device.uuid,
+      versions = case.versions,
+      fp32_precision = case.fp32_precision,
       cpu = results.machine.cpu,
       gpubench = results.machine.gpubench,
     }

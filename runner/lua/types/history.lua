@@ -25,7 +25,7 @@
 ---@field gate? string
 
 ---What a time was measured with. The points of one run, script and device share one.
----@class HistoryCircumstances
+---@class HistoryCircumstances: Software
 ---@field run HistoryRun
 ---@field commit? string
 ---@field dirty? boolean
