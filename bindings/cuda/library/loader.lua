@@ -1,7 +1,8 @@
--- Loads shared libraries, each once, so that two versions of one in a process stay apart: the two
--- sides of an A/B run, or a sweep over defines.
+-- Loads shared libraries, each once, so that two versions of one in a process stay apart, as in a
+-- sweep over defines.
 local elf = require "bindings.cuda.library.elf"
 local files = require "gpubench.files"
+local hashes = require "bindings.sources.hashes"
 local native = require "gpubench.library"
 local paths = require "bindings.sources.paths"
 
@@ -96,15 +97,17 @@ function loader.neighbours(resolver, file, found)
   local description = loader.describe(file)
   for _, needed in ipairs(description.needed) do
     for _, folder in ipairs(description.search) do
-      local relative = folder:match "^%$ORIGIN/?(.*)" or folder:match "^%${ORIGIN}/?(.*)"
-      local name = relative and paths.join(paths.folder_of(file.name), paths.join(relative, needed))
+      local relative = folder:match "^%$ORIGIN(.*)" or folder:match "^%${ORIGIN}(.*)"
+      local name = relative and paths.join(paths.folder_of(file.name) .. relative, needed)
       local neighbour = name and not found[needed] and loader.find(resolver, name, file.near)
       if neighbour then
         found[needed] = neighbour
         loader.neighbours(resolver, neighbour, found)
         table.insert(found, neighbour)
       elseif not relative and files.kind(paths.join(folder, needed)) then
-        resolver:note(paths.join(folder, needed))
+        local path = paths.join(folder, needed)
+        resolver:note(path)
+        found[needed] = found[needed] or { name = path, shown = path, hash = hashes.of(path) }
       end
     end
   end
@@ -118,7 +121,7 @@ local function refuse_second_versions(needs)
     local first = type(name) == "string" and depended_on[name]
     if first and first.hash ~= file.hash then
       local message = "%s differs from the %s that is loaded, and a process can have only one %s; "
-        .. "link it statically, or measure the two in separate runs"
+        .. "link it statically, or use the two in separate cases"
       error(message:format(file.shown, first.shown, name), 0)
     end
     if type(name) == "string" then depended_on[name] = file end

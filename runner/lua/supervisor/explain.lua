@@ -34,10 +34,10 @@ end
 ---@param request ExplainRequest
 ---@return Explanation? explanation nil when the lane has to stop
 local function ask(current, slot, request)
-  local has_explained = current.child and current.child.has_explained
   local outcome = current:attempt(slot, request)
   if not outcome then return nil end
-  if current.child then current.child.has_explained = true end
+  local has_explained = current.child.has_explained
+  current.child.has_explained = true
   -- CUPTI may have tripped over what an earlier case left, such as code that Python has unloaded.
   if outcome.status == "crashed" and has_explained then return ask(current, slot, request) end
   local fields = json.decode(outcome.fields)
@@ -56,6 +56,7 @@ end
 ---@param slot Slot
 ---@return boolean done false when the lane has to stop
 local function explain_slot(current, slot)
+  if slot.sanitizing and slot.sanitizing.status ~= "ok" then return true end
   local record = json.decode(slot[#slot])
   if record.status ~= "ok" or not record.work or record.backend == "host" then return true end
   ---@type Explanation?

@@ -1,9 +1,10 @@
--- Hands a batch's cases to workers, with a lane for each device and a fresh worker for each round.
+-- Hands a batch's cases to workers, with a lane for each device and fresh workers for each round.
 -- It runs no script code and opens no device.
 local compiling = require "supervisor.compiling"
 local explain = require "supervisor.explain"
 local lane = require "supervisor.lane"
 local progress = require "supervisor.progress"
+local sanitize = require "supervisor.sanitize"
 local settle = require "supervisor.settle"
 
 local supervisor = {}
@@ -51,6 +52,7 @@ function supervisor.run(batch, keep, judge)
     -- It holds every slot, which the results are about to replace.
     current.errands.upcoming = nil
   end)
+  if batch.sanitizer and batch.left == 0 then sanitize.all(lanes, keep) end
   local settling = judge and settle.new(batch, judge)
   while settling and batch.left == 0 and settling:next_round() do
     lane.each(lanes, function(current)
@@ -62,7 +64,9 @@ function supervisor.run(batch, keep, judge)
   end
   if batch.options.explain and batch.left == 0 then explain.all(lanes, batch.slots) end
   for _, current in ipairs(lanes) do
-    if current.child then current.child:dismiss() end
+    for _, worker in ipairs(current.workers.idle) do
+      worker:dismiss()
+    end
   end
   return function()
     for _, current in ipairs(lanes) do

@@ -1,0 +1,121 @@
+"""What the packages hold from one case to the next: versions, settings, and compilers' memories."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import platform
+import sys
+from collections.abc import Callable
+from typing import Any
+
+PACKAGES = ("torch", "triton", "cupy", "jax", "jaxlib", "numba", "numpy")
+
+# The settings as the latest import left them, which is how each case should find them.
+expected: dict[str, object] = {}
+
+# No later case would find the process as it would alone.
+is_spent = False
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in PACKAGES:
+        version = getattr(sys.modules.get(name), "__version__", None)
+        if version:
+            found[name] = str(version)
+    return found
+
+
+def torch_precision(backend: Any) -> str:
+    """From PyTorch 2.9 on, reading allow_tf32 raises once fp32_precision has been set."""
+    operation = getattr(backend, "conv", backend)
+    chosen = getattr(operation, "fp32_precision", None) or backend.allow_tf32 and "tf32"
+    return chosen if chosen and chosen != "none" else "ieee"
+
+
+def torch_settings(torch: Any) -> object:
+    cuda, cudnn = torch.backends.cuda, torch.backends.cudnn
+    default_device = getattr(sys.modules.get("torch.utils._device"), "CURRENT_DEVICE", None)
+    return (
+        (torch.get_default_dtype(), default_device, torch.get_num_threads()),
+        (torch.is_grad_enabled(), torch.is_autocast_enabled(), torch.is_anomaly_enabled()),
+        torch.get_deterministic_debug_mode(),
+        (cudnn.enabled, cudnn.benchmark, cudnn.deterministic),
+        cuda.matmul.allow_fp16_reduced_precision_reduction,
+        cuda.matmul.allow_bf16_reduced_precision_reduction,
+        (cuda.flash_sdp_enabled(), cuda.mem_efficient_sdp_enabled(), cuda.math_sdp_enabled()),
+    )
+
+
+# Each name begins with that of the package that its function is given.
+Readers = dict[str, Callable[[Any], object]]
+
+# How each package multiplies f32 matrices.
+PRECISIONS: Readers = {
+    "torch_matmul": lambda torch: torch_precision(torch.backends.cuda.matmul),
+    "torch_conv": lambda torch: torch_precision(torch.backends.cudnn),
+    "jax_matmul": lambda jax: str(jax.config.jax_default_matmul_precision or "default"),
+    "triton_dot": lambda _: os.environ.get("TRITON_F32_DEFAULT", "tf32"),
+    "cupy_matmul": lambda _: "ieee" if os.environ.get("CUPY_TF32", "0") == "0" else "tf32",
+}
+
+# What a function may change for its own case. These are watched, and never put back.
+SETTINGS: Readers = {
+    **PRECISIONS,
+    "os": lambda _: os.getcwd(),
+    "numpy": lambda numpy: numpy.geterr(),
+    "jax": lambda jax: (jax.config.jax_enable_x64, jax.config.jax_disable_jit),
+    "torch": torch_settings,
+}
+
+
+def read(readers: Readers) -> dict[str, object]:
+    """What a package is too old or too new to tell is left out."""
+    found = {}
+    for name, reader in readers.items():
+        package = sys.modules.get(name.partition("_")[0])
+        if package:
+            with contextlib.suppress(Exception):
+                found[name] = reader(package)
+    return found
+
+
+def notice_changes() -> None:
+    global is_spent
+    now = read(SETTINGS)
+    is_spent = is_spent or any(now.get(name) != value for name, value in expected.items())
+    expected.update(now)
+
+
+def compiled_functions() -> int:
+    frames = sys.modules.get("torch._dynamo.convert_frame")
+    return len(frames.input_codes.seen) if frames else 0
+
+
+class Importing:
+    """Around a module's import, whose settings are those of all its cases."""
+
+    def __enter__(self) -> None:
+        notice_changes()
+        self.compiled = compiled_functions()
+
+    def __exit__(self, *_: object) -> None:
+        global is_spent
+        expected.update(read(SETTINGS))
+        # What torch.compile learns during an import would be forgotten with the first case.
+        is_spent = is_spent or compiled_functions() > self.compiled
+
+
+def forget_shapes() -> None:
+    """torch.compile makes a generic kernel at a function's second shape, and none after eight.
+    Triton's autotuner keeps its choice for every shape that its `key` does not tell apart."""
+    if compiled_functions():
+        sys.modules["torch._dynamo"].reset()
+    autotuner = sys.modules.get("triton.runtime.autotuner")
+    if autotuner:
+        kinds = (autotuner.Autotuner, *autotuner.Autotuner.__subclasses__())
+        for tuned in gc.get_referrers(*kinds):
+            if type(tuned) in kinds:
+                tuned.cache.clear()
