@@ -12,7 +12,7 @@ local toolkit = require "gpubench.toolkit"
 
 local python = {}
 
-local KNOWN = { "source", "file", "arrays", "needs" }
+local KNOWN = { "source", "file", "arrays", "needs", "include" }
 local ARRAYS = { dlpack = true, torch = true, cupy = true, jax = true, numpy = true }
 
 ---How starting the interpreter went. It is tried once in a process.
@@ -147,6 +147,15 @@ function python.end_case(record)
   return ending.is_spent
 end
 
+---A step of bridge/sharing.py. Without Python in the case there are no settings to share.
+---@param step "begin_reference"|"changed_by_reference"|"changed_by_case"
+---@return string? names of the settings that were changed
+function python.share(step)
+  local names = user and native.request(step)
+  return names ~= "" and names or nil
+end
+
+python.seed = native.seed
 python.stop = native.stop
 
 return python

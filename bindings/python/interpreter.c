@@ -128,9 +128,9 @@ static PyObject *run_bridge_module(const char *name) {
 
 static bool load_bridge(void) {
     /* Each comes after those that it imports. */
-    static const char *const names[] = {"failures", "linking", "mentions", "modules", "data",
-                                        "spawning", "forking", "state",    "streams", "generators",
-                                        "arrays",   "values",  "calls",    "requests"};
+    static const char *const names[] = {"failures",   "linking", "mentions", "modules", "data",
+                                        "spawning",   "forking", "state",    "sharing", "streams",
+                                        "generators", "arrays",  "values",   "calls",   "requests"};
     PyObject *native = PY(Import_AddModule)("_gpubench.native");
     if (!native || !PY(Import_AddModule)("_gpubench") ||
         PY(Module_AddFunctions)(native, dlpack_functions) != 0)

@@ -3,6 +3,7 @@
 local files = require "gpubench.files"
 local native = require "gpubench.python"
 local resolver = require "bindings.sources.resolver"
+local strings = require("bindings.sources.options").strings
 
 ---@class PythonFile
 ---@field text string
@@ -27,6 +28,7 @@ local resolver = require "bindings.sources.resolver"
 ---@class PythonSearch
 ---@field finder Resolver
 ---@field folder string that imports start from, as the resolver names it
+---@field include string[] further such folders
 ---@field near string
 ---@field modules table<string, PythonFile>
 ---@field mentions table<string, PythonMentions>
@@ -56,9 +58,10 @@ end
 ---A bundled file must not hide an installed package from a user's module.
 ---@param search PythonSearch
 ---@param name string
+---@param folder? string in place of the one that imports start from
 ---@return Found?
-local function find_local(search, name)
-  name = resolver.join(search.folder, name)
+local function find_local(search, name, folder)
+  name = resolver.join(folder or search.folder, name)
   local located = search.finder:locate(name, search.near)
   local role = located and located.root.role or ""
   if role:find "^bundled" and role ~= search.near then return nil end
@@ -70,7 +73,11 @@ end
 ---@return Found?
 local function find_module(search, name)
   local stem = name:gsub("%.", "/")
-  return find_local(search, stem .. "/__init__.py") or find_local(search, stem .. ".py")
+  for _, folder in ipairs { search.folder, table.unpack(search.include) } do
+    local found = find_local(search, stem .. "/__init__.py", folder)
+      or find_local(search, stem .. ".py", folder)
+    if found then return found end
+  end
 end
 
 local add
@@ -152,7 +159,7 @@ end
 ---@return PythonSources
 return function(finder, options)
   local search = { finder = finder, folder = ".", near = "script", tried = {}, stamps = {} }
-  search.modules, search.mentions = {}, {}
+  search.modules, search.mentions, search.include = {}, {}, strings(options.include, "include")
   local entry, file = "<source>", { text = options.source, label = "source" }
   if options.file then
     local found = finder:need(options.file)

@@ -6,6 +6,9 @@ local host_code = {}
 ---@field key string the same for code whose cases may share a process
 ---@field packages? string[] for Python: those to import before it, in the order to do so
 
+---What a listener raises to refuse code. No one may take it for a fault of the script.
+host_code.ELSEWHERE = "this case goes on in another process"
+
 ---@type fun(code: HostCode)?
 local listener
 

@@ -8,6 +8,7 @@ python = {}
 ---@field file? string
 ---@field arrays? "dlpack"|"torch"|"cupy"|"jax"|"numpy" what buffers arrive as
 ---@field needs? string|string[] packages without which the case is skipped
+---@field include? string|string[] further folders in which its imports are looked for
 
 ---Imports a module in the interpreter of --python. It needs --trust.
 ---@param options gpubench.PythonOptions

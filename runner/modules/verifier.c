@@ -195,11 +195,6 @@ static void release(Resource *resource) {
     lua_rawsetp(wrapper->L, LUA_REGISTRYINDEX, wrapper);
 }
 
-static int doubt(lua_State *L) {
-    calls_doubt(verifier_at(L, 1), "%s", luaL_checkstring(L, 2));
-    return 0;
-}
-
 static int pair_inputs(lua_State *L) {
     Verifier *verifier = verifier_at(L, 1);
     Operands inputs;
@@ -230,7 +225,7 @@ static int verdict(lua_State *L) {
 }
 
 static const luaL_Reg functions[] = {
-    {"doubt", doubt}, {"pair_inputs", pair_inputs}, {"verdict", verdict}, {NULL, NULL}};
+    {"pair_inputs", pair_inputs}, {"verdict", verdict}, {NULL, NULL}};
 
 static const ResourceClass verifier_class = {
     .name = "verifier", .size = sizeof(Wrapper), .methods = functions, .release = release};

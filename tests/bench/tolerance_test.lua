@@ -46,5 +46,7 @@ t.test("the default tolerance on the corpus", function()
     for _, rule in ipairs { "gpubench", "assert_close", "kernelbench" } do
       report(cases, reference, rule)
     end
+    print "  in the half that was written after the rule was fixed"
+    report({ cases[2] }, reference, "gpubench")
   end
 end)

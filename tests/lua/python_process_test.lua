@@ -118,17 +118,7 @@ t.test("results have the versions and the precision, and a change in them is nam
   t.contains(said, "version 1 → 2, f32 precision of triton_dot ieee → tf32")
 end)
 
--- A sanitizer's runtime brings the system's C++ library into every process, before Python starts.
-local function torch_test(name, body)
-  t.torch_test(name, function(python)
-    if t.read("/proc/self/maps"):find "libubsan" then
-      t.skip "this build of gpubench is linked with the system's C++ library"
-    end
-    body(python)
-  end)
-end
-
-torch_test("PyTorch imports beside NVRTC, and its precision is each case's own", function(python)
+t.torch_test("PyTorch imports beside NVRTC, and its precision is each case's own", function(python)
   local script = [[benchmark "b" { axes = { k = { "plain", "rival", "call", "again", "late" } },
     setup = function(p)
       cuda.kernel { source = "__global__ void k() {}", name = "k" }
@@ -148,7 +138,7 @@ torch_test("PyTorch imports beside NVRTC, and its precision is each case's own",
   assert(first.versions.torch:find "^%d")
 end)
 
-torch_test("torch.compile makes each shape of a sweep its own code", function(python)
+t.torch_test("torch.compile makes each shape of a sweep its own code", function(python)
   local source = [[import torch
 made = []
 def backend(graph, inputs):

@@ -221,3 +221,41 @@ t.torch_test("what PyTorch returns goes back as the same objects, and nothing is
     { "by=torch.clone", "failed", "an array that is false at 0" },
   })
 end)
+
+t.torch_test("neither a case nor its reference sets the other's precision", function(python)
+  local head = "import torch\ndef f(x): return 2 * x\ndef choose(name): pass\n"
+  local set = "torch.set_float32_matmul_precision('high')"
+  local files = {
+    ["plain.py"] = head,
+    ["imports.py"] = head .. set,
+    ["calls.py"] = head .. ("def f(x): %s; return 2 * x"):format(set),
+    ["chooses.py"] = head .. "choose = torch.set_float32_matmul_precision",
+  }
+  local ran = verifying.run([[
+    for _, pair in ipairs { "imports plain", "plain imports", "imports imports", "calls plain",
+      "plain calls", "chooses chooses" } do
+      local own, other = pair:match "(%a+) (%a+)"
+      benchmark(own .. "-" .. other) {
+        axes = { precision = { "highest", "high" }, n = { 8, 9 } },
+        reference = { precision = "highest" },
+        setup = function(p)
+          local file = (p.precision == "high" and own or other) .. ".py"
+          local m = python.module { file = file, arrays = "torch" }
+          m:func "choose":call { args = { p.precision } }
+          local x = host.alloc("f32", p.n):fill "normal"
+          local run = m:func "f":bind { args = { x } }
+          return { clock = "host", run = run, inputs = { x }, outputs = { run } }
+        end,
+      }
+    end]], { "--trust", "--python", python, "--filter", "*=high", files = files })
+  for _, n in ipairs { "/n=8/precision=high", "/n=9/precision=high" } do
+    verifying.judge(ran, {
+      { "imports-plain" .. n, "checked", "(torch_matmul) for its reference too" },
+      { "calls-plain" .. n, "checked", "(torch_matmul) for its reference too" },
+      { "plain-imports" .. n, "failed", "would not be timed as it is alone" },
+      { "plain-calls" .. n, "failed", "would not be timed as it is alone" },
+      { "chooses-chooses" .. n, "failed", "would not be timed as it is alone" },
+      { "imports-imports" .. n, "verified" },
+    })
+  end
+end)

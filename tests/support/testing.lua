@@ -162,7 +162,11 @@ end
 
 -- A test of PyTorch, whose body is given the interpreter that TORCH_PYTHON names.
 function t.torch_test(name, body)
-  t.test(name, function() body(os.getenv "TORCH_PYTHON" or t.skip "TORCH_PYTHON is not set") end)
+  t.test(name, function()
+    -- A sanitizer's runtime loads the system's C++ library, which is too old for conda's PyTorch.
+    if t.read("/proc/self/maps"):find "libubsan" then t.skip "this build has a sanitizer" end
+    body(os.getenv "TORCH_PYTHON" or t.skip "TORCH_PYTHON is not set")
+  end)
 end
 
 local has_card

@@ -22,6 +22,7 @@ from . import (
     linking,
     modules,
     native,
+    sharing,
     spawning,
     state,
     streams,
@@ -109,6 +110,7 @@ def end_case() -> dict[str, object]:
         "is_spent": state.is_spent,
     }
     used.clear()
+    sharing.end_case()
     failures.lacking.clear()
     return ending
 
@@ -158,7 +160,9 @@ def load(sources: dict[str, Any], packages: tuple[str, ...]) -> None:
             need(package)
         streams.use(0)
         if not is_loaded(sources["key"], packages):
-            programs[sources["key"]] = import_program(sources)
+            before = sharing.before_import()
+            program = programs[sources["key"]] = import_program(sources)
+            sharing.changed_by[program] = sharing.changes(before, state.PRECISIONS)
     for name, file in sources["modules"].items():
         for folder in ("", os.path.dirname(file.get("real", ""))):
             data.note_names(sources["mentions"][name]["data"], folder)
@@ -168,11 +172,13 @@ def load(sources: dict[str, Any], packages: tuple[str, ...]) -> None:
 
 def open_module(key: str, library: str) -> Module:
     used.add(programs[key])
+    sharing.opened.add(programs[key])
     return Module(programs[key], library)
 
 
 def stop() -> None:
     programs.clear()
+    sharing.changed_by.clear()
     modules.active = None
 
 
@@ -196,6 +202,7 @@ REQUESTS: dict[str, Callable[..., object]] = {
     **{f.__name__: plain(f) for f in (prepare, forking.preload, forking.fork)},
     **{f.__name__: plain(f) for f in (begin_case, end_case, mentions, is_loaded, load, stop)},
     "open_module": opaque(open_module),
+    **{f.__name__: plain(f) for f in sharing.REQUESTS},
     **calls.REQUESTS,
 }
 

@@ -46,10 +46,6 @@ local verify = {}
 ---@class Verifier
 local Verifier = {}
 
----Costs the case its `verified`.
----@param reason string
-function Verifier:doubt(reason) end
-
 ---Raises an error unless the case's inputs pair with the reference's.
 function Verifier:pair_inputs() end
 

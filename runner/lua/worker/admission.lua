@@ -3,8 +3,6 @@
 local host_code = require "bindings.sources.host_code"
 local protocol = require "protocol"
 
-local ELSEWHERE = "this case goes on in another process"
-
 ---@param supervisor Channel
 ---@param takes_python boolean? Python needs a process in which it came before any other library
 ---@return fun(request: CaseRequest) begin_case
@@ -15,11 +13,11 @@ return function(supervisor, takes_python)
     -- The two sides of an A/B run are apart even where they load the same files.
     code.key = request.variant .. " " .. code.key
     if admitted[code.key] then return end
-    if is_refused then error(ELSEWHERE, 0) end
+    if is_refused then error(host_code.ELSEWHERE, 0) end
     local is_expected = not request.code or request.code[count + 1] == code.key
     is_refused = not is_expected or code.packages ~= nil and not takes_python
     supervisor:send(protocol[is_refused and "unwelcome" or "loading"](code))
-    if is_refused then error(ELSEWHERE, 0) end
+    if is_refused then error(host_code.ELSEWHERE, 0) end
     admitted[code.key], count = true, count + 1
   end)
 

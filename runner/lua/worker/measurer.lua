@@ -88,6 +88,7 @@ return function(supervisor, settings)
       min_time = options.min_time,
       max_time = options.max_time,
       once = options.once or settings.is_sanitized,
+      is_sanitized = settings.is_sanitized,
       trust = options.trust,
       glance = request.glance,
       explain = request.explain,

@@ -1,11 +1,12 @@
 """Gives versions.lua the corpus's results, and judges them by the peers' tolerances."""
 
 import first
+import second
 import torch
 from corpus import BF16, F16, F32
 
 TYPES = {"f32": F32, "f16": F16, "bf16": BF16}
-HALVES = {"first": first.OPERATIONS}
+HALVES = {"first": first.OPERATIONS, "second": second.OPERATIONS}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 

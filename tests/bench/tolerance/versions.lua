@@ -1,7 +1,7 @@
 -- Judges every version of the corpus by each rule. A metric's name is a version, and its value the
 -- rules that passed it.
 benchmark "corpus" {
-  axes = { half = { "first" }, small = { false } },
+  axes = { half = { "first", "second" }, small = { false } },
   timeout = 900,
   setup = function(p)
     local driver, metrics = python.module { file = "driver.py", arrays = "torch" }, {}

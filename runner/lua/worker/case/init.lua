@@ -25,6 +25,7 @@ local case = {}
 ---@field min_time number
 ---@field max_time number
 ---@field once? boolean
+---@field is_sanitized? boolean the tool is to see the case alone, and not its reference
 ---@field trust? boolean
 ---@field glance? Glance
 ---@field explain? ExplainRequest
@@ -217,7 +218,7 @@ end
 ---@param handler function
 ---@return Verifying
 local function begin_verifying(attempt, built, call_check, handler)
-  local reference = attempt.reference
+  local reference = not attempt.options.is_sanitized and attempt.reference or nil
   local function build_reference()
     return protect.call(attempt.place, build, attempt, assert(reference).params)
   end

@@ -1,7 +1,8 @@
 -- Makes the verifier of a case, from what its `setup` returned and from its reference.
 local code = require "worker.verify.code"
+local host_code = require "bindings.sources.host_code"
 local operands = require "worker.verify.operands"
-local python = require "gpubench.python"
+local python = require "bindings.python"
 local skips = require "worker.skips"
 local verify = require "gpubench.verify"
 
@@ -22,6 +23,7 @@ local verifying = {}
 ---@field is_timed boolean
 ---@field is_glance? boolean
 ---@field has_guards boolean
+---@field conflict? string once the reference has changed a setting of the case's
 
 ---@class Verifying
 ---@field verifier Verifier
@@ -33,6 +35,11 @@ local UNLISTED = "it lists no inputs, so a remembered answer would pass; list in
   data that run reads"
 local UNGUARDED = "%s has no guards, as earlier buffers took all the room for them; allocate \z
   inputs and outputs first"
+local UNFIT = "%s, which cannot be compared; return arrays, or lists or dicts of them"
+local SET_IT_INSIDE = "set that inside the function, and put it back before it returns"
+local REFERENCE_CHANGES = "%s changes Python's settings (%s) in the process that it shares with \z
+  this case, which would not be timed as it is alone; " .. SET_IT_INSIDE
+local CASE_CHANGES = "it changes the precision of f32 (%s) for its reference too; " .. SET_IT_INSIDE
 
 ---Seeds all that a script draws from: `math.random`, fills, and Python's generators.
 ---@param seed integer
@@ -114,21 +121,35 @@ local function describe_case(request)
 end
 
 ---@param request VerifyingRequest
----@return Described? described
----@return string? doubt why there is none
-local function describe_reference(request)
+---@param doubt fun(reason: string)
+---@return Described? described nil if it does not work
+local function describe_reference(request, doubt)
   local name = request.reference.name
+  python.share "begin_reference"
   local built, failure = request.reference.build()
   if not built then
     ---@cast failure Failure
-    if failure.lost_device then error(failure) end
+    if failure.lost_device or failure.message:find(host_code.ELSEWHERE, 1, true) then
+      error(failure)
+    end
     local how = failure.status == "skipped" and "was skipped" or "failed"
-    return nil, ("%s %s: %s"):format(name, how, failure.message)
+    return doubt(("%s %s: %s"):format(name, how, failure.message))
   end
   local result, described = built.result, describe(request, built)
-  if not result.outputs then return nil, name .. " has no outputs" end
+  if not result.outputs then return doubt(name .. " has no outputs") end
+  local function require_unchanged()
+    local changed = python.share "changed_by_reference"
+    request.conflict = request.conflict or changed and REFERENCE_CHANGES:format(name, changed)
+    if request.conflict then error(request.conflict, 0) end
+  end
+  require_unchanged()
   described.code.reset = result.reset and function() result.reset() end
-  described.code.run = function() result.run() end
+  function described.code.run()
+    local changed = python.share "changed_by_case"
+    if changed then doubt(CASE_CHANGES:format(changed)) end
+    result.run()
+    require_unchanged()
+  end
   return described
 end
 
@@ -150,10 +171,11 @@ end
 ---@return Verifying
 function verifying.begin(request)
   local result, own = request.built.result, describe_case(request)
-  -- The buffers that the origins hold are needed no longer.
-  request.built.origins = nil
-  local reference, doubt
-  if request.reference then reference, doubt = describe_reference(request) end
+  local first_doubt
+  local function doubt(reason)
+    first_doubt = first_doubt or reason
+  end
+  local reference = request.reference and describe_reference(request, doubt)
   local verifier = verify.verifier {
     code = own.code,
     handler = request.handler,
@@ -166,13 +188,13 @@ function verifying.begin(request)
     tolerance = request.tolerance,
   }
   if reference then verifier:pair_inputs() end
-  doubt = doubt or request.has_guards and find_unguarded(own)
-  if doubt then verifier:doubt(doubt) end
+  doubt(request.has_guards and find_unguarded(own) or nil)
   local function verdict()
+    if request.conflict then error(request.conflict, 0) end
     local found = verifier:verdict()
-    if not own.unfit then return found end
-    found.is_verified = false
-    found.unverified = own.unfit .. ", which cannot be compared; return arrays, or lists or dicts of them"
+    doubt(own.unfit and UNFIT:format(own.unfit))
+    found.unverified = first_doubt or found.unverified
+    found.is_verified = found.is_verified and not first_doubt
     return found
   end
   return { verifier = verifier, verdict = verdict }
