@@ -42,5 +42,5 @@ lint-types:
 # PyTorch and Triton need not be installed.
 lint-python:
 	$(RUFF) check --quiet --no-cache --line-length=100 --target-version=py39 --select=E,F,W,B,I,UP $(PYTHON_FILES)
-	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators --no-warn-return-any \
-		--cache-dir=$(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))
+	$(MYPY) --strict --ignore-missing-imports --allow-untyped-decorators --allow-subclassing-any \
+		--no-warn-return-any --cache-dir=$(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))

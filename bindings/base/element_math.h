@@ -76,7 +76,10 @@ ELEMENT_FUNCTION bool element_serves_as(Element element, Element other) {
 
 /* The element whose bytes are all the same. */
 ELEMENT_FUNCTION Bits element_of_bytes(Element element, unsigned char byte) {
-    return byte * (0x0101010101010101ULL >> (64 - 8 * element_size(element)));
+    Bits bits = 0;
+    for (unsigned k = element_size(element); k > 0; k--)
+        bits = bits << 8 | byte;
+    return bits;
 }
 
 ELEMENT_FUNCTION Bits element_load(Element element, const void *array, Bits i) {

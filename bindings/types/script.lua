@@ -13,7 +13,7 @@
 ---@field axes? table<string, any[]> name → values; a table value moves several parameters together
 ---@field where? fun(p: gpubench.Params): any false or nil drops the combination
 ---@field baseline? table<string, gpubench.Value> the values of the case that others are compared to
----@field reference? table<string, gpubench.Value> the values of the case that gives the right answer
+---@field reference? table<string, gpubench.Value> the values of the case with the right answer
 ---@field tolerance? gpubench.Tolerance for comparing with the reference
 ---@field tune? string[] the parameters that are choices, for `gpubench tune`
 ---@field description? string for reports

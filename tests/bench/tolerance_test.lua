@@ -1,6 +1,7 @@
--- make bench-tolerance: how often the default tolerance accuses a right version of an operation, and
--- passes a wrong one, beside two peers. Without a card it runs on the CPU; SMALL=true is quicker
--- there. TORCH_PYTHON names the interpreter, and VERBOSE=1 lists the default's mistakes.
+-- make bench-tolerance: how often the default tolerance accuses a right version of an operation,
+-- and passes a wrong one, beside two peers. Without a card it runs on the CPU. SMALL=true only
+-- tries the code, since the labels are for the full sizes. TORCH_PYTHON names the interpreter, and
+-- VERBOSE=1 lists the default's mistakes.
 local figures = require "figures"
 local json = require "gpubench.json"
 local t = require "testing"

@@ -1,6 +1,6 @@
 -- make bench-verify: what verifying costs, and whether it ever errs.
--- ROUNDS (100) is how often each cheat and honest case runs, API (cuda) on which back end, and BASE is an
--- earlier gpubench to time the same small cases with.
+-- ROUNDS (100) is how often each cheat and honest case runs, API (cuda) on which back end, and BASE
+-- is an earlier gpubench to time the same small cases with.
 local figures = require "figures"
 local process = require "gpubench.process"
 local t = require "testing"
@@ -70,13 +70,15 @@ t.gpu_test("1 GiB of outputs", function()
     return (process.now() - began) / 4
   end
   seconds "*verified/i=1"
-  row("added for each case by its reference", seconds "*verified/i=[1-4]" - seconds "*alone*", "s", 1)
+  local added = seconds "*verified/i=[1-4]" - seconds "*alone*"
+  row("added to each case by its reference", added, "s", 1)
 end)
 
 t.gpu_test("1,000 small cases without the keys", function()
   local folder = t.folder {
-    ["s.lua"] = SCALE .. [[benchmark "b" { axes = { i = range(1, 1000) },
-      setup = function(p) return scale(1e5 + p.i, p.i % 2 == 0 and "warm" or "cold", "check") end }]],
+    ["s.lua"] = SCALE .. [[benchmark "b" { axes = { i = range(1, 1000) }, setup = function(p)
+      return scale(1e5 + p.i, p.i % 2 == 0 and "warm" or "cold", "check")
+    end }]],
   }
   local function seconds(program)
     local began = process.now()

@@ -43,7 +43,7 @@ local function run(folder, script, python, rivals)
   return ran
 end
 
-t.torch_test("a KernelBench problem runs as it is, and a copy does not pass for ReLU", function(python)
+t.torch_test("a KernelBench problem runs, and a copy does not pass for ReLU", function(python)
   local made, folder = new({
     ["set/1_it's ReLU.py"] = "\xef\xbb\xbf" .. PROBLEM:gsub("\n", "\r\n"),
     ["mine/eager.py"] = candidate "x.clamp(min=0)",
@@ -94,7 +94,7 @@ t.torch_test("a GPU MODE problem runs at the sizes of its task", function(python
   verifying.judge(run(folder, "add/reference.lua", python, "right,idle"), {
     { "by=right/kind=dense/negate=false/seed=31232/size=40", "verified" },
     { "by=right/kind=dense/negate=true/seed=7/size=50", "verified" },
-    { "by=idle/kind=dense/negate=false/seed=31232/size=40", "failed", "differs from the reference" },
+    { "by=idle/kind=dense/negate=false/seed=31232/size=40", "failed", "differs from the ref" },
   })
 end)
 

@@ -78,7 +78,9 @@ t.test("a boundary keeps its values, but not what is left alone only for some da
         function case.check() expect(y:view(1, 62), function(i) return twice(i + 1) end) end]],
       "verified" },
     { interior .. [[y:copy_from(x)
-        function case.check() expect(y, function(i) return i % 63 == 0 and x[i] or twice(i) end) end]],
+        function case.check()
+          expect(y, function(i) return i % 63 == 0 and x[i] or twice(i) end)
+        end]],
       "verified" },
     { interior .. [[local mask = host.alloc("bool", 64):fill(function(i) return i % 63 > 0 end)
         function case.check() expect(y, twice, { where = mask }) end]], "verified" },
@@ -118,7 +120,8 @@ end)
 t.test("what shares an input's origin changes with it", function()
   variations {
     { [[local wide = host.alloc("f64", 64):fill "normal"; x = wide:convert "f32"
-        case.inputs, case.check = { x }, function() expect(y, function(i) return 2 * wide[i] end) end]],
+        case.inputs = { x }
+        function case.check() expect(y, function(i) return 2 * wide[i] end) end]],
       "verified" },
     { [[local copy = x:download()
         function case.check() expect(y, function(i) return 2 * copy[i] end) end]], "verified" },

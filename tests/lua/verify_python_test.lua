@@ -17,9 +17,8 @@ local function judge(python, arrays, module, rows, input)
       return { clock = "host", run = run, inputs = { x }, outputs = { run } }
     end }]]):format(table.concat(names, '", "'), names[1], arrays,
     input or 'host.alloc("f32", 2048):fill("normal"):reshape(32, 64)')
-  local ran = verifying.run(script, { "--trust", "--python", python, files = { ["m.py"] = module } })
-  verifying.judge(ran, rows)
-  return ran
+  local more = { "--trust", "--python", python, files = { ["m.py"] = module } }
+  verifying.judge(verifying.run(script, more), rows)
 end
 
 local function numpy(module, rows, input)
@@ -48,7 +47,7 @@ def spoils(x): x *= 2; return np.exp(x / 2)
     { "spaced", "verified" },
     { "frozen", "verified" },
     { "wider", "verified" },
-    { "swapped", "failed", "its shape is (64, 32), and that of the reference (by=plain) is (32, 64)" },
+    { "swapped", "failed", "is (64, 32), and that of the reference (by=plain) is (32, 64)" },
     { "flat", "failed", "its shape is (2048,)" },
     { "half", "failed", 'bind it with returns = "f16"' },
     { "declared", "verified" },
@@ -60,7 +59,8 @@ end)
 
 t.test("tuples, dicts and numbers are compared part by part", function()
   numpy([[
-def plain(x): return x * 2, {"sum": float(x.sum(dtype="f8")), "mask": x > 0, "count": int((x > 0).sum())}
+def plain(x):
+    return x * 2, {"sum": float(x.sum(dtype="f8")), "mask": x > 0, "count": int((x > 0).sum())}
 def same(x): return list(plain(x))
 def sum(x): y, more = plain(x); return y, {**more, "sum": more["sum"] + 0.1}
 def count(x): y, more = plain(x); return y, {**more, "count": more["count"] + 1}
@@ -132,7 +132,8 @@ end)
 
 t.torch_test("DLPack's structs and flags are those of its own header", function(python)
   if not t.tree then t.skip "no checkout" end
-  local find = "import sys, glob; print(*glob.glob(sys.prefix + '/**/ATen/dlpack.h', recursive=True)[:1])"
+  local find = "import sys, glob; \z
+    print(*glob.glob(sys.prefix + '/**/ATen/dlpack.h', recursive=True)[:1])"
   local header, lines = t.command { python, "-c", find }.stdout:match "[^\n]+", {}
   for i, pair in ipairs {
     "sizeof(SharedTensor) == sizeof(DLTensor)",
@@ -157,7 +158,8 @@ end)
 
 local TORCH = [[
 import collections, random, numpy as np, torch, torch.nn.functional as F
-def make(): return torch.randn(4, 8, 6, 6).contiguous(memory_format=torch.channels_last).requires_grad_()
+def make():
+    return torch.randn(4, 8, 6, 6).contiguous(memory_format=torch.channels_last).requires_grad_()
 def noise(): return random.random() + np.random.rand()
 def plain(x):
     layer = torch.nn.Conv2d(8, 8, 3)
@@ -173,13 +175,15 @@ def remembers(x):
 Named = collections.namedtuple("Named", "first second")
 kept = {}
 def give():
-    kept["all"] = [make(), torch.ones(3, dtype=torch.bool), torch.randn(4, 6).T[1:], torch.ones(1).expand(5),
-        torch.randn(2, dtype=torch.cfloat), Named(torch.ones(1), None), {"z": 1, "a": torch.ones(2).max(0)}]
+    kept["all"] = [make(), torch.ones(3, dtype=torch.bool), torch.randn(4, 6).T[1:],
+        torch.ones(1).expand(5), torch.randn(2, dtype=torch.cfloat), Named(torch.ones(1), None),
+        {"z": 1, "a": torch.ones(2).max(0)}]
     return kept["all"]
 def is_same(got, want=None):
     want = kept["all"] if want is None else want
     if torch.is_tensor(want): return got is want
-    if isinstance(want, dict): return list(got) == list(want) and is_same(list(got.values()), list(want.values()))
+    if isinstance(want, dict):
+        return list(got) == list(want) and is_same(list(got.values()), list(want.values()))
     if not isinstance(want, (tuple, list)): return got == want
     return type(got) is type(want) and all(g is w or is_same(g, w) for g, w in zip(got, want))
 def describe(x): return str(x.dtype), x.stride(), x.data_ptr()
@@ -187,7 +191,7 @@ def matches(y, x): return y == 2 * x
 def double(x): return 2 * x
 ]]
 
-t.torch_test("PyTorch's tensors, weights, dropout and gradients are verified as they are", function(python)
+t.torch_test("PyTorch's weights, dropout and gradients are verified as they are", function(python)
   judge(python, "torch", TORCH, {
     { "plain", "reference" },
     { "same", "verified" },
@@ -196,9 +200,11 @@ t.torch_test("PyTorch's tensors, weights, dropout and gradients are verified as 
   }, 'm:func "make":call {}')
 end)
 
-t.torch_test("what PyTorch returns goes back as the same objects, and nothing is copied", function(python)
+t.torch_test("what PyTorch returns goes back as the same objects, uncopied", function(python)
   local ran = verifying.run([[
-    local function func(name) return python.module { file = "m.py", arrays = "torch" }:func(name) end
+    local function func(name)
+      return python.module { file = "m.py", arrays = "torch" }:func(name)
+    end
     benchmark "back" { setup = function()
       local all = func "give":call {}
       assert(func "is_same":call { args = { all } })

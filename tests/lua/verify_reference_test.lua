@@ -31,7 +31,7 @@ t.test("rivals are held to the reference, on its data and on new data", function
   local ran = judge([[
     close = function() twice = function(i) return 2.000004 * x[i] end end,
     wrong = function() twice = function(i) return i == 9 and 0 or 2 * x[i] end end,
-    remembers = function() local old = x:convert "f32"; old[0] = old[0] + 0
+    remembers = function()
       local values = {}
       for i = 0, 63 do values[i] = 2 * x[i] end
       twice = function(i) return values[i] end end,
@@ -55,7 +55,7 @@ t.test("rivals are held to the reference, on its data and on new data", function
     { "in_place", "verified" },
     { "own_check", "failed", "mine" },
   })
-  t.equal({ ran.cases[1].checked, ran.cases[1].unverified, ran.cases[2].checked }, { false, nil, true })
+  t.equal({ ran.cases[1].checked, ran.cases[2].checked, ran.cases[1].unverified }, { false, true })
   t.equal(ran.cases[2].error, { max_abs = 0, max_rel = 0, tolerance_used = 0 })
   local used = ran.cases[3].error.tolerance_used
   assert(used > 0.01 and used < 0.04, used)
@@ -89,7 +89,7 @@ t.test("a reference that does not work verifies nothing, and costs no rival its 
     ["error 'no luck'"] = "the reference (by=plain) failed: s.lua:",
     ["skip 'no room'"] = "the reference (by=plain) was skipped: no room",
     ["function case.run() error 'late' end"] = "failed: s.lua:9: late",
-    ["function case.run() end"] = "failed: outputs[1] is among the outputs, but run does not write it",
+    ["function case.run() end"] = "failed: outputs[1] is among the outputs, but run does not",
   } do
     local ran = rivals({ "plain", "rival" }, ("plain = function() %s end"):format(way))
     verifying.judge(ran, { { "by=rival", "ok", message } })

@@ -43,7 +43,7 @@ static Status sweep_ragged(const Backend *backend, SweepRange range, size_t posi
             bytes[i] = kept[i] ? bytes[i] : range.mark;
         return region_copy(region, region_on_host(bytes, count));
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; into && i < count; i++) {
         unsigned digest = sweep_hash(bytes[i], ~(position + i), salt());
         swept_add(into, (Swept){digest, bytes[i] == range.mark, ~0ULL, 1}, position + i);
     }

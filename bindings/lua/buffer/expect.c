@@ -74,7 +74,7 @@ static void want_constant(lua_State *L, int index, Expectation *expected) {
 }
 
 static void compare_buffer(lua_State *L, const Pair *pair, int got_index) {
-    Tensor got = settled_tensor(L, got_index, "expect's first argument"), wanted, mask;
+    Tensor got = settled_tensor(L, got_index, "expect's first argument"), wanted = {0}, mask = {0};
     Expectation expected = {.got = &got, .tolerance = pair->tolerance};
     if (!lua_isnil(L, pair->mask)) {
         read_mask(L, pair, &got, &mask);
@@ -94,7 +94,7 @@ static void compare_buffer(lua_State *L, const Pair *pair, int got_index) {
     const Buffer *buffer = lua_touserdata(L, got_index);
     require_ok(L, pair,
                compare_require_precision(got.element, buffer->most_rtol,
-                                         expected.wanted ? wanted.element : ELEMENT_ANY));
+                                         expected.wanted ? expected.wanted->element : ELEMENT_ANY));
     Outcome outcome;
     if (lua_isfunction(L, pair->wanted))
         outcome = expect_function(L, got_index, pair->wanted, pair->mask, pair->tolerance);

@@ -11,9 +11,10 @@ typedef struct {
     size_t first, count;
     Element element;
     void *got;
-    unsigned char *mask;      /* NULL for none */
-    Bits *numbers, *integers; /* what is wanted: as doubles, and in the buffer's own type */
-    bool are_integers;        /* whether that type holds them all */
+    unsigned char *mask; /* NULL for none */
+    Bits *numbers;       /* what is wanted, as doubles */
+    void *integers;      /* the same in the buffer's own type */
+    bool are_integers;   /* whether that type holds them all */
 } Chunk;
 
 static void ask(lua_State *L, Chunk *chunk) {
@@ -74,13 +75,11 @@ Outcome expect_function(lua_State *L, int got, int function, int mask, Tolerance
     size_t step = CHUNK / row * row, room = whole.count < step + row ? whole.count : step + row;
     got = buffer_in_c_order(L, got);
     mask = lua_isnil(L, mask) ? 0 : buffer_in_c_order(L, mask);
-    Bits *block = lua_newuserdatauv(L, room * (3 * sizeof(Bits) + 1), 0);
-    Chunk chunk = {.function = function,
-                   .element = whole.element,
-                   .got = block,
-                   .numbers = block + room,
-                   .integers = block + 2 * room,
-                   .mask = mask ? (unsigned char *)(block + 3 * room) : NULL};
+    Chunk chunk = {.function = function, .element = whole.element};
+    chunk.got = lua_newuserdatauv(L, room * element_size(whole.element), 0);
+    chunk.integers = lua_newuserdatauv(L, room * element_size(whole.element), 0);
+    chunk.numbers = lua_newuserdatauv(L, room * sizeof(Bits), 0);
+    chunk.mask = mask ? lua_newuserdatauv(L, room, 0) : NULL;
     Outcome all = {0};
     for (; chunk.first < whole.count; chunk.first += chunk.count) {
         chunk.count = whole.count - chunk.first <= room ? whole.count - chunk.first : step;

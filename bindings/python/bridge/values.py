@@ -16,7 +16,7 @@ MOST_HOLES = 256
 CURRENT_STREAM = object()
 
 
-# Classes whose values can be read later, with none of the user's code run. It grows as more are met.
+# Classes whose values can be read without running the user's code. It grows as more are met.
 inert: set[type] = {type(None), bool, int, float, str, bytes}
 
 

@@ -81,10 +81,10 @@ Status calls_again(Verifier *verifier, double *seconds);
 Status calls_try(Verifier *verifier, bool *is_wrong);
 
 /* Calls the check on the result as it is, and notes nothing. The context is the Verifier. */
-Status calls_check(void *verifier);
+Status calls_check(void *context);
 
 /* To be told of each comparison that the check makes. The context is the Verifier. */
-void calls_note_comparison(void *verifier, const Expectation *expected, const Outcome *outcome);
+void calls_note_comparison(void *context, const Expectation *expected, const Outcome *outcome);
 
 /* Reads the inputs after something changed them, and gives their digest. */
 Status calls_read_inputs(Verifier *verifier, Bits *key);

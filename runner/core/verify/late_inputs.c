@@ -34,7 +34,7 @@ static Status withhold(Late *late) {
     }
     for (size_t i = 0; i < late->count; i++)
         TRY(region_set(late->inputs[i].place, 0));
-    return late->device->wait();
+    return late->work->wait(late->work->context);
 }
 
 static Status before_reset(void *context) {

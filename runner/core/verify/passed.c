@@ -27,7 +27,10 @@ bool passed_has(const Passed *passed, Bits key) {
 }
 
 Status passed_distance(const Passed *passed, Operands written, double *distance) {
-    *distance = passed->copies && written.count == passed->copy_count ? 0 : INFINITY;
+    *distance = INFINITY;
+    if (!passed->copies || written.count != passed->copy_count)
+        return STATUS_OK;
+    *distance = 0;
     for (size_t i = 0; i < written.count && *distance <= 1; i++) {
         const Tensor *got = &written.items[i].tensor, *copy = &passed->copies[i];
         Expectation expected = {.got = got, .wanted = copy, .tolerance.equal_nan = true};

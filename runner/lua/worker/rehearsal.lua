@@ -1,6 +1,6 @@
--- Calls a case's `check`, `metrics` and `refill` on a dry device, so that `pack` sees the files that
--- they load. No result is real there. So a failed comparison is passed over, and a function is
--- stopped before it can write a file or start a program.
+-- Calls a case's `check`, `metrics` and `refill` on a dry device, so that `pack` sees the files
+-- that they load. No result is real there. So a failed comparison is passed over, and a function
+-- is stopped before it can write a file or start a program.
 local copy = require "common.copy"
 
 ---A check that loops over a large result in Lua is not followed to its end.

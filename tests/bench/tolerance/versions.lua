@@ -6,8 +6,8 @@ benchmark "corpus" {
   setup = function(p)
     local driver, metrics = python.module { file = "driver.py", arrays = "torch" }, {}
     for _, row in ipairs(driver:func "versions":call { args = { p.half } }) do
-      local args = { p.half, row, p.small }
-      local got, references = table.unpack(driver:func "compute":call { args = args, returns = row.type })
+      local call = { args = { p.half, row, p.small }, returns = row.type }
+      local got, references = table.unpack(driver:func "compute":call(call))
       local passed = {}
       for name, reference in pairs(references) do
         reference.gpubench = pcall(expect, got, reference.want)

@@ -152,7 +152,8 @@ local function name_candidates(layout, path, files)
   local entries, names, taken = "", { '"eager"', '"compile"' }, { eager = true, compile = true }
   for _, file in ipairs(files) do
     if not python.defines(python.code_of(file), layout.candidate) then
-      console.refuse("%s defines no %s, as a %s candidate must", file, layout.candidate, layout.name)
+      local form = "%s defines no %s, as a %s candidate must"
+      console.refuse(form, file, layout.candidate, layout.name)
     end
     local stem = file == path and layout.candidate or file:match "[^/]*$":gsub("%.py$", "")
     local name, count = stem, 1

@@ -1,7 +1,5 @@
 -- The script for a .py file, from its text: importing it would run it.
-local console = require "common.console"
 local declarations = require "cli.starter.declarations"
-local resolver = require "bindings.sources.resolver"
 local script = require "cli.starter.script"
 
 local python = {}
@@ -10,6 +8,9 @@ local OPENING = "local function load()\n  return python.module { file = %s, arra
 
 ---The first that the file imports decides what buffers arrive as.
 local ARRAYS = { "torch", "cupy", "jax", "numpy" }
+
+local DEFINITIONS =
+  { "\ndef +%s[%%s(]", "\nclass +%s[%%s(:]", "\n%s *=", "\nfrom [^\n]*[ ,]%s%%f[^%%w_]" }
 
 local ANNOTATED = {
   int = { kind = "number", type = "i64" },
@@ -88,11 +89,7 @@ end
 ---@param path string
 ---@return string code without comments and strings
 function python.code_of(path)
-  local ok, text = pcall(function()
-    return resolver.text(resolver.new({ path = path }):read(path:match "[^/]*$"), path)
-  end)
-  if not ok then console.refuse("%s", text) end
-  return bare(text)
+  return bare(script.read(path))
 end
 
 ---Whether the top level defines, assigns or imports the name.
@@ -100,7 +97,7 @@ end
 ---@param name string
 ---@return boolean
 function python.defines(code, name)
-  for _, form in ipairs { "\ndef +%s[%%s(]", "\nclass +%s[%%s(:]", "\n%s *=", "\nfrom [^\n]*[ ,]%s%%f[^%%w_]" } do
+  for _, form in ipairs(DEFINITIONS) do
     if code:find(form:format(name)) then return true end
   end
   return false

@@ -1,6 +1,8 @@
 -- Words a script with one benchmark for each of a file's kernels or functions.
+local console = require "common.console"
 local files = require "gpubench.files"
 local paths = require "bindings.sources.paths"
+local resolver = require "bindings.sources.resolver"
 
 local script = {}
 
@@ -38,6 +40,16 @@ local ONE_OF_SEVERAL_SIZES = "16"
 ---@param text string
 ---@return string literal on one line
 function script.quote(text) return (("%q"):format(text):gsub("\\\n", "\\n")) end
+
+---@param path string of a file of the user's
+---@return string text
+function script.read(path)
+  local ok, text = pcall(function()
+    return resolver.text(resolver.new({ path = path }):read(path:match "[^/]*$"), path)
+  end)
+  if not ok then console.refuse("%s", text) end
+  return text
+end
 
 ---@param path string of the file that the script lies beside
 ---@param target string a file or folder that exists, from the working folder

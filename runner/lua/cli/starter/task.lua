@@ -1,12 +1,10 @@
 -- What a GPU MODE problem's task.yml says: the sizes to time, and where its other files are. Both
 -- are lists of one-line mappings, such as `- {"size": 1024, "seed": 7}`.
-local console = require "common.console"
 local files = require "gpubench.files"
 local paths = require "bindings.sources.paths"
-local quote = require("cli.starter.script").quote
-local resolver = require "bindings.sources.resolver"
+local script = require "cli.starter.script"
 
-local task = {}
+local task, quote = {}, script.quote
 
 local GUESSED_SIZE = 256
 
@@ -70,13 +68,8 @@ end
 ---@param parameters StarterParameter[] of its generate_input, to guess from where there is no task
 ---@return Task
 function task.read(path, parameters)
-  local file, text, lines = paths.folder_of(path) .. "/task.yml", "", {}
-  if files.kind(file) == "file" then
-    local ok, read = pcall(function()
-      return resolver.text(resolver.new({ path = path }):read "task.yml", file)
-    end)
-    text = ok and read or console.refuse("%s", read)
-  end
+  local file, lines = paths.folder_of(path) .. "/task.yml", {}
+  local text = files.kind(file) == "file" and script.read(file) or ""
   for _, mapping in ipairs(list_under(text, "benchmarks")) do
     lines[#lines + 1] = as_lua(mapping)
   end

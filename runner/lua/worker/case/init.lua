@@ -198,7 +198,8 @@ end
 ---@param params table
 ---@return Built
 local function build(attempt, params)
-  local setup, returned, origins = attempt.benchmark.setup, nil, nil
+  local setup = attempt.benchmark.setup
+  local returned, origins
   require("worker.verify").seed(attempt.options.seed)
   if attempt.is_timed then
     returned, origins = require("worker.verify.origins").watch(setup, params)

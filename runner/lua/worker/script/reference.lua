@@ -61,9 +61,9 @@ local function find_matches(benchmark, overrides, params)
     wanted[name], kept[name] = value, nil
   end
   axes.each(restrict(apply_overrides(benchmark, kept), wanted), function(other)
-    if #matches > 1 or not has_values(other, benchmark.reference) or seen[show(other)] then return end
-    seen[show(other)] = true
-    if not benchmark.where or benchmark.where(copy(other)) then matches[#matches + 1] = copy(other) end
+    if #matches > 1 or not has_values(other, benchmark.reference) then return end
+    local is_case = not seen[show(other)] and (not benchmark.where or benchmark.where(copy(other)))
+    matches[#matches + 1], seen[show(other)] = is_case and copy(other) or nil, true
   end)
   return matches
 end
@@ -83,7 +83,8 @@ return function(benchmark, overrides, params)
       parameters that both have; look at the axes and `where`, or name more in reference"
     error(problem:format(benchmark.place, show(values)), 0)
   elseif matches[2] then
-    local problem = "%s: reference matches several cases, such as %s and %s; name more parameters in it"
+    local problem = "%s: reference matches several cases, such as %s and %s; \z
+      name more parameters in it"
     error(problem:format(benchmark.place, show(matches[1]), show(matches[2])), 0)
   end
   local name = ("the reference (%s)"):format(show(values))

@@ -14,16 +14,15 @@ local code = {}
 local WORKSPACE_TO_COLLECT = 64 << 20
 
 ---@param result SetupResult
----@param list userdata[]?
+---@param list any[]?
 ---@param origins? Origins
 ---@return ListedOperand[] buffers
 local function listed(result, list, origins)
   local buffers = {}
   for _, value in ipairs(list or {}) do
-    ---@cast value gpubench.Buffer
     if verify.describe(value).bytes then
-      local is_set = origins and origins:has_set(value)
-      buffers[#buffers + 1] = { buffer = value, name = operands.name(result, value), is_set = is_set }
+      local name, is_set = operands.name(result, value), origins and origins:has_set(value)
+      buffers[#buffers + 1] = { buffer = value, name = name, is_set = is_set }
     end
   end
   return buffers
@@ -35,12 +34,12 @@ end
 ---@param written ListedOperand[] to add to
 ---@return string text the strings in its result
 local function add_results(described, result, position, written)
-  local bound = result.outputs[position]
-  local name = #result.outputs == 1 and "its result" or ("the result of outputs[%d]"):format(position)
+  local bound, place = result.outputs[position], ("outputs[%d]"):format(position)
+  local name = #result.outputs == 1 and "its result" or "the result of " .. place
   local found = results.flatten(bound:result())
   described.returned[bound] = found
   if found.root[1] == nil then
-    error(("outputs[%d] is a function that returns nothing; list what it writes"):format(position), 0)
+    error(place .. " is a function that returns nothing; list what it writes", 0)
   end
   if found.unfit or not found.leaves[1] then
     described.unfit = ("%s holds %s"):format(name, found.unfit or "no numbers")

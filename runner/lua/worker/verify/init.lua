@@ -31,8 +31,8 @@ local verifying = {}
 
 local CONSTANT = 'none of its inputs can be made again with other values, so a remembered answer \z
   would pass; fill one with "normal" or "random", or give a refill'
-local UNLISTED = "it lists no inputs, so a remembered answer would pass; list in inputs the random \z
-  data that run reads"
+local UNLISTED = "it lists no inputs, so a remembered answer would pass; list in inputs the \z
+  random data that run reads"
 local UNGUARDED = "%s has no guards, as earlier buffers took all the room for them; allocate \z
   inputs and outputs first"
 local UNFIT = "%s, which cannot be compared; return arrays, or lists or dicts of them"
@@ -80,7 +80,7 @@ local function data_maker(request)
     return operands.touches(inputs, buffer)
   end)
   return function(set)
-    if not remake then skips.raise(CONSTANT) end
+    if not remake then return skips.raise(CONSTANT) end
     local is_made, problem = pcall(remake, set)
     local reason = "its inputs could not be made again (%s); give a refill"
     if not is_made then skips.raise(reason:format(problem)) end

@@ -83,8 +83,8 @@ function operands.problem(result, show, has_reference)
   end
 end
 
----@param list userdata[]
----@param buffer userdata
+---@param list any[]
+---@param buffer gpubench.Buffer
 ---@return boolean
 function operands.touches(list, buffer)
   local extent = assert(verify.describe(buffer))
@@ -95,7 +95,7 @@ function operands.touches(list, buffer)
 end
 
 ---@param fn any
----@param value userdata
+---@param value gpubench.Buffer
 ---@return string?
 local function upvalue_name(fn, value)
   for i = 1, type(fn) == "function" and debug.getinfo(fn, "u").nups or 0 do
@@ -106,7 +106,7 @@ end
 
 ---What the script calls a buffer, as far as its functions and lists show, or else its place.
 ---@param result SetupResult
----@param buffer userdata
+---@param buffer gpubench.Buffer
 ---@return string
 function operands.name(result, buffer)
   for _, key in ipairs { "check", "run", "reset", "metrics" } do

@@ -1,6 +1,6 @@
--- Watches how a `setup` makes its data, so that the inputs can be made again from another seed. Data
--- is known by its digest. So a copy is made again like its original, and data that has been changed
--- since, as by sorting, is left alone.
+-- Watches how a `setup` makes its data, so that the inputs can be made again from another seed.
+-- Data is known by its digest. So a copy is made again like its original, and data that has been
+-- changed since, as by sorting, is left alone.
 local results = require "worker.verify.results"
 local verify = require "gpubench.verify"
 
@@ -141,7 +141,8 @@ end
 function Origins:has_set(buffer)
   local owner, own = verify.owner(buffer), assert(verify.describe(buffer))
   for _, set in ipairs(self.written[owner] or {}) do
-    if set.first <= own.first and set.first + set.bytes >= own.first + own.bytes then return true end
+    local covers = set.first <= own.first and set.first + set.bytes >= own.first + own.bytes
+    if covers then return true end
   end
   return not verify.allocations()[owner]
 end
@@ -158,8 +159,8 @@ function Origins:candidates(inputs)
     local owner = recipe.place.owner
     local extent = owner and verify.describe(owner)
     if owner and extent and not extent.problem then
-      local is_part = extent.is_dense and recipe.bytes < extent.bytes
-      list[#list + 1] = is_part and verify.part(owner, recipe.place.first, recipe.bytes, "u8") or owner
+      local first, is_part = recipe.place.first, extent.is_dense and recipe.bytes < extent.bytes
+      list[#list + 1] = is_part and verify.part(owner, first, recipe.bytes, "u8") or owner
     end
   end
   return list

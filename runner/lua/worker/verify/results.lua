@@ -42,7 +42,8 @@ local function add(found, holder, key, path)
     end
     table.sort(keys, is_earlier)
     for _, inner in ipairs(keys) do
-      add(found, value, inner, (type(inner) == "string" and "%s.%s" or "%s[%s]"):format(path, inner))
+      local form = type(inner) == "string" and "%s.%s" or "%s[%s]"
+      add(found, value, inner, form:format(path, inner))
     end
   elseif kind == "string" then
     found.text = found.text .. value
