@@ -6,7 +6,8 @@
     gpubench run demo.lua
   $ gpubench check demo.lua
   ok       demo/axpy (6 cases)
-           axpy: \d+ registers, occupancy 100% (re)
+           plain: \d+ registers, occupancy 100% (re)
+           unrolled: \d+ registers, occupancy 100% (re)
   6 cases: 6 ok
   $ mkdir sub && gpubench new "sub/it's \"mine\".lua" | grep check | sh | tail -n 1
   6 cases: 6 ok

@@ -40,8 +40,8 @@ t.test("every kernel of a program is bound, with the compiler's types and its ow
     '"../lib"',
     '"unused<float, 32>"',
     '"(void (*)(float*, double))two"',
-    'cuda.alloc("f64", p.n):fill "random", -- in',
-    'cuda.alloc("f32", 4 * p.n):fill "random", -- out',
+    'cuda.alloc("f64", p.n):fill "normal", -- in',
+    'cuda.alloc("f32", 4 * p.n):fill "normal", -- out',
     "p.n, -- count",
     '("\\0"):rep(12), -- pair',
     "1.0, -- scale",
@@ -145,7 +145,7 @@ t.test("a Python file gives its public functions, without being run", function()
   local made, script = start({ ["m.py"] = PYTHON:gsub("\n", "\r\n") }, "m.py")
   t.contains(made.stdout, "with 2 benchmarks", made.stderr)
   t.contains(script, 'arrays = "numpy"')
-  t.contains(script, '"random", -- x\n      1.0, -- factor\n      p.n, -- n\n    }')
+  t.contains(script, '"normal", -- x\n      1.0, -- factor\n      p.n, -- n\n    }')
   t.contains(script, '"", -- text\n      false, -- loud\n    }')
   made, script = start({ ["m.py"] = TRITON }, "m.py")
   t.contains(made.stdout, "with 1 benchmark.")

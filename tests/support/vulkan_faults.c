@@ -8,7 +8,7 @@
 #include <string.h>
 #include <volk.h>
 
-enum { LONGEST_GAP = 32, FATAL_GROUPS = 666 };
+enum { LONGEST_GAP = 64, FATAL_GROUPS = 666 };
 
 void real_load(VkDevice device) __asm__("__real_volkLoadDevice");
 void load_with_faults(VkDevice device) __asm__("__wrap_volkLoadDevice");

@@ -12,7 +12,7 @@ examples.of = {
   run = {
     { "run stream gemm", "two bundled scripts" },
     { "run demo.lua --axis n=1e6,4Mi", "other sizes than the script's" },
-    { "run demo.lua --filter '*block=256*'", "only some cases" },
+    { "run demo.lua --filter '*kernel=plain*'", "only some cases" },
     { "run demo.lua --out r.json --out r.html", "keep the results, and chart them" },
     { "run demo.lua --explain", "say what limits each kernel" },
     { "run demo.lua --sanitize", "look for stray accesses and races too" },
@@ -25,7 +25,7 @@ examples.of = {
   },
   list = {
     { "list", "every bundled case" },
-    { "list demo.lua --axis n=1e6 --filter '*256*'", "see what these flags would run" },
+    { "list demo.lua --axis n=1e6 --filter '*plain*'", "see what these flags would run" },
   },
   check = {
     { "check demo.lua", "find mistakes before you wait for a card" },
@@ -49,6 +49,7 @@ examples.of = {
   new = {
     { "new demo", "write demo.lua and demo.cu" },
     { "new mine.cu --include common", "write mine.lua, which binds the kernels of mine.cu" },
+    { "new 19_ReLU.py mine.py", "race a solution of a KernelBench or GPU MODE problem" },
   },
   show = {
     { "show", "list the bundled scripts" },
