@@ -1,6 +1,6 @@
 #include "runner/modules/model.h"
 
-#include "runner/modules/kriging.h"
+#include "runner/core/statistics/kriging.h"
 
 #include <lauxlib.h>
 #include <math.h>

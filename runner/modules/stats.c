@@ -1,6 +1,6 @@
 #include "runner/modules/stats.h"
 
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
 
 #include <lauxlib.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "runner/modules/trial_explain.h"
 
 #include "bindings/lua/raise.h"
+#include "runner/core/timing/explain.h"
 #include "runner/modules/trial_work.h"
-#include "runner/timing/explain.h"
 
 static Subject subject_of(lua_State *L, const Work *work) {
     Instruments *instruments = trial_instruments(L);

@@ -88,10 +88,10 @@ t.test("a file in no layer fails, and so does a crowded folder", function()
   t.equal(problems { ["runner/lua/misc/a.lua"] = "" }, { "runner/lua/misc/a.lua is in no layer" })
   local crowd = {}
   for i = 1, 25 do
-    crowd[("runner/timing/m%d.c"):format(i)] = ""
-    crowd[("runner/timing/m%d.h"):format(i)] = ""
+    crowd[("runner/core/timing/m%d.c"):format(i)] = ""
+    crowd[("runner/core/timing/m%d.h"):format(i)] = ""
   end
-  t.equal(problems(crowd), { "runner/timing has 25 modules: split it" })
+  t.equal(problems(crowd), { "runner/core/timing has 25 modules: split it" })
 end)
 
 t.test("runner/ and bindings/ keep to the layers", function()

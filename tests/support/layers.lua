@@ -6,7 +6,8 @@ local dependencies = require "dependencies"
 -- stylua: ignore
 local LAYERS = {
   ["bindings/base"]         = { plain = true },
-  ["bindings/sources"]      = { "bindings/base" },
+  ["bindings/system"]       = { "bindings/base", plain = true },
+  ["bindings/sources"]      = { "bindings/system" },
   ["bindings/lua"]          = { "bindings/sources" },
   ["bindings/cuda/compile"] = { "bindings/sources", plain = true },
   ["bindings/cuda/device"]  = { "bindings/cuda/compile", plain = true },
@@ -20,8 +21,9 @@ local LAYERS = {
   ["bindings/python"]       = { "bindings/cuda/lua" },
   ["bindings/types"]        = {},
 
-  ["runner/timing"]         = { "bindings/base", plain = true },
-  ["runner/core/verify"]    = { "runner/timing", plain = true },
+  ["runner/core/statistics"] = { plain = true },
+  ["runner/core/timing"]    = { "bindings/base", "runner/core/statistics", plain = true },
+  ["runner/core/verify"]    = { "runner/core/timing", plain = true },
   ["runner/modules"]        = { "runner/core/verify", "bindings/lua" },
   ["runner/*"]              = { "runner/modules", "bindings/vulkan", "bindings/python" },
 

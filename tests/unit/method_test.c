@@ -1,5 +1,5 @@
 #include "bindings/cuda/device/device.h"
-#include "runner/timing/method.h"
+#include "runner/core/timing/method.h"
 #include "tests/unit/suite.h"
 
 static const Backend other = {.name = "other"};

@@ -6,7 +6,7 @@
 #ifndef GPUBENCH_TESTS_SCRIPTED_H
 #define GPUBENCH_TESTS_SCRIPTED_H
 
-#include "runner/timing/measure.h"
+#include "runner/core/timing/measure.h"
 
 #define SCRIPTED_STAMPS 2e-6      /* the timer's own cost in a reading */
 #define SCRIPTED_REFERENCE 0.5e-6 /* the length of the reference */

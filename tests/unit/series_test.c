@@ -1,5 +1,5 @@
 #include "bindings/base/element_math.h"
-#include "runner/timing/series.h"
+#include "runner/core/timing/series.h"
 #include "tests/unit/suite.h"
 
 static Bits draws;

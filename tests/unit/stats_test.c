@@ -1,4 +1,4 @@
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
 #include "tests/unit/suite.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "bindings/base/clock.h"
-#include "runner/timing/watchdog.h"
+#include "runner/core/timing/watchdog.h"
 #include "tests/unit/suite.h"
 
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
 #ifndef GPUBENCH_CUDA_TOOLS_H
 #define GPUBENCH_CUDA_TOOLS_H
 
-#include "bindings/base/scratch.h"
 #include "bindings/base/words.h"
+#include "bindings/system/scratch.h"
 
 #include <stdbool.h>
 

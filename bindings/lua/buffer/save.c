@@ -1,7 +1,7 @@
 /* buffer:save: a NumPy .npy file of version 1.0, written a piece at a time. */
-#include "bindings/base/replacement.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/element.h"
+#include "bindings/system/replacement.h"
 
 #include <errno.h>
 

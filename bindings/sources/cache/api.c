@@ -1,7 +1,7 @@
 #include "bindings/sources/cache/api.h"
 
-#include "bindings/base/scratch.h"
 #include "bindings/sources/cache/cache.h"
+#include "bindings/system/scratch.h"
 
 #include <lauxlib.h>
 

@@ -4,11 +4,11 @@
 #ifndef GPUBENCH_VERIFY_CALLS_H
 #define GPUBENCH_VERIFY_CALLS_H
 
+#include "runner/core/timing/measure.h"
 #include "runner/core/verify/coverage.h"
 #include "runner/core/verify/passed.h"
 #include "runner/core/verify/reference.h"
 #include "runner/core/verify/workspace.h"
-#include "runner/timing/measure.h"
 
 enum { SENTENCE_SIZE = 1024 };
 

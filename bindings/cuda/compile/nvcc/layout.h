@@ -5,8 +5,8 @@
 #define GPUBENCH_CUDA_LAYOUT_H
 
 #include "bindings/base/compiled.h"
-#include "bindings/base/scratch.h"
 #include "bindings/base/words.h"
+#include "bindings/system/scratch.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "runner/timing/gpu_clock.h"
+#include "runner/core/timing/gpu_clock.h"
 
 #include <stdio.h>
 

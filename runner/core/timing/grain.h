@@ -3,7 +3,7 @@
 #define GPUBENCH_GRAIN_H
 
 #include "bindings/base/element_math.h"
-#include "runner/timing/sample.h"
+#include "runner/core/timing/sample.h"
 
 /* Sampling to below this would gain nothing on any card, and a tick of this length is fine. */
 #define FINEST_SECONDS 35e-9

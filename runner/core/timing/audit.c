@@ -1,6 +1,6 @@
-#include "runner/timing/audit.h"
+#include "runner/core/timing/audit.h"
 
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "runner/timing/series.h"
+#include "runner/core/timing/series.h"
 
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
 
 #include <math.h>
 #include <stdlib.h>

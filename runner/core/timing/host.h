@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_HOST_H
 #define GPUBENCH_HOST_H
 
-#include "runner/timing/watchdog.h"
+#include "runner/core/timing/watchdog.h"
 
 typedef struct {
     /* A steady clock, in seconds. */

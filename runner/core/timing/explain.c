@@ -1,6 +1,6 @@
-#include "runner/timing/explain.h"
+#include "runner/core/timing/explain.h"
 
-#include "runner/timing/sample.h"
+#include "runner/core/timing/sample.h"
 
 #include <stdlib.h>
 #include <string.h>

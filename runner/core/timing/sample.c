@@ -1,4 +1,4 @@
-#include "runner/timing/sample.h"
+#include "runner/core/timing/sample.h"
 
 #include "bindings/base/clock.h"
 

@@ -4,10 +4,10 @@
 #ifndef GPUBENCH_GPU_CLOCK_H
 #define GPUBENCH_GPU_CLOCK_H
 
-#include "runner/timing/grain.h"
-#include "runner/timing/method.h"
-#include "runner/timing/sample.h"
-#include "runner/timing/series.h"
+#include "runner/core/timing/grain.h"
+#include "runner/core/timing/method.h"
+#include "runner/core/timing/sample.h"
+#include "runner/core/timing/series.h"
 
 typedef struct {
     const Work *work;

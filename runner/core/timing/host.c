@@ -1,4 +1,4 @@
-#include "runner/timing/host.h"
+#include "runner/core/timing/host.h"
 
 #include "bindings/base/clock.h"
 

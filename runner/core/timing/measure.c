@@ -1,7 +1,7 @@
-#include "runner/timing/measure.h"
+#include "runner/core/timing/measure.h"
 
-#include "runner/timing/gpu_clock.h"
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
+#include "runner/core/timing/gpu_clock.h"
 
 /* On a coarse clock, sampling stops at this share of a tick, which takes some thousand samples. */
 #define SHARE_OF_TICK (1.0 / 32)

@@ -1,7 +1,7 @@
-#include "runner/timing/grain.h"
+#include "runner/core/timing/grain.h"
 
-#include "runner/timing/series.h"
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
+#include "runner/core/timing/series.h"
 
 enum { LENGTHS = 12, FEWEST_ROUNDS = 5, MOST_ROUNDS = 128, MOST_TICKS = 1000 };
 

@@ -8,8 +8,8 @@
 #ifndef GPUBENCH_SAMPLE_H
 #define GPUBENCH_SAMPLE_H
 
-#include "runner/timing/host.h"
-#include "runner/timing/work.h"
+#include "runner/core/timing/host.h"
+#include "runner/core/timing/work.h"
 
 typedef enum {
     SPAN_DEVICE, /* between a timer's two stamps */

@@ -3,9 +3,9 @@
 #ifndef GPUBENCH_MEASURE_H
 #define GPUBENCH_MEASURE_H
 
-#include "runner/timing/audit.h"
-#include "runner/timing/host.h"
-#include "runner/timing/work.h"
+#include "runner/core/timing/audit.h"
+#include "runner/core/timing/host.h"
+#include "runner/core/timing/work.h"
 
 typedef enum { MEASURE_GPU, MEASURE_HOST, MEASURE_MANUAL } MeasureClock;
 

@@ -1,4 +1,4 @@
-#include "bindings/base/scratch.h"
+#include "bindings/system/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>

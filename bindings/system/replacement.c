@@ -1,4 +1,4 @@
-#include "bindings/base/replacement.h"
+#include "bindings/system/replacement.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_AUDIT_H
 #define GPUBENCH_AUDIT_H
 
-#include "runner/timing/gpu_clock.h"
+#include "runner/core/timing/gpu_clock.h"
 
 /* Times are per call. */
 typedef struct {

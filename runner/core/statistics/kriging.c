@@ -1,4 +1,4 @@
-#include "runner/modules/kriging.h"
+#include "runner/core/statistics/kriging.h"
 
 #include <math.h>
 #include <string.h>

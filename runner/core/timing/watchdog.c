@@ -1,4 +1,4 @@
-#include "runner/timing/watchdog.h"
+#include "runner/core/timing/watchdog.h"
 
 #include "bindings/base/clock.h"
 

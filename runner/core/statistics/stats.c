@@ -1,4 +1,4 @@
-#include "runner/timing/stats.h"
+#include "runner/core/statistics/stats.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "runner/timing/method.h"
+#include "runner/core/timing/method.h"
 
 /* Work of several kinds has an offset only where they all share one. */
 static WorkKind common_reference(const Timer *timer, unsigned kinds) {

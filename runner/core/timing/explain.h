@@ -4,7 +4,7 @@
 #define GPUBENCH_EXPLAIN_H
 
 #include "bindings/base/profile/profiler.h"
-#include "runner/timing/measure.h"
+#include "runner/core/timing/measure.h"
 
 typedef struct {
     const Profiler *profiler;
