@@ -12,6 +12,7 @@
 #include "bindings/sources/cache/api.h"
 #include "bindings/sources/digest.h"
 #include "bindings/sources/files.h"
+#include "bindings/system/startup.h"
 #include "runner/modules/model.h"
 #include "runner/modules/process.h"
 #include "runner/modules/profiler.h"
@@ -121,6 +122,7 @@ static int add_traceback(lua_State *L) {
 }
 
 int runner_main(const char *entry, int argc, char **argv, lua_CFunction prepare) {
+    startup_repair_process();
     Start start = {entry, argc, argv, prepare};
     lua_State *L = luaL_newstate();
     if (!L) {

@@ -4,7 +4,6 @@
 #include "runner/modules/link.h"
 #include "runner/modules/spawn.h"
 
-#include <fcntl.h>
 #include <lauxlib.h>
 #include <sched.h>
 #include <signal.h>
@@ -128,13 +127,6 @@ int process_open(lua_State *L) {
                                          {"interruption", interruption},
                                          {"heap_was_full", heap_was_full},
                                          {NULL, NULL}};
-    /* Inherited as ignored, it would throw the children's exit statuses away. */
-    signal(SIGCHLD, SIG_DFL);
-    /* If a standard stream was closed, a journal or a socket would take its number. */
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-    }
     luaL_newlib(L, functions);
     link_extend(L);
     spawn_extend(L);
