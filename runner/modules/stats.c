@@ -4,6 +4,43 @@
 
 #include <lauxlib.h>
 #include <math.h>
+#include <stdbool.h>
+
+/* Copies the elements `first` to `last` of the list in argument 1. The buffer owns the copy. */
+static double *copy_numbers(lua_State *L, luaL_Buffer *buffer, lua_Integer first,
+                            lua_Integer last) {
+    bool is_part = first >= 1 && first <= last && last <= (lua_Integer)lua_rawlen(L, 1);
+    luaL_argcheck(L, is_part, 1, "the list or the range is empty, or the range is beyond the list");
+    double *values = (double *)luaL_buffinitsize(L, buffer, (last - first + 1) * sizeof *values);
+    for (lua_Integer i = first; i <= last; i++) {
+        luaL_argcheck(L, lua_rawgeti(L, 1, i) == LUA_TNUMBER, 1, "an element is not a number");
+        values[i - first] = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+    }
+    return values;
+}
+
+static int median(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_Integer first = luaL_optinteger(L, 2, 1);
+    lua_Integer last = luaL_optinteger(L, 3, (lua_Integer)lua_rawlen(L, 1));
+    luaL_Buffer buffer;
+    double *values = copy_numbers(L, &buffer, first, last);
+    lua_pushnumber(L, stats_median(values, last - first + 1));
+    return 1;
+}
+
+static int discrete_quantile(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    double fraction = luaL_checknumber(L, 2);
+    luaL_argcheck(L, fraction >= 0 && fraction <= 1, 2, "a fraction is from 0 to 1");
+    size_t count = lua_rawlen(L, 1);
+    luaL_Buffer buffer;
+    double *values = copy_numbers(L, &buffer, 1, (lua_Integer)count);
+    stats_sort(values, count);
+    lua_pushnumber(L, stats_discrete_quantile(values, count, fraction));
+    return 1;
+}
 
 static double check_degrees(lua_State *L) {
     double degrees = luaL_checknumber(L, 2);
@@ -24,8 +61,11 @@ static int t_critical(lua_State *L) {
 }
 
 int stats_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"t_tail", t_tail}, {"t_critical", t_critical}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"median", median},
+                                         {"discrete_quantile", discrete_quantile},
+                                         {"t_tail", t_tail},
+                                         {"t_critical", t_critical},
+                                         {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

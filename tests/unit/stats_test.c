@@ -27,6 +27,15 @@ TEST(t_distribution_matches_the_tables) {
     CU_ASSERT_DOUBLE_EQUAL(stats_t_tail(INFINITY, 3), 0, 0);
 }
 
+TEST(a_median_interpolates_and_a_discrete_quantile_does_not) {
+    double values[] = {4, 1, 3, 2};
+    CU_ASSERT_DOUBLE_EQUAL(stats_median(values, 4), 2.5, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_median(values, 3), 2, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_discrete_quantile(values, 4, 0), 1, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_discrete_quantile(values, 4, 0.5), 3, 0);
+    CU_ASSERT_DOUBLE_EQUAL(stats_discrete_quantile(values, 4, 1), 4, 0);
+}
+
 TEST(the_listed_t_values_are_the_computed_ones) {
     for (size_t degrees = 1; degrees <= 50; degrees++)
         CU_ASSERT_DOUBLE_EQUAL(stats_t_95(degrees), stats_t_critical(0.025, (double)degrees), 1e-8);

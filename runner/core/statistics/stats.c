@@ -37,6 +37,16 @@ double stats_quantile(const double *sorted, size_t count, double fraction) {
     return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
 }
 
+double stats_discrete_quantile(const double *sorted, size_t count, double fraction) {
+    size_t position = (size_t)(fraction * (double)count);
+    return sorted[position < count ? position : count - 1];
+}
+
+double stats_median(double *values, size_t count) {
+    stats_sort(values, count);
+    return stats_quantile(values, count, 0.5);
+}
+
 /* The regularised incomplete beta function, by its continued fraction (Lentz's method). It
  * converges quickly for x below (a + 1) / (a + b + 2). */
 static double incomplete_beta(double a, double b, double x) {
@@ -75,7 +85,7 @@ double stats_t_critical(double tail, double degrees) {
     return high;
 }
 
-/* The search takes tens of microseconds, and the measuring loop asks many times for each case. */
+/* A table, since stats_t_critical takes tens of microseconds and each case asks many times. */
 double stats_t_95(size_t degrees) {
     static const double table[] = {
         12.706204736, 4.302652730, 3.182446305, 2.776445105, 2.570581836, 2.446911851, 2.364624252,

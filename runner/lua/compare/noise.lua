@@ -1,6 +1,8 @@
 -- How far two measurements of an unchanged case may lie apart. That is taken from the base: had
 -- nothing changed, the new side would be as noisy as the base is. What the new side shows may
 -- narrow the allowance, and never widens it. All sizes here are logarithms of ratios.
+local stats = require "gpubench.stats"
+
 local noise = {}
 
 ---@class TimedPair
@@ -71,14 +73,6 @@ local function own_variance(time)
   return ((time.ci95_s[2] - time.ci95_s[1]) / (2 * 1.96 * time.estimate_s)) ^ 2
 end
 
----@param values number[]
----@param share number
----@return number
-local function quantile(values, share)
-  table.sort(values)
-  return values[math.floor(share * #values) + 1]
-end
-
 ---What the processes of a pair show.
 ---@class Spread
 ---@field variance number of one process of the base; 0 without repeats
@@ -128,7 +122,8 @@ local function typical_of(spreads)
       variances[#variances + 1] = spread.variance / (1 - 2 / (9 * (spread.base_count - 1))) ^ 3
     end
   end
-  return #variances >= 2 * noise.ENOUGH and math.sqrt(quantile(variances, 0.5)) or 0
+  if #variances < 2 * noise.ENOUGH then return 0 end
+  return math.sqrt(stats.discrete_quantile(variances, 0.5))
 end
 
 ---Cases that stood still show a quiet card. Those that moved show nothing, as that may be real.
@@ -143,7 +138,7 @@ local function stillness_of(timed)
     end
   end
   -- A quarter of the changes between two processes are below 0.45 deviations; twice that is safe.
-  return #changes >= noise.ENOUGH and 2 * quantile(changes, 0.25) / 0.45 or math.huge
+  return #changes >= noise.ENOUGH and 2 * stats.discrete_quantile(changes, 0.25) / 0.45 or math.huge
 end
 
 ---@param base ResultCase

@@ -1,4 +1,6 @@
 -- Takes the wild runs out of a series, and leaves its steps as sharp as they were.
+local stats = require "gpubench.stats"
+
 local outliers = {}
 
 ---In standard deviations from the running median.
@@ -6,13 +8,6 @@ local WILD = 3
 
 ---The median size of the difference between two normal values, in their standard deviations.
 local MEDIAN_GAP = 0.9539
-
----@param values number[] is sorted in place
----@return number
-function outliers.median(values)
-  table.sort(values)
-  return (values[(#values + 1) // 2] + values[#values // 2 + 1]) / 2
-end
 
 ---The standard deviation, from the gaps between neighbours, which steps and creep barely touch.
 ---Their median says which gaps are wild; the others together are the more exact measure.
@@ -23,7 +18,8 @@ local function deviation_of(values)
   for i = 2, #values do
     gaps[i - 1] = math.abs(values[i] - values[i - 1])
   end
-  local limit = WILD * math.sqrt(2) * outliers.median(gaps) / MEDIAN_GAP
+  table.sort(gaps)
+  local limit = WILD * math.sqrt(2) * stats.median(gaps) / MEDIAN_GAP
   local squares, count = 0, 0
   for _, gap in ipairs(gaps) do
     if gap > limit then break end
@@ -52,7 +48,7 @@ local function tame(values, reach, limit)
     if under > half then above = above + 1 end
     if over > half then below = below + 1 end
     local is_wild = under > half or over > half
-    tamed[i] = is_wild and outliers.median(table.move(values, first, last, 1, {})) or value
+    tamed[i] = is_wild and stats.median(values, first, last) or value
   end
   return tamed, math.max(above, below) / #values
 end

@@ -85,10 +85,8 @@ local function pooled_quantiles(times)
   table.sort(all)
   local steps = #times[1].quantiles_s - 1
   for step = 0, steps do
-    -- Each step owns one value a round; the middle one stands for them, except at the two ends.
-    local first, last = step * #times + 1, (step + 1) * #times
-    local below, above = all[(first + last) // 2], all[(first + last + 1) // 2]
-    pooled[step + 1] = below + (above - below) / 2
+    -- Each quantile is the median of its slice of the sorted values, which has one for each round.
+    pooled[step + 1] = stats.median(all, step * #times + 1, (step + 1) * #times)
   end
   pooled[1], pooled[steps + 1] = all[1], all[#all]
   return pooled
