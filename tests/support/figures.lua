@@ -1,4 +1,6 @@
 -- Prints a benchmark's figures beside their targets.
+local stats = require "gpubench.stats"
+
 local figures = {}
 
 function figures.row(name, value, unit, target, at_least)
@@ -8,9 +10,10 @@ function figures.row(name, value, unit, target, at_least)
   io.stdout:flush()
 end
 
+-- Also sorts the list, so that its ends are the range.
 function figures.median(list)
   table.sort(list)
-  return list[(#list + 1) // 2]
+  return stats.median(list)
 end
 
 return figures

@@ -7,9 +7,9 @@
 #include "bindings/cuda/device/memory.h"
 #include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
+#include "runner/core/statistics/stats.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 /* The cost follows the card's clock, so it is measured again now and then. */
 #define COST_LIFETIME_SECONDS 0.5
@@ -179,10 +179,6 @@ static Status launch_graph(void *graph) {
     return CU(GraphLaunch, graph, timer.queue->stream);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static Status time_chain(WorkKind kind, int length, TakeSample *take, CUgraphExec *graph,
                          double *median) {
     TRY(capture_chain(kind, length, graph));
@@ -191,8 +187,7 @@ static Status time_chain(WorkKind kind, int length, TakeSample *take, CUgraphExe
     double readings[COST_READINGS];
     for (int i = 0; i < COST_READINGS; i++)
         TRY(take(&cuda_timer, launch_graph, *graph, &readings[i]));
-    qsort(readings, COST_READINGS, sizeof *readings, ascending);
-    *median = readings[COST_READINGS / 2];
+    *median = stats_median(readings, COST_READINGS);
     return STATUS_OK;
 }
 

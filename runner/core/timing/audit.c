@@ -78,8 +78,7 @@ static Status trace_calls(const GpuClock *clock, bool hold, double estimate, Tra
         if (calls[i].stray[0])
             memcpy(all->stray, calls[i].stray, sizeof all->stray);
     }
-    stats_sort(busy, count);
-    all->busy = stats_quantile(busy, count, 0.5);
+    all->busy = stats_median(busy, count);
     return all->operations > 0 ? STATUS_OK : no_work();
 }
 
@@ -101,7 +100,7 @@ static Status read_several(Sample sample, size_t count, Readings *readings) {
         seconds[i] = reading.seconds;
     }
     stats_sort(seconds, count);
-    *readings = (Readings){.median = seconds[count / 2],
+    *readings = (Readings){.median = stats_quantile(seconds, count, 0.5),
                            .high = seconds[count - 2],
                            .spread = seconds[count - 2] - seconds[0]};
     return STATUS_OK;

@@ -1,7 +1,7 @@
 -- The tables of a history: one of all its lines, and one of the runs of a line.
 local add_column = require("report.columns").add
 local dates = require "history.dates"
-local median = require("history.outliers").median
+local stats = require "gpubench.stats"
 local text = require "common.text"
 local trends = require "report.history"
 local units = require "common.units"
@@ -16,8 +16,7 @@ local MOST_BARS = 12
 local function sparkline(times, threshold)
   local count, medians = math.min(#times, MOST_BARS), {}
   for i = 1, count do
-    local part = table.move(times, (i - 1) * #times // count + 1, i * #times // count, 1, {})
-    medians[i] = math.log(median(part))
+    medians[i] = math.log(stats.median(times, (i - 1) * #times // count + 1, i * #times // count))
   end
   local low, high = math.min(table.unpack(medians)), math.max(table.unpack(medians))
   local span = math.max(high - low, 2 * threshold, 1e-9)

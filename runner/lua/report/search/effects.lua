@@ -1,6 +1,7 @@
 -- What each choice did to a problem's time. A value is judged by the best case that has it: a mean
 -- would tell where the search went, more than what the value is worth.
 local searches = require "results.searches"
+local stats = require "gpubench.stats"
 local units = require "common.units"
 
 ---@class Effect
@@ -47,11 +48,11 @@ local function effect_of(problem, name)
   end
   if #values < 2 then return nil end
   table.sort(values, before)
-  table.sort(times)
   for i, value in ipairs(values) do
     values[i] = { label = value == ABSENT and "none" or units.exact(value), seconds = best[value] }
   end
-  return { name = name, values = values, cost = times[#times // 2 + 1] / times[1] }
+  local cost = stats.discrete_quantile(times, 0.5) / stats.discrete_quantile(times, 0)
+  return { name = name, values = values, cost = cost }
 end
 
 ---@param problem Searched

@@ -1,6 +1,7 @@
 -- From traced calls to the distinct kernels, copies and memsets of one, and its timeline.
 local json = require "gpubench.json"
 local shorten = require "worker.explain.names"
+local stats = require "gpubench.stats"
 
 local breakdown = {}
 
@@ -34,11 +35,17 @@ local function extent_of(call)
 end
 
 ---@param calls TracedOperation[][]
----@return TracedOperation[] call of the median length
+---@return TracedOperation[] call of the median length; of two in the middle, the shorter
 function breakdown.typical(calls)
-  local sorted = table.move(calls, 1, #calls, 1, {})
-  table.sort(sorted, function(a, b) return extent_of(a) < extent_of(b) end)
-  return sorted[(#sorted + 1) // 2]
+  local lengths = {}
+  for i, call in ipairs(calls) do
+    lengths[i] = extent_of(call)
+  end
+  local median, chosen = stats.median(lengths), nil
+  for i, length in ipairs(lengths) do
+    if length <= median and (not chosen or length > lengths[chosen]) then chosen = i end
+  end
+  return calls[chosen]
 end
 
 ---@param call TracedOperation[]
