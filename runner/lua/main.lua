@@ -23,7 +23,9 @@ local function build_parser(only)
   parser:command_target "verb"
   parser:help_max_width(100):usage_max_width(100)
   parser:flag("--version", "Show the version and exit."):action(function()
-    console.print("gpubench " .. console.VERSION .. "\n")
+    local version = require "common.version"
+    local commit = version.COMMIT and (" (commit %s)"):format(version.COMMIT) or ""
+    console.print(("gpubench %s%s\n"):format(version.NUMBER, commit))
     os.exit(console.EXIT.ok)
   end)
   for _, name in ipairs(VERBS) do

@@ -50,7 +50,7 @@ It overwrites nothing, not even a link that leads nowhere, and writes both files
 Help.
 
   $ gpubench --version
-  gpubench \d+\.\d+\.\d+ (re)
+  gpubench 0\.3\.0( \(commit [0-9a-f]+\))? (re)
   $ diff <(gpubench help pack) <(gpubench pack --help)
   $ gpubench help rnu
   gpubench: there is no verb 'rnu'; did you mean 'run'?

@@ -6,10 +6,11 @@ A clone by URL builds, installs and packs.
   Installed */my tools/bin/gpubench (glob)
   $ make -s install DESTDIR="$PWD/../stage" PREFIX=/opt/x CFLAGS=-O0
   $ make -s deb CFLAGS=-O0
-  Wrote build/gpubench_*.deb (glob)
+  Wrote build/gpubench_0.3.0_*.deb (glob)
   $ dpkg -x build/*.deb ../unpacked && dpkg -f build/*.deb Package Depends
   Package: gpubench
   Depends: libc6 \(>= 2\.\d+\) (re)
+  $ test "$(build/gpubench --version)" = "gpubench 0.3.0 (commit $(git rev-parse HEAD))"
   $ cp build/gpubench ../copied && git status --short
   $ (cd ../stage && find . -type f -not -path '*/docs/*' -not -name README.md | sort)
   ./opt/x/bin/gpubench

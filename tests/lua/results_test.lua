@@ -19,6 +19,12 @@ local function changed(edit)
   return json.encode(record)
 end
 
+t.test("a result file names the release and the commit that --version does", function()
+  local machine = t.run(t.sim, 'benchmark "b" { setup = function() return {} end }').results.machine
+  local said = t.command({ t.sim, "--version" }).stdout
+  t.equal({ machine.gpubench, machine.gpubench_commit }, { "0.3.0", said:match "commit (%x+)" })
+end)
+
 -- Written by release 0.1.0 on an H200. It is never to be written again: every release must open it.
 t.test("a version 1 file from a real run opens, and renders in every format", function()
   local record = assert(results.read(t.source .. "/fixtures/version1.json"))

@@ -4,7 +4,6 @@ local keys = require "gpubench.keys"
 
 local console = {}
 
-console.VERSION = "0.1.0"
 console.EXIT = { ok = 0, failed = 1, usage = 2, skipped = 3, signal = 128 }
 
 local Refusal = {}

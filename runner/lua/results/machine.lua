@@ -1,5 +1,5 @@
 -- Describes the host, for a result file.
-local console = require "common.console"
+local version = require "common.version"
 
 local machine = {}
 
@@ -20,7 +20,8 @@ function machine.describe()
     os = distribution and distribution .. ", " .. kernel or kernel,
     cpu = processors:match "model name%s*: ([^\n]*)",
     cores = select(2, processors:gsub("%f[%w]processor%s*:", "")),
-    gpubench = console.VERSION,
+    gpubench = version.NUMBER,
+    gpubench_commit = version.COMMIT,
     started = os.date "!%Y-%m-%dT%H:%M:%SZ" --[[@as string]],
   }
 end

@@ -1,6 +1,6 @@
 -- The man page, made from the parser so that it has every verb and flag.
-local console = require "common.console"
 local examples = require "cli.help.examples"
+local version = require "common.version"
 
 local DESCRIPTION = [[
 A script says what to measure: it allocates buffers, compiles a kernel and names the launch to time.
@@ -67,7 +67,7 @@ end
 ---@return string
 return function(parser)
   local parts = {
-    ('.TH GPUBENCH 1 "" "gpubench %s"\n.nr HY 0\n.nh\n.ad l\n'):format(console.VERSION),
+    ('.TH GPUBENCH 1 "" "gpubench %s"\n.nr HY 0\n.nh\n.ad l\n'):format(version.NUMBER),
     ".SH NAME\ngpubench \\- run GPU benchmarks written as short Lua scripts\n",
     ".SH SYNOPSIS\n.B gpubench\n.I VERB\n.RI [ ARGUMENT ...]\n",
     ".SH DESCRIPTION\n" .. roff(DESCRIPTION) .. "\n" .. flags_and_examples(parser),
