@@ -1,7 +1,7 @@
 #include "runner/modules/spawn.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/sources/cache/cache.h"
+#include "bindings/system/preparing.h"
 #include "runner/modules/link.h"
 
 #include <errno.h>

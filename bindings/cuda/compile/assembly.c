@@ -1,8 +1,8 @@
 #include "bindings/cuda/compile/assembly.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/cuda/compile/log.h"
 #include "bindings/cuda/compile/tools.h"
+#include "bindings/system/preparing.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "bindings/cuda/library/native.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/lua/kernel/compilation.h"
+#include "bindings/system/preparing.h"
 
 #include <dlfcn.h>
 #include <link.h>

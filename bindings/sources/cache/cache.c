@@ -1,8 +1,8 @@
 #include "bindings/sources/cache/cache.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/sources/cache/entry.h"
 #include "bindings/sources/cache/store.h"
+#include "bindings/system/preparing.h"
 
 #include <limits.h>
 #include <stdlib.h>

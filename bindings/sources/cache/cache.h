@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_CACHE_H
 #define GPUBENCH_CACHE_H
 
-#include "bindings/sources/cache/grounds.h"
+#include "bindings/sources/cache/dependencies.h"
 
 #include <xxhash.h>
 

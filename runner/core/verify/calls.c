@@ -1,7 +1,7 @@
 #include "runner/core/verify/calls.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/base/tensor/guard.h"
+#include "bindings/system/preparing.h"
 
 #include <float.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "runner/core/verify/new_data.h"
 
-#include "bindings/base/preparing.h"
+#include "bindings/system/preparing.h"
 #include "runner/core/verify/contrast.h"
 #include "runner/core/verify/leftovers.h"
 

@@ -1,5 +1,5 @@
 ---@meta gpubench.python
--- The native half of python.module, in bindings/python/api.c.
+-- The native half of python.module, in bindings/python/embed/api.c.
 
 local python = {}
 

@@ -45,7 +45,7 @@ return function(link)
   repeat
     local request = supervisor:receive(true)
   until not request or not supervisor:send(answer_within_heap(answer, request))
-  require("bindings.python").stop()
+  require("bindings.python.embed").stop()
   require("worker.case").close()
   return console.EXIT.ok
 end

@@ -2,7 +2,7 @@
 -- script and opens no device, since a process that has started CUDA leaves its forks without it.
 local process = require "gpubench.process"
 local protocol = require "protocol"
-local python = require "bindings.python"
+local python = require "bindings.python.embed"
 
 ---@param supervisor Channel
 ---@param settings WorkerSettings

@@ -5,12 +5,12 @@
 #include "bindings/cuda/compile/nvcc/kernels.h"
 
 #include "bindings/base/embedded.h"
-#include "bindings/base/preparing.h"
 #include "bindings/cuda/compile/diagnosis.h"
 #include "bindings/cuda/compile/log.h"
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/compile/ptx.h"
 #include "bindings/cuda/compile/signature.h"
+#include "bindings/system/preparing.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/cuda/compile/log.h"
 #include "bindings/cuda/compile/nvcc/report.h"
 #include "bindings/cuda/compile/nvrtc/nvrtc.h"
 #include "bindings/cuda/compile/tools.h"
+#include "bindings/system/preparing.h"
 
 #include <libgen.h>
 #include <pthread.h>

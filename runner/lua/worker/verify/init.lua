@@ -2,7 +2,7 @@
 local code = require "worker.verify.code"
 local host_code = require "bindings.sources.host_code"
 local operands = require "worker.verify.operands"
-local python = require "bindings.python"
+local python = require "bindings.python.embed"
 local skips = require "worker.skips"
 local verify = require "gpubench.verify"
 

@@ -1,9 +1,9 @@
-#include "bindings/python/interpreter.h"
+#include "bindings/python/embed/interpreter.h"
 
 #include "bindings/base/embedded.h"
-#include "bindings/base/preparing.h"
 #include "bindings/python/dlpack.h"
-#include "bindings/python/folder.h"
+#include "bindings/python/embed/folder.h"
+#include "bindings/system/preparing.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

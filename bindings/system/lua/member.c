@@ -1,4 +1,4 @@
-#include "bindings/sources/member.h"
+#include "bindings/system/lua/member.h"
 
 #include <errno.h>
 #include <lauxlib.h>

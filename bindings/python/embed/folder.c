@@ -1,4 +1,4 @@
-#include "bindings/python/folder.h"
+#include "bindings/python/embed/folder.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

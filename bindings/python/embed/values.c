@@ -1,4 +1,4 @@
-#include "bindings/python/values.h"
+#include "bindings/python/embed/values.h"
 
 #include "bindings/cuda/device/device.h"
 #include "bindings/lua/buffer/buffer.h"
@@ -6,7 +6,7 @@
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/lua/pointer.h"
 #include "bindings/python/dlpack.h"
-#include "bindings/python/interpreter.h"
+#include "bindings/python/embed/interpreter.h"
 
 void handle_release(Resource *resource) {
     interpreter_drop(((Handle *)resource)->object);

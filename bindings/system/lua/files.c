@@ -1,6 +1,6 @@
-#include "bindings/sources/files.h"
+#include "bindings/system/lua/files.h"
 
-#include "bindings/sources/member.h"
+#include "bindings/system/lua/member.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "bindings/sources/cache/grounds.h"
+#include "bindings/sources/cache/dependencies.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "bindings/base/preparing.h"
+#include "bindings/system/preparing.h"
 
 #include <pthread.h>
 #include <stddef.h>

@@ -1,12 +1,12 @@
 -- python.module, and what Python needs at the start of a worker and at the end of a case.
-local data_files = require "bindings.python.data_files"
+local data_files = require "bindings.python.embed.data_files"
 local embedded = require "gpubench.embedded"
-local find_sources = require "bindings.python.sources"
+local find_sources = require "bindings.python.embed.sources"
 local host_code = require "bindings.sources.host_code"
 local keys = require "gpubench.keys"
-local launch = require "bindings.python.launch"
+local launch = require "bindings.python.embed.launch"
 local native = require "gpubench.python"
-local preloads = require "bindings.python.preloads"
+local preloads = require "bindings.python.embed.preloads"
 local strings = require("bindings.sources.options").strings
 local toolkit = require "gpubench.toolkit"
 
@@ -81,7 +81,7 @@ function python.prepare(interpreter)
   if not launched.is_tried then
     launch_once(interpreter)
     if launched.problem then return false end
-    local folders = native.request("prepare", embedded.read "bindings/python/spawned.py")
+    local folders = native.request("prepare", embedded.read "bindings/python/embed/spawned.py")
     toolkit.share_with_python(table.unpack(folders))
   end
   return not launched.problem

@@ -1,11 +1,11 @@
-#include "bindings/python/api.h"
+#include "bindings/python/embed/api.h"
 
-#include "bindings/base/preparing.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/lua/buffer/storage.h"
 #include "bindings/lua/foreign/foreign.h"
-#include "bindings/python/interpreter.h"
-#include "bindings/python/values.h"
+#include "bindings/python/embed/interpreter.h"
+#include "bindings/python/embed/values.h"
+#include "bindings/system/preparing.h"
 
 /* Python's generators are seeded only while a module is open, and again before the first call after
  * a new seed: an import in between may have drawn from them. */

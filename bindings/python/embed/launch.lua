@@ -17,7 +17,7 @@ end
 local function probe(program)
   -- With -c the working folder comes first on the path, where a file could hide the library's.
   local code = "import sys; sys.path = [p for p in sys.path if p]\n"
-    .. embedded.read "bindings/python/probe.py"
+    .. embedded.read "bindings/python/embed/probe.py"
   local pipe = assert(io.popen(("%s -c %s 2>&1"):format(quote(program), quote(code))))
   local output = pipe:read "a"
   return output, select(3, pipe:close())

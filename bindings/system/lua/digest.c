@@ -1,4 +1,4 @@
-#include "bindings/sources/digest.h"
+#include "bindings/system/lua/digest.h"
 
 #include <errno.h>
 #include <fcntl.h>
