@@ -3,8 +3,8 @@
 --
 --   job       request   notices                                      answer
 --   planner   plan      benchmark, cases, withdrawn                  planned, refused
---   measurer  measure   read, device, waiting, turn, started, hush,  measured
---                       remark, loading, unwelcome
+--   measurer  measure   read, device, waiting, turn, started,        measured
+--                       remark, loading, unwelcome, pause_compilers
 --   compiler  compile                                                compiled
 --   searcher  search                                                 proposed
 --   prober    survey                                                 surveyed
@@ -12,7 +12,8 @@
 --
 -- A template answers `start` too, with `ready`. Its fork begins with `forked`, and then gets a
 -- `start` of its own.
--- `lost` may answer any request, and is the worker's last word. Only `hush` waits for a reply.
+-- `lost` may answer any request, and is the worker's last word. Only `pause_compilers` waits for
+-- a reply, which is `compilers_paused`.
 -- runner/modules/process.c adds three notices to any job: `preparing`, with the words for a build
 -- or an import; `prepared`; and `compiling`, with the device's architecture if there is one, for a
 -- source that the cache lacks.
@@ -113,7 +114,7 @@ local protocol = {}
 ---@field benchmark string
 ---@field params Params
 ---@field code? string[] the keys of the only host code that it may load, in order
----@field glance? Glance
+---@field rough? RoughRequest
 ---@field explain? ExplainRequest in place of the timing; the answer's fields have `explanation`
 
 ---@class ExplainRequest
@@ -122,9 +123,9 @@ local protocol = {}
 ---@field counters? string[] beyond the usual ones
 ---@field trace_only? boolean
 
----A case that is only to be ranked, as quickly as can be.
----@class Glance
----@field cutoff_s? number beyond this it is of no interest
+---Asks for a rough measurement: a short one, good enough for a search to rank the case.
+---@class RoughRequest
+---@field cutoff_s? number stop early if the case is clearly slower than this
 
 ---@class KnownCase
 ---@field id string
@@ -232,11 +233,11 @@ protocol.turn = message "turn"
 ---The script is loaded, and the case's own time limit begins.
 ---@type fun(): Message
 protocol.started = message "started"
----The case is about to time the host, so compilers must rest until it is measured.
+---The case is about to time the host, so compilers must pause until it has been measured.
 ---@type fun(): Message
-protocol.hush = message "hush"
+protocol.pause_compilers = message "pause_compilers"
 ---@type fun(were_at_work: boolean): Message
-protocol.hushed = message "hushed"
+protocol.compilers_paused = message "compilers_paused"
 ---@type fun(remark: Remark): Message
 protocol.remark = message "remark"
 ---The case is about to load this, for the first time.

@@ -11,7 +11,7 @@ local batch = {}
 ---@field case PlannedCase
 ---@field device integer
 ---@field variant integer
----@field glance? Glance
+---@field rough? RoughRequest
 ---@field other? Slot the other side of an A/B run
 ---@field last_round integer --repeat; less once a round has failed, and more while it is settled
 ---@field ended? true a round has failed, or had nothing to time

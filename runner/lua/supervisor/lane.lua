@@ -140,8 +140,8 @@ function Lane:follow(child, case, more_s)
       self.batch:remark(body)
     elseif kind == "compiling" then
       self.compilers:note_miss(self.errands, body)
-    elseif kind == "hush" then
-      child:send(protocol.hushed(self.compilers:hush(self.errands, true)))
+    elseif kind == "pause_compilers" then
+      child:send(protocol.compilers_paused(self.compilers:set_paused(self.errands, true)))
       deadline = clock.now() + allowed -- it may be about to measure again
     elseif kind == "started" then
       started, allowed = true, self.batch:timeout(case) + more_s
@@ -197,11 +197,11 @@ end
 ---@return boolean? began
 function Lane:ask(worker, slot, explain)
   local request = worker:request_for(slot.case, slot.variant)
-  request.glance, request.explain, request.code = slot.glance, explain, worker.code
+  request.rough, request.explain, request.code = slot.rough, explain, worker.code
   worker:send(protocol.measure(request))
   local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
   local outcome, began = self:follow(worker, slot.case, more_s)
-  self.compilers:hush(self.errands, false)
+  self.compilers:set_paused(self.errands, false)
   worker.altered_by = outcome and outcome.altered and slot.case.benchmark or nil
   return outcome, began
 end

@@ -47,10 +47,10 @@ return function(supervisor, settings)
   end
 
   ---@return boolean were_at_work
-  local function hush()
+  local function pause_compilers()
     if (options.jobs or 1) == 1 then return false end
     cache.set_manner "go on"
-    supervisor:send(protocol.hush())
+    supervisor:send(protocol.pause_compilers())
     return (supervisor:receive(true) or {}).body
   end
 
@@ -90,10 +90,10 @@ return function(supervisor, settings)
       once = options.once or settings.is_sanitized,
       is_sanitized = settings.is_sanitized,
       trust = options.trust,
-      glance = request.glance,
+      rough = request.rough,
       explain = request.explain,
       rehearse_in = options.rehearse and loaded.env or nil,
-      hush = hush,
+      pause_compilers = pause_compilers,
       companions = turns.companions,
       source = loaded.texts[debug.getinfo(benchmark.setup, "S").source:sub(2)],
     })

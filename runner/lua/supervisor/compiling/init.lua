@@ -14,7 +14,7 @@ local compiling = {}
 ---@class Errands what the compilers do for one lane
 ---@field upcoming? Upcoming
 ---@field arch? string of its card
----@field is_hushed? boolean
+---@field wants_pause? boolean its case is timing the host
 ---@field has_company? boolean a compiler has been at work during its present case
 
 ---@class Task
@@ -71,23 +71,23 @@ function Compilers:note_miss(errands, arch)
   self.room = math.min(self.room + 2, (self.batch.options.jobs or 1) - 1)
 end
 
----They rest while any lane is hushed.
+---The compilers are paused for as long as any lane wants that.
 ---@param errands Errands
----@param is_hushed boolean
+---@param wants_pause boolean
 ---@return boolean were_at_work since the last call for that lane
-function Compilers:hush(errands, is_hushed)
-  errands.is_hushed = is_hushed
-  local must_rest = false
+function Compilers:set_paused(errands, wants_pause)
+  errands.wants_pause = wants_pause
+  local must_pause = false
   for _, lane in ipairs(self.lanes) do
-    must_rest = must_rest or lane.is_hushed == true
+    must_pause = must_pause or lane.wants_pause == true
   end
-  if must_rest ~= (self.paused_at ~= nil) then
-    local rested = self.paused_at and clock.now() - self.paused_at or 0
+  if must_pause ~= (self.paused_at ~= nil) then
+    local paused_s = self.paused_at and clock.now() - self.paused_at or 0
     for _, worker in ipairs(self.workers) do
-      worker.child:pause(must_rest)
-      worker.deadline = worker.deadline and worker.deadline + rested
+      worker.child:pause(must_pause)
+      worker.deadline = worker.deadline and worker.deadline + paused_s
     end
-    self.paused_at = must_rest and clock.now() or nil
+    self.paused_at = must_pause and clock.now() or nil
   end
   local had_company = errands.has_company == true
   errands.has_company = nil

@@ -57,7 +57,7 @@ function Diary:write(problem, slot, outcome)
     problem = files.hash(problem.case.id),
     params = slot.case.params,
     device = slot.device,
-    pass = not slot.glance and #slot or nil,
+    pass = not slot.rough and #slot or nil,
   }
   local done, failure = self.journal:append(entry, outcome.fields)
   if not done then console.note("%s; stopping", failure) end
@@ -67,7 +67,7 @@ end
 ---What an earlier run measured of one case.
 ---@class Memory
 ---@field slot Slot
----@field glance? Outcome nil for a case that is tried again: it was skipped, or met a mishap
+---@field rough? Outcome nil for a case that is tried again: it was skipped, or met a mishap
 ---@field passes Outcome[] its latest series
 ---@field seconds number|false|nil as the search is to know it
 
@@ -97,7 +97,7 @@ function Diary:recall(problem)
       memories[#memories + 1], by_id[entry.id] = memory, memory
     end
     if outcome and memory and (not pass or not outcome.timed) then
-      memory.slot, memory.glance = slot, outcome
+      memory.slot, memory.rough = slot, outcome
       memory.seconds = outcome.timed and entry.fields.time.estimate_s
     elseif outcome and memory then
       memory.passes = pass == 1 and {} or memory.passes

@@ -56,8 +56,8 @@ function trying.begin(tuning, problem)
     tuning.searcher:ask(case.benchmark, { problem = described, tried = {}, count = 0 })
   for _, id in ipairs(proposal and proposal.kept or {}) do
     local memory = memories[id]
-    self.passes[problem:add(memory.slot, memory.glance)] = memory.passes
-    problem.began = problem.began - memory.glance.seconds / #tuning.lanes
+    self.passes[problem:add(memory.slot, memory.rough)] = memory.passes
+    problem.began = problem.began - memory.rough.seconds / #tuning.lanes
   end
   self.proposed = #problem.trials
   setmetatable(self, Trying):accept(proposal, 0)
@@ -97,7 +97,7 @@ function Trying:work(lane)
   for case in self.next_case, self do
     local best = problem.best and problem.best.time
     local slot = { case = case, device = lane.device, variant = 1, last_round = 1 }
-    slot.glance = { cutoff_s = best and CLEARLY_SLOW * best.estimate_s }
+    slot.rough = { cutoff_s = best and CLEARLY_SLOW * best.estimate_s }
     local outcome = self.tuning:measure(lane, slot, self.queue)
     if not outcome then return end
     local time = problem:add(slot, outcome).time
