@@ -12,6 +12,7 @@
 #include "bindings/sources/cache/api.h"
 #include "bindings/system/lua/digest.h"
 #include "bindings/system/lua/files.h"
+#include "bindings/system/lua/program.h"
 #include "bindings/system/startup.h"
 #include "runner/modules/model.h"
 #include "runner/modules/process.h"
@@ -41,6 +42,7 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.model", model_open},
     {"gpubench.outline", outline_open},
     {"gpubench.process", process_open},
+    {"gpubench.program", program_open},
     {"gpubench.python", python_open},
     {"gpubench.stats", stats_open},
     {"gpubench.toolkit", toolkit_open},

@@ -1,44 +1,34 @@
 #include "bindings/system/scratch.h"
 
+#include "bindings/system/folders.h"
+#include "bindings/system/program.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* A worker that runs out of time is killed with its whole process group. So a process outside that
- * group does the removing, once its input ends. A dying compiler may spoil the first attempt. */
+/* A worker that runs out of time is killed with its whole process group, and cannot clean up. So a
+ * shell outside that group waits for its input to end, and then removes the folder. It tries twice,
+ * since a dying compiler may still be adding files. */
 #define REMOVER "read -r line; rm -rf -- \"$0\" || { sleep 1; rm -rf -- \"$0\"; }"
-
-static int spawn_remover(Scratch *scratch, int input) {
-    char *const arguments[] = {"sh", "-c", REMOVER, scratch->path, NULL};
-    char *const environment[] = {"PATH=/usr/bin:/bin", NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int error =
-        posix_spawn(&scratch->remover, "/bin/sh", &actions, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
 
 static int start_remover(Scratch *scratch) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
-    int error = spawn_remover(scratch, ends[1]);
+    Invocation remover = {.path = "/bin/sh",
+                          .arguments = (char *[]){"sh", "-c", REMOVER, scratch->path, NULL},
+                          .environment = (char *[]){"PATH=/usr/bin:/bin", NULL},
+                          .descriptors = {ends[1], PROGRAM_DEV_NULL, PROGRAM_DEV_NULL},
+                          .descriptor_count = 3,
+                          .leads_group = true};
+    int error = program_start(&remover, &scratch->remover);
     close(ends[1]);
     if (error)
         close(ends[0]);
@@ -85,8 +75,16 @@ void scratch_close(Scratch *scratch) {
         close(scratch->folder);
     shutdown(scratch->socket, SHUT_WR); /* a forked child may hold a copy of the descriptor */
     close(scratch->socket);
-    TEMP_FAILURE_RETRY(waitpid(scratch->remover, NULL, 0));
+    program_wait(scratch->remover, NULL);
     *scratch = (Scratch){0};
+}
+
+/* Static, because what lies there must outlast any lua_State: a loaded library is never unloaded.
+ */
+Status scratch_of_process(const Scratch **scratch) {
+    static Scratch own;
+    *scratch = &own;
+    return own.remover ? STATUS_OK : scratch_open(&own);
 }
 
 static Status path_of(const Scratch *scratch, const char *name, char path[PATH_MAX]) {
@@ -97,11 +95,7 @@ static Status path_of(const Scratch *scratch, const char *name, char path[PATH_M
 Status scratch_write(const Scratch *scratch, const char *name, const char *text, size_t size) {
     char path[PATH_MAX];
     TRY(path_of(scratch, name, path));
-    for (char *at = path + strlen(scratch->path); (at = strchr(at + 1, '/'));) {
-        *at = '\0';
-        mkdir(path, S_IRWXU);
-        *at = '/';
-    }
+    folders_make_above(path, strlen(scratch->path));
     FILE *file = fopen(path, "we");
     bool written = file && fwrite(text, 1, size, file) == size;
     bool closed = file && fclose(file) == 0;

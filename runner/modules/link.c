@@ -1,16 +1,11 @@
 #include "runner/modules/link.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <lauxlib.h>
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #define LINK_TYPE "gpubench.link"
 
@@ -18,7 +13,7 @@ enum { MOST_LINKS = 256, CHUNK = 1 << 16 };
 
 Link *link_push(lua_State *L) {
     Link *link = lua_newuserdatauv(L, sizeof *link, 0);
-    *link = (Link){.own = {-1, -1}};
+    *link = LINK_CLOSED;
     luaL_setmetatable(L, LINK_TYPE);
     return link;
 }
@@ -27,152 +22,54 @@ Link *link_check(lua_State *L, int index) {
     return luaL_checkudata(L, index, LINK_TYPE);
 }
 
-void link_close_end(LinkEnd *end) {
-    if (end->socket >= 0)
-        close(end->socket);
-    if (end->lifeline >= 0)
-        close(end->lifeline);
-    *end = (LinkEnd){-1, -1};
-}
-
-bool link_connect(Link *link, LinkEnd *far) {
-    int sockets[2], lifeline[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return false;
-    link->own.socket = sockets[0];
-    if (pipe2(lifeline, O_CLOEXEC) != 0) {
-        close(sockets[1]);
-        return false;
-    }
-    link->own.lifeline = lifeline[1];
-    *far = (LinkEnd){sockets[1], lifeline[0]};
-    return true;
-}
-
-/* A build can be announced from another thread, and two messages must not mix. */
-bool link_send(int socket, const char *text, size_t length) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    while (length > 0) {
-        ssize_t sent = TEMP_FAILURE_RETRY(send(socket, text, length, MSG_NOSIGNAL));
-        if (sent < 0)
-            break;
-        text += sent;
-        length -= (size_t)sent;
-    }
-    pthread_mutex_unlock(&lock);
-    return length == 0;
-}
-
-static int link_write(lua_State *L) {
+static int write_text(lua_State *L) {
     const Link *link = link_check(L, 1);
     size_t length = 0;
     const char *text = luaL_checklstring(L, 2, &length);
     return luaL_fileresult(L, link_send(link->own.socket, text, length), NULL);
 }
 
-typedef union {
-    char bytes[CMSG_SPACE(sizeof(LinkEnd))];
-    struct cmsghdr header;
-} Attachment;
-
-static struct msghdr message_of(struct iovec *text, Attachment *attachment) {
-    return (struct msghdr){.msg_iov = text,
-                           .msg_iovlen = 1,
-                           .msg_control = attachment,
-                           .msg_controllen = sizeof *attachment};
-}
-
-static int link_read(lua_State *L) {
-    Link *link = link_check(L, 1);
-    int flags = MSG_CMSG_CLOEXEC | (lua_toboolean(L, 2) ? 0 : MSG_DONTWAIT);
+static int read_text(lua_State *L) {
     char bytes[CHUNK];
-    Attachment attachment = {0};
-    struct iovec text = {bytes, sizeof bytes};
-    struct msghdr message = message_of(&text, &attachment);
-    ssize_t count = recvmsg(link->own.socket, &message, flags);
-    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+    ssize_t count = link_receive(link_check(L, 1), bytes, sizeof bytes, lua_toboolean(L, 2));
+    if (count < 0)
         return 0;
-    if (attachment.header.cmsg_len == CMSG_LEN(sizeof link->offer)) {
-        memcpy(&link->offer, CMSG_DATA(&attachment.header), sizeof link->offer);
-        link->has_offer = true;
-    }
-    lua_pushlstring(L, bytes, count > 0 ? (size_t)count : 0);
+    lua_pushlstring(L, bytes, (size_t)count);
     return 1;
 }
 
-/* Descriptors travel only with some text, and a space before a message changes nothing. */
-static int link_offer(lua_State *L) {
+static int offer(lua_State *L) {
     const Link *link = link_check(L, 1);
-    LinkEnd far;
-    if (!link_connect(link_push(L), &far))
-        return luaL_fileresult(L, false, NULL);
-    Attachment attachment = {0};
-    attachment.header.cmsg_len = CMSG_LEN(sizeof far);
-    attachment.header.cmsg_level = SOL_SOCKET;
-    attachment.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&attachment.header), &far, sizeof far);
-    struct iovec text = {" ", 1};
-    struct msghdr message = message_of(&text, &attachment);
-    bool sent = sendmsg(link->own.socket, &message, MSG_NOSIGNAL) == 1;
-    link_close_end(&far);
-    return sent ? 1 : luaL_fileresult(L, false, NULL);
+    return link_offer(link, link_push(L)) ? 1 : luaL_fileresult(L, false, NULL);
 }
 
-static int link_adopt(lua_State *L) {
-    Link *link = link_check(L, 1);
-    pid_t pid = (pid_t)luaL_checkinteger(L, 2);
-    bool is_child = waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-    link->pid = is_child ? pid : 0;
-    lua_pushboolean(L, is_child);
+static int adopt(lua_State *L) {
+    lua_pushboolean(L, link_adopt(link_check(L, 1), (pid_t)luaL_checkinteger(L, 2)));
     return 1;
 }
 
-static int link_hang_up(lua_State *L) {
-    const Link *link = link_check(L, 1);
-    shutdown(link->own.socket, SHUT_WR);
+static int hang_up(lua_State *L) {
+    link_hang_up(link_check(L, 1));
     return 0;
 }
 
-/* Leaves the child unreaped, so that its process group's number cannot yet be anyone else's. */
-static int link_has_ended(lua_State *L) {
-    const Link *link = link_check(L, 1);
-    siginfo_t info = {0};
-    bool running = link->own.socket >= 0; /* for a fork that is not adopted yet */
-    if (link->pid > 0)
-        running = waitid(P_PID, (id_t)link->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-                  info.si_pid != link->pid;
-    lua_pushboolean(L, !running);
+static int has_ended(lua_State *L) {
+    lua_pushboolean(L, link_has_ended(link_check(L, 1)));
     return 1;
 }
 
-static int link_kill(lua_State *L) {
-    const Link *link = link_check(L, 1);
-    if (link->pid > 0) {
-        kill(link->pid, SIGKILL);
-        kill(-link->pid, SIGKILL);
-    }
+static int kill_child(lua_State *L) {
+    link_signal(link_check(L, 1), SIGKILL);
     return 0;
 }
 
-static int link_pause(lua_State *L) {
-    const Link *link = link_check(L, 1);
-    int number = lua_toboolean(L, 2) ? SIGSTOP : SIGCONT;
-    if (link->pid > 0) {
-        kill(link->pid, number);
-        kill(-link->pid, number);
-    }
+static int pause_child(lua_State *L) {
+    link_signal(link_check(L, 1), lua_toboolean(L, 2) ? SIGSTOP : SIGCONT);
     return 0;
 }
 
-static int link_close(lua_State *L) {
-    Link *link = link_check(L, 1);
-    int status = SIGKILL;
-    link_kill(L);
-    if (link->pid > 0)
-        waitpid(link->pid, &status, WNOHANG);
-    link_close_end(&link->own);
-    link->pid = 0;
+static int close_link(lua_State *L) {
+    int status = link_close(link_check(L, 1));
     if (WIFEXITED(status)) {
         lua_pushinteger(L, WEXITSTATUS(status));
         return 1;
@@ -197,16 +94,11 @@ static int wait_for_input(lua_State *L) {
 }
 
 void link_extend(lua_State *L) {
-    static const luaL_Reg methods[] = {{"write", link_write},
-                                       {"read", link_read},
-                                       {"offer", link_offer},
-                                       {"adopt", link_adopt},
-                                       {"hang_up", link_hang_up},
-                                       {"has_ended", link_has_ended},
-                                       {"kill", link_kill},
-                                       {"pause", link_pause},
-                                       {"close", link_close},
-                                       {"__gc", link_close},
+    static const luaL_Reg methods[] = {{"write", write_text}, {"read", read_text},
+                                       {"offer", offer},      {"adopt", adopt},
+                                       {"hang_up", hang_up},  {"has_ended", has_ended},
+                                       {"kill", kill_child},  {"pause", pause_child},
+                                       {"close", close_link}, {"__gc", close_link},
                                        {NULL, NULL}};
     luaL_newmetatable(L, LINK_TYPE);
     luaL_setfuncs(L, methods, 0);

@@ -1,58 +1,32 @@
 #include "runner/modules/process.h"
 
 #include "bindings/base/clock.h"
+#include "bindings/system/signals.h"
 #include "runner/modules/link.h"
 #include "runner/modules/spawn.h"
 
 #include <lauxlib.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t caught_signal, continued;
-
-static void note_signal(int number) {
-    if (!caught_signal)
-        caught_signal = number;
-}
-
 static int catch_signals(lua_State *L) {
     (void)L;
-    struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART}, before;
-    sigaction(SIGINT, &note, NULL);
-    sigaction(SIGTERM, &note, NULL);
-    sigaction(SIGHUP, NULL, &before);
-    if (before.sa_handler != SIG_IGN) /* as it is under nohup */
-        sigaction(SIGHUP, &note, NULL);
-    /* A closed pipe and a file size limit are then plain write errors. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    signals_catch();
     return 0;
 }
 
 static int interruption(lua_State *L) {
-    if (!caught_signal)
+    if (!signals_caught())
         return 0;
-    lua_pushinteger(L, caught_signal);
+    lua_pushinteger(L, signals_caught());
     return 1;
 }
 
-static void note_continuation(int number) {
-    (void)number;
-    continued++;
-}
-
 static int continuations(lua_State *L) {
-    static bool counting;
-    if (!counting)
-        sigaction(SIGCONT,
-                  &(struct sigaction){.sa_handler = note_continuation, .sa_flags = SA_RESTART},
-                  NULL);
-    counting = true;
-    lua_pushinteger(L, continued);
+    lua_pushinteger(L, signals_continuations());
     return 1;
 }
 
@@ -74,14 +48,16 @@ static int now(lua_State *L) {
     return 1;
 }
 
+/* The limit on one lua_State's memory. It is the upvalue of the module's functions. */
 typedef struct {
-    long long used, most, reserve;
+    long long used, most;
+    long long reserve; /* granted once the limit was hit, so that this can be reported */
     bool refused;
+    lua_Alloc unlimited; /* the state's own allocator */
+    void *unlimited_context;
 } Heap;
 
 enum { HEAP_RESERVE = 16 << 20 };
-
-static Heap lua_heap;
 
 static void *allocate_within(void *context, void *block, size_t old_size, size_t size) {
     Heap *heap = context;
@@ -102,19 +78,40 @@ static void *allocate_within(void *context, void *block, size_t old_size, size_t
 }
 
 static int limit_heap(lua_State *L) {
-    lua_heap =
-        (Heap){lua_gc(L, LUA_GCCOUNT) * 1024LL, luaL_checkinteger(L, 1), HEAP_RESERVE, false};
-    lua_setallocf(L, allocate_within, &lua_heap);
+    Heap *heap = lua_touserdata(L, lua_upvalueindex(1));
+    heap->most = luaL_checkinteger(L, 1);
+    heap->used = lua_gc(L, LUA_GCCOUNT) * 1024LL;
+    heap->reserve = HEAP_RESERVE;
+    heap->refused = false;
+    lua_setallocf(L, allocate_within, heap);
     return 0;
 }
 
 static int heap_was_full(lua_State *L) {
-    if (lua_heap.refused) {
-        lua_heap.most += lua_heap.reserve;
-        lua_heap.reserve = 0;
+    Heap *heap = lua_touserdata(L, lua_upvalueindex(1));
+    if (heap->refused) {
+        heap->most += heap->reserve;
+        heap->reserve = 0;
     }
-    lua_pushboolean(L, lua_heap.refused);
+    lua_pushboolean(L, heap->refused);
     return 1;
+}
+
+/* A closing state goes on freeing memory after it has freed the Heap. */
+static int lift_limit(lua_State *L) {
+    const Heap *heap = lua_touserdata(L, 1);
+    lua_setallocf(L, heap->unlimited, heap->unlimited_context);
+    return 0;
+}
+
+static void push_heap(lua_State *L) {
+    Heap *heap = lua_newuserdatauv(L, sizeof *heap, 0);
+    *heap = (Heap){0};
+    heap->unlimited = lua_getallocf(L, &heap->unlimited_context);
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, lift_limit);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
 }
 
 int process_open(lua_State *L) {
@@ -127,7 +124,9 @@ int process_open(lua_State *L) {
                                          {"interruption", interruption},
                                          {"heap_was_full", heap_was_full},
                                          {NULL, NULL}};
-    luaL_newlib(L, functions);
+    luaL_newlibtable(L, functions);
+    push_heap(L);
+    luaL_setfuncs(L, functions, 1);
     link_extend(L);
     spawn_extend(L);
     return 1;

@@ -1,5 +1,4 @@
-/* How a child of gpubench.process comes to be: as this program started again, or as the fork of
- * another child. Either way it leads a process group, all of which dies with the supervisor. */
+/* The functions of gpubench.process that start a child, and that a child calls as it begins. */
 #ifndef GPUBENCH_MODULES_SPAWN_H
 #define GPUBENCH_MODULES_SPAWN_H
 

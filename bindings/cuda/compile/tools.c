@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,31 +14,11 @@
 
 #define LOG "gpubench-log"
 
-static bool find_in(const char *folder, size_t length, const char *name, char found[PATH_MAX]) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, name);
-    return length > 0 && access(path, X_OK) == 0 && realpath(path, found);
-}
-
-bool tool_find_under(const char *folder, const char *name, char found[PATH_MAX]) {
-    return folder && find_in(folder, strlen(folder), name, found);
-}
-
-bool tool_find_on_path(const char *name, char found[PATH_MAX]) {
-    for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
-        size_t length = strcspn(at, ":");
-        if (find_in(at, length, name, found))
-            return true;
-        at += length;
-    }
-    return false;
-}
-
 static bool find_in_bin(const char *folder, const char *way, const char *name,
                         char found[PATH_MAX]) {
     char below[NAME_MAX];
     snprintf(below, sizeof below, "%sbin/%s", way, name);
-    return tool_find_under(folder, below, found);
+    return program_find_under(folder, below, found);
 }
 
 bool tool_find(const char *name, char found[PATH_MAX]) {
@@ -50,12 +29,12 @@ bool tool_find(const char *name, char found[PATH_MAX]) {
            find_in_bin(beside, "../", name, found) ||
            find_in_bin(beside, "../../cuda_nvcc/", name, found) ||
            find_in_bin(getenv("CUDA_HOME"), "", name, found) ||
-           find_in_bin(getenv("CUDA_PATH"), "", name, found) || tool_find_on_path(name, found) ||
+           find_in_bin(getenv("CUDA_PATH"), "", name, found) || program_find_on_path(name, found) ||
            find_in_bin("/usr/local/cuda", "", name, found);
 }
 
-/* A compiler that runs out of room may blame anything, such as a file that it cut short itself,
- * and it has removed its files by now. */
+/* A compiler that runs out of disk space gives misleading errors, such as about a file that it cut
+ * short itself. It has removed its files by now, so a nearly full disk is the only sign. */
 static Status mention_full_disk(const Scratch *scratch, char **printed) {
     enum { LEAST_ROOM = 64 << 20 };
     struct statvfs disk;
@@ -71,24 +50,32 @@ static Status mention_full_disk(const Scratch *scratch, char **printed) {
     return STATUS_OK;
 }
 
+/* Its output goes to a file: a pipe would stay open in any daemon that it starts, as ccache may. */
+static Status start(const Scratch *scratch, char *const *arguments, char *const *environment,
+                    pid_t *child) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" LOG, scratch->path);
+    int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    Invocation program = {.path = arguments[0],
+                          .arguments = arguments,
+                          .environment = environment,
+                          .descriptors = {PROGRAM_DEV_NULL, log, log},
+                          .descriptor_count = 3};
+    int error = log < 0 ? errno : program_start(&program, child);
+    if (log >= 0)
+        close(log);
+    return error ? status_unavailable("%s does not start: %s", arguments[0], strerror(error))
+                 : STATUS_OK;
+}
+
 Status tool_run(const Scratch *scratch, char *const *arguments, char *const *environment,
                 char **printed, bool *refused) {
     const char *program = arguments[0];
-    char log[PATH_MAX];
-    snprintf(log, sizeof log, "%s/" LOG, scratch->path);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     pid_t child = 0;
-    int error = posix_spawn(&child, program, &actions, NULL, arguments, environment);
-    posix_spawn_file_actions_destroy(&actions);
+    TRY(start(scratch, arguments, environment, &child));
+    int ending = 0, error = program_wait(child, &ending);
     if (error)
-        return status_unavailable("%s does not start: %s", program, strerror(error));
-    int ending = 0;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &ending, 0)) < 0)
-        return status_failed("cannot wait for %s: %m", program);
+        return status_failed("cannot wait for %s: %s", program, strerror(error));
     if (WIFSIGNALED(ending))
         return status_failed("%s was ended by a signal: %s", program, strsignal(WTERMSIG(ending)));
     *refused = WEXITSTATUS(ending) != 0;

@@ -3,15 +3,13 @@
 #define GPUBENCH_CUDA_TOOLS_H
 
 #include "bindings/base/words.h"
+#include "bindings/system/program.h"
 #include "bindings/system/scratch.h"
 
 #include <stdbool.h>
 
-/* Each gives the real path of a program. `folder` may be NULL. */
-bool tool_find_under(const char *folder, const char *name, char found[PATH_MAX]);
-bool tool_find_on_path(const char *name, char found[PATH_MAX]);
-
-/* Looks first in NVRTC's toolkit, which was chosen to suit the driver and the card. */
+/* Gives the real path of a program. It looks first in the toolkit that NVRTC came from, which was
+ * chosen to suit the driver and the card. */
 bool tool_find(const char *name, char found[PATH_MAX]);
 
 /* Runs the program `arguments[0]` to its end. `printed` gets all its output, and the caller frees

@@ -69,13 +69,12 @@ static int build(lua_State *L) {
 }
 
 static int write_file(lua_State *L) {
-    static Scratch scratch;
+    const Scratch *scratch = NULL;
     size_t size = 0;
     const char *name = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &size);
-    if (!scratch.remover)
-        raise_unless_ok(L, scratch_open(&scratch));
-    raise_unless_ok(L, scratch_write(&scratch, name, bytes, size));
-    lua_pushfstring(L, "%s/%s", scratch.path, name);
+    raise_unless_ok(L, scratch_of_process(&scratch));
+    raise_unless_ok(L, scratch_write(scratch, name, bytes, size));
+    lua_pushfstring(L, "%s/%s", scratch->path, name);
     return 1;
 }
 

@@ -10,7 +10,7 @@
 static int find_program(lua_State *L) {
     const char *name = luaL_checkstring(L, 1);
     char path[PATH_MAX];
-    lua_pushstring(L, tool_find_on_path(name, path) || tool_find(name, path) ? path : NULL);
+    lua_pushstring(L, program_find_on_path(name, path) || tool_find(name, path) ? path : NULL);
     return 1;
 }
 

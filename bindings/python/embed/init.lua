@@ -16,7 +16,7 @@ local KNOWN = { "source", "file", "arrays", "needs", "include" }
 local ARRAYS = { dlpack = true, torch = true, cupy = true, jax = true, numpy = true }
 
 ---How starting the interpreter went. It is tried once in a process.
----@type { is_tried: boolean?, problem: string?, is_lack: boolean? }
+---@type { is_tried: boolean?, problem: string?, is_unavailable: boolean? }
 local launched = {}
 
 ---The resolver of the running case, once that has used Python.
@@ -70,8 +70,8 @@ end
 ---@param interpreter string?
 local function launch_once(interpreter)
   if launched.is_tried then return end
-  local problem, is_lack = preparing("starting Python", launch, interpreter)
-  launched = { is_tried = true, problem = problem, is_lack = is_lack }
+  local problem, is_unavailable = preparing("starting Python", launch, interpreter)
+  launched = { is_tried = true, problem = problem, is_unavailable = is_unavailable }
 end
 
 ---Makes this a process for Python's cases. Call it before any other library is loaded.
@@ -108,7 +108,7 @@ function python.global(resolver, interpreter)
     validate(options)
     local packages = packages_of(options)
     launch_once(interpreter)
-    if launched.is_lack then native.skip(launched.problem) end
+    if launched.is_unavailable then native.skip(launched.problem) end
     if launched.problem then refuse("%s", launched.problem) end
     local sources = find_sources(resolver, options)
     host_code.announce { key = sources.key, packages = preloads(sources, packages) }

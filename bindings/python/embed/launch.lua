@@ -1,37 +1,30 @@
 -- Asks the user's interpreter where its library is, and starts it inside this process.
 local embedded = require "gpubench.embedded"
 local native = require "gpubench.python"
+local run_program = require("gpubench.program").run
 
 local OLDEST_MINOR = 9
-local SHELL_NOT_FOUND = 127
-
----@param word string
----@return string
-local function quote(word)
-  return "'" .. word:gsub("'", [['\'']]) .. "'"
-end
+local NOT_FOUND = 127
 
 ---@param program string
 ---@return string output
----@return integer? code
+---@return integer code
 local function probe(program)
-  -- With -c the working folder comes first on the path, where a file could hide the library's.
+  -- With -c the working folder comes first on the path, where a file could hide a standard module.
   local code = "import sys; sys.path = [p for p in sys.path if p]\n"
     .. embedded.read "bindings/python/embed/probe.py"
-  local pipe = assert(io.popen(("%s -c %s 2>&1"):format(quote(program), quote(code))))
-  local output = pipe:read "a"
-  return output, select(3, pipe:close())
+  return run_program(program, "-c", code)
 end
 
 ---@param chosen string? by --python
 ---@return string? problem
----@return boolean? is_lack of this machine, and so no mistake of the user's
+---@return boolean? is_unavailable the machine lacks Python, so cases skip and do not fail
 return function(chosen)
   local program = chosen or "python3"
   local output, code = probe(program)
-  if code == SHELL_NOT_FOUND and chosen then
+  if code == NOT_FOUND and chosen then
     return ("--python: cannot find %s"):format(chosen)
-  elseif code == SHELL_NOT_FOUND then
+  elseif code == NOT_FOUND then
     return "there is no python3 on PATH; --python names an interpreter", true
   end
   local executable, library, major, minor = output:match "\0([^\0]+)\0([^\0]*)\0(%d+)\0(%d+)\0"

@@ -23,8 +23,8 @@ static int was_busy(lua_State *L) {
 }
 
 static int temporary_folder(lua_State *L) {
-    static Scratch scratch;
-    lua_pushstring(L, scratch.remover || scratch_open(&scratch) == STATUS_OK ? scratch.path : NULL);
+    const Scratch *scratch = NULL;
+    lua_pushstring(L, scratch_of_process(&scratch) == STATUS_OK ? scratch->path : NULL);
     return 1;
 }
 

@@ -1,5 +1,7 @@
 #include "bindings/sources/cache/store.h"
 
+#include "bindings/system/folders.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -31,14 +33,6 @@ bool store_is_open(void) {
 static void path_of(XXH128_hash_t key, char path[PATH_MAX]) {
     snprintf(path, PATH_MAX, "%s/%x/%016llx%016llx", store.folder, (unsigned)(key.low64 % SHARDS),
              (unsigned long long)key.high64, (unsigned long long)key.low64);
-}
-
-static void make_folders_of(char *path) {
-    for (char *at = path; (at = strchr(at + 1, '/'));) {
-        *at = '\0';
-        mkdir(path, S_IRWXU);
-        *at = '/';
-    }
 }
 
 /* It ends each file. As it covers the key, an entry under another's name is damaged too. */
@@ -133,7 +127,7 @@ void store_put(XXH128_hash_t key, const char *bytes, size_t size) {
         return;
     char path[PATH_MAX], partial[PATH_MAX + LONGEST_NAME];
     path_of(key, path);
-    make_folders_of(path);
+    folders_make_above(path, 0);
     snprintf(partial, sizeof partial, "%s.XXXXXX", path);
     int descriptor = mkostemp(partial, O_CLOEXEC);
     if (descriptor < 0)
@@ -150,7 +144,7 @@ void store_put(XXH128_hash_t key, const char *bytes, size_t size) {
 bool store_claim(XXH128_hash_t key, bool wait, Claim *claim) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/claims", store.folder);
-    make_folders_of(path);
+    folders_make_above(path, 0);
     claim->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (claim->descriptor < 0)
         return true;

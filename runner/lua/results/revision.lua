@@ -3,6 +3,7 @@
 -- repository. So git sees that configuration only to read a setting or a reference, and never
 -- while it looks at the tree.
 local files = require "gpubench.files"
+local program = require "gpubench.program"
 
 local revision = {}
 
@@ -95,12 +96,9 @@ end
 ---@param ... string its arguments
 ---@return string printed
 local function run(repository, script, ...)
-  local words = { repository.root, repository.own, repository.common, ... }
-  for i, word in ipairs(words) do
-    words[i] = "'" .. word:gsub("'", [['\'']]) .. "'"
-  end
-  local pipe <close> = io.popen(("set -- %s\n%s%s"):format(table.concat(words, " "), START, script))
-  return pipe and pipe:read "a" or ""
+  local root, own, common = repository.root, repository.own, repository.common
+  local printed, code = program.run("/bin/sh", "-c", START .. script, "sh", root, own, common, ...)
+  return code == 0 and printed or ""
 end
 
 ---@param repository Repository

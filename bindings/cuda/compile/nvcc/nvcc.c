@@ -25,7 +25,7 @@ static void search(void) {
         nvcc.path[0] = '\0';
     memcpy(nvcc.folder, nvcc.path, sizeof nvcc.folder);
     dirname(nvcc.folder);
-    nvcc.has_host_compiler = getenv("NVCC_CCBIN") || tool_find_on_path("g++", unused);
+    nvcc.has_host_compiler = getenv("NVCC_CCBIN") || program_find_on_path("g++", unused);
 }
 
 Status nvcc_find(const char **path) {
@@ -65,10 +65,10 @@ static Status identify_host_compiler(Words *identity) {
     const char *given = getenv("NVCC_CCBIN");
     char path[PATH_MAX];
     TRY(cache_identify(identity, given ? given : ""));
-    if ((given && tool_find_on_path(given, path)) || tool_find_under(given, "gcc", path) ||
-        tool_find_on_path("gcc", path))
+    if ((given && program_find_on_path(given, path)) || program_find_under(given, "gcc", path) ||
+        program_find_on_path("gcc", path))
         TRY(cache_identify(identity, path));
-    return tool_find_on_path("g++", path) ? cache_identify(identity, path) : STATUS_OK;
+    return program_find_on_path("g++", path) ? cache_identify(identity, path) : STATUS_OK;
 }
 
 Status nvcc_describe(Words *identity, HeaderFolders *folders) {
