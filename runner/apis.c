@@ -1,4 +1,7 @@
-/* The APIs of this build. */
+/* What the bindings leave to the program that links them: its APIs, and its sensors. */
+#include "bindings/base/nvml.h"
+#include "bindings/base/sensors.h"
+#include "bindings/base/telemetry.h"
 #include "bindings/cuda/lua/api.h"
 #include "bindings/vulkan/api.h"
 
@@ -13,3 +16,11 @@ const Api vulkan_api = {.backend = &(const Backend){.name = "vulkan", .count = a
 #endif
 
 const Api *const apis[] = {&cuda_api, &vulkan_api, NULL};
+
+const Sensors sensors = {
+    .start = telemetry_start,
+    .stop = telemetry_stop,
+    .driver_release = nvml_driver_release,
+    .highest_megahertz = nvml_highest_megahertz,
+    .survey = telemetry_survey,
+};

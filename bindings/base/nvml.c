@@ -1,5 +1,7 @@
 #include "bindings/base/nvml.h"
 
+#include "bindings/system/dry_run.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -8,11 +10,15 @@ enum { MOST_PROCESSES = 64 };
 
 Nvml nvml;
 
-static bool usable;
-static char release[96];
+/* What came of loading the library, which a process does once. */
+static struct {
+    pthread_once_t once;
+    bool is_usable;
+    char release[96];
+} library = {.once = PTHREAD_ONCE_INIT};
 
 static bool find_functions(void) {
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+    void *handle = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
     const struct {
         const char *name;
         void *slot;
@@ -33,7 +39,7 @@ static bool find_functions(void) {
         {"nvmlDeviceGetGraphicsRunningProcesses_v2", &nvml.graphics_processes},
     };
     for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        if (!library || !(*(void **)symbols[i].slot = dlsym(library, symbols[i].name)))
+        if (!handle || !(*(void **)symbols[i].slot = dlsym(handle, symbols[i].name)))
             return false;
     }
     return true;
@@ -41,20 +47,19 @@ static bool find_functions(void) {
 
 static void load_once(void) {
     char version[80];
-    usable = (nvml.init || find_functions()) && nvml.init() == 0;
-    if (usable && nvml.driver_version(version, sizeof version) == 0)
-        snprintf(release, sizeof release, "%s, ", version);
+    library.is_usable = !is_dry_run() && (nvml.init || find_functions()) && nvml.init() == 0;
+    if (library.is_usable && nvml.driver_version(version, sizeof version) == 0)
+        snprintf(library.release, sizeof library.release, "%s, ", version);
 }
 
 bool nvml_load(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_once);
-    return usable;
+    pthread_once(&library.once, load_once);
+    return library.is_usable;
 }
 
-const char *nvml_driver(void) {
+const char *nvml_driver_release(void) {
     nvml_load();
-    return release;
+    return library.release;
 }
 
 static bool find_as(const char *kind, const char *uuid, void **device) {

@@ -24,7 +24,6 @@ typedef enum {
 
 /* For an API that foreign code can give work to. */
 typedef struct {
-    bool (*is_dry)(void);
     /* Makes the queue that foreign code uses unless told otherwise the default one, for as long as
      * the device is open. It waits for the device. */
     Status (*share_queue)(void);

@@ -1,5 +1,5 @@
 /* The CUDA back end's table. */
-#include "bindings/base/telemetry.h"
+#include "bindings/base/sensors.h"
 #include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/compile/nvrtc/nvrtc.h"
@@ -24,7 +24,7 @@ static void survey(Facts *notes) {
     nvrtc_survey(notes);
     nvcc_survey(notes);
     gemm_survey(notes);
-    telemetry_survey(notes);
+    sensors.survey(notes);
 }
 
 static void close_device(void) {

@@ -11,6 +11,7 @@
 #include "bindings/lua/kernel/launches.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
+#include "bindings/system/dry_run.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -128,11 +129,17 @@ static int configure(lua_State *L) {
             return lua_error(L);
         }
     }
-    buffer_set_dry(dry_arch != NULL);
+    if (dry_arch)
+        dry_run_begin();
     luaL_checktype(L, 2, LUA_TFUNCTION);
     lua_settop(L, 2);
     devices_configure(L, (int)value_integer(L, 1, "the device", 0, INT32_MAX));
     return 0;
+}
+
+static int is_dry(lua_State *L) {
+    lua_pushboolean(L, is_dry_run());
+    return 1;
 }
 
 static int on_taken(lua_State *L) {
@@ -194,6 +201,7 @@ int bindings_open(lua_State *L) {
         {"read_array", array_read},
         {"survey", survey},
         {"configure", configure},
+        {"is_dry", is_dry},
         {"on_taken", on_taken},
         {"begin_case", begin_case},
         {"end_case", end_case},

@@ -1,6 +1,6 @@
 #include "bindings/lua/devices.h"
 
-#include "bindings/base/telemetry.h"
+#include "bindings/base/sensors.h"
 #include "bindings/lua/facts.h"
 #include "bindings/lua/pairing.h"
 #include "bindings/lua/scope.h"
@@ -92,7 +92,7 @@ void devices_use(lua_State *L, const Backend *backend) {
         lua_rawsetp(L, LUA_REGISTRYINDEX, backend);
     }
     if (option_string(L, -1, "uuid"))
-        telemetry_start(option_string(L, -1, "uuid"));
+        sensors.start(option_string(L, -1, "uuid"));
     used.items[used.count++] = backend;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &chosen);
     lua_insert(L, -2);
@@ -138,7 +138,7 @@ void devices_end_case(void) {
 }
 
 void devices_close(void) {
-    telemetry_stop();
+    sensors.stop();
     while (opened.count > 0)
         opened.items[--opened.count]->close();
 }

@@ -24,9 +24,10 @@ local LAYERS = {
   ["bindings/types"]        = {},
 
   ["runner/core/statistics"] = { plain = true },
+  ["runner/core/sensors"]   = { "bindings/system", plain = true },
   ["runner/core/timing"]    = { "bindings/base", "runner/core/statistics", plain = true },
   ["runner/core/verify"]    = { "runner/core/timing", "bindings/system", plain = true },
-  ["runner/modules"]        = { "runner/core/verify", "bindings/lua" },
+  ["runner/modules"]        = { "runner/core/verify", "runner/core/sensors", "bindings/lua" },
   ["runner/*"]              = { "runner/modules", "bindings/vulkan", "bindings/python/embed" },
 
   ["runner/lua/common"]     = { "runner/modules" },

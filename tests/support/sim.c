@@ -91,7 +91,6 @@ static void require_no_handles(void) {
 
 void sim_install(void) {
     dry_install(getenv("SIM_ARCH") ? getenv("SIM_ARCH") : "sm_90");
-    cuda_is_dry = false;
     dry = cu;
     sim_install_clock();
     sim_install_memory();

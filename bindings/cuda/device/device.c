@@ -1,9 +1,10 @@
 #include "bindings/cuda/device/device.h"
 
-#include "bindings/base/nvml.h"
+#include "bindings/base/sensors.h"
 #include "bindings/cuda/compile/nvrtc/library.h"
 #include "bindings/cuda/device/architecture.h"
 #include "bindings/cuda/device/names.h"
+#include "bindings/system/dry_run.h"
 
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ Status device_count(int *devices) {
 
 /* The architecture of a dry device may be a slip, which must fail rather than skip. */
 void device_choose_toolkit(int cc) {
-    toolkit_set_card(cuda_is_dry && !architecture_find(cc) ? 0 : cc);
+    toolkit_set_card(is_dry_run() && !architecture_find(cc) ? 0 : cc);
 }
 
 Status device_read_limits(int index, CudaDevice *device) {
@@ -74,8 +75,8 @@ static Status describe_peak_bandwidth(CUdevice handle, Facts *facts) {
 static Status describe_peak_flops(const CudaDevice *device, const char *uuid, Facts *facts) {
     enum { HOPPER = 90 };
     const Architecture *architecture = architecture_find(device->cc);
-    int khz = 1000 * (int)nvml_highest_megahertz(uuid);
-    if (khz == 0 && (device->cc == HOPPER || cuda_is_dry))
+    int khz = 1000 * (int)sensors.highest_megahertz(uuid);
+    if (khz == 0 && (device->cc == HOPPER || is_dry_run()))
         TRY(CU(DeviceGetAttribute, &khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device->handle));
     int lanes = architecture ? architecture->fp32_lanes * device->sm_count : 0;
     /* A fused multiply-add is two operations. */
@@ -115,7 +116,8 @@ Status device_describe(int index, Facts *facts, Facts *attributes) {
     facts_text(facts, "name", "%s", name);
     facts_text(facts, "uuid", "%s", uuid);
     facts_integer(facts, "memory", (long long)memory);
-    facts_text(facts, "driver", "%sCUDA %d.%d", nvml_driver(), driver / 1000, driver % 1000 / 10);
+    facts_text(facts, "driver", "%sCUDA %d.%d", sensors.driver_release(), driver / 1000,
+               driver % 1000 / 10);
     facts_integer(facts, "cc", device.cc);
     facts_integer(facts, "sm_count", device.sm_count);
     facts_integer(facts, "l2_bytes", device.l2_bytes);

@@ -8,7 +8,6 @@
 enum { OLDEST_DRIVER = 12000 };
 
 CudaDriver cu;
-bool cuda_is_dry;
 
 static char lost[256];
 

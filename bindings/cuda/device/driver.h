@@ -98,9 +98,6 @@ typedef struct {
  * CUDA 12.0 is NULL with a driver that lacks it. */
 extern CudaDriver cu;
 
-/* Whether a device that runs nothing has taken that place. */
-extern bool cuda_is_dry;
-
 /* Loads and starts the driver; unavailable, with the reason, where there is none or no card. */
 Status cuda_driver_start(void);
 

@@ -5,10 +5,6 @@
 
 static bool waits;
 
-static bool is_dry(void) {
-    return cuda_is_dry;
-}
-
 static Status share_queue(void) {
     TRY(device_wait());
     return queues_share();
@@ -33,7 +29,6 @@ static Status leave(Status called) {
 }
 
 const ForeignWork cuda_foreign = {
-    .is_dry = is_dry,
     .share_queue = share_queue,
     .shares_queue = queues_are_shared,
     .handle = handle,

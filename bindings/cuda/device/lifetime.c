@@ -1,6 +1,6 @@
 #include "bindings/cuda/device/lifetime.h"
 
-#include "bindings/base/telemetry.h"
+#include "bindings/base/sensors.h"
 #include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/device/builtin.h"
 #include "bindings/cuda/device/device.h"
@@ -36,7 +36,7 @@ static Status open_steps(int index) {
     TRY(device_read_uuid(cuda_device.handle, uuid));
     /* These two work in threads while the context, which takes a tenth of a second, is made. */
     builtins_start();
-    telemetry_start(uuid);
+    sensors.start(uuid);
     TRY(make_context());
     TRY(CU(CtxSetCurrent, cuda_device.context));
     TRY(persist_open());

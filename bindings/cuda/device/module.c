@@ -7,6 +7,7 @@
 #include "bindings/cuda/compile/symbol.h"
 #include "bindings/cuda/device/architecture.h"
 #include "bindings/cuda/device/device.h"
+#include "bindings/system/dry_run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static Status load_image(Module *module, const char *image, const char *name) {
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)sizeof log};
     CUresult result = cu.ModuleLoadDataEx(&module->handle, image, 2, options, values);
-    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU && cuda_is_dry)
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU && is_dry_run())
         return status_unavailable("%s was compiled for another architecture than %s; --arch "
                                   "chooses the one to check",
                                   name, cuda_device.arch);
@@ -87,7 +88,7 @@ static const Compiled *machine_code(const Compiled *compiled) {
 }
 
 static Status load(Module *module, const char *name) {
-    const Compiled *loaded = cuda_is_dry ? machine_code(module->compiled) : module->compiled;
+    const Compiled *loaded = is_dry_run() ? machine_code(module->compiled) : module->compiled;
     TRY(load_image(module, loaded->image, name));
     for (size_t i = 0; i < module->compiled->kernel_count; i++) {
         CompiledKernel *code = &module->compiled->kernels[i];
@@ -219,7 +220,7 @@ static int spill_bytes(const Kernel *kernel, const KernelFigures *figures) {
 /* A dry device answers every question, also where it has nothing to go by. */
 static bool is_guesswork(const Kernel *kernel) {
     const char *image = machine_code(kernel->compiled)->image;
-    return cuda_is_dry &&
+    return is_dry_run() &&
            (!image_is_cubin(image) || !cubin_kernel(image, kernel->symbol).registers);
 }
 
@@ -234,7 +235,7 @@ Status kernel_figures(Kernel *kernel, int block, uint32_t shared, char name[KERN
     TRY(CU(FuncGetAttribute, &figures->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
     figures->shared_bytes = kernel->static_shared + (int)shared;
     figures->spill_bytes = spill_bytes(kernel, figures);
-    if (cuda_is_dry && !architecture_find(cuda_device.cc))
+    if (is_dry_run() && !architecture_find(cuda_device.cc))
         return STATUS_OK;
     return kernel_occupancy(kernel, &block, shared, &(int){0}, &figures->occupancy);
 }

@@ -1,6 +1,5 @@
 #include "bindings/cuda/dry/dry.h"
 
-#include "bindings/base/nvml.h"
 #include "bindings/cuda/compile/toolkit.h"
 #include "bindings/cuda/device/gemm.h"
 
@@ -171,10 +170,6 @@ static int succeed(void) {
     return 0;
 }
 
-static int fail(void) {
-    return 1;
-}
-
 static int give_handle(void **handle) {
     *handle = &cc;
     return 0;
@@ -233,7 +228,6 @@ static void install_libraries(void) {
     lt.MatrixLayoutSetAttribute = lt.MatmulPreferenceSetAttribute = lt.MatmulDescSetAttribute;
     STAND_IN(lt.Matmul, succeed);
     lt.MatmulAlgoGetHeuristic = choose_algorithm;
-    nvml.init = fail;
 }
 
 bool dry_loads_any;
@@ -246,7 +240,6 @@ Status dry_install(const char *arch) {
     if (cc < 50 || cc > 999 || strspn(end, "af") != strlen(end))
         return status_failed("an architecture is written like sm_90, not '%s'", arch);
     toolkit_assume_driver(DRIVER_VERSION);
-    cuda_is_dry = true;
     install_driver();
     install_libraries();
     return STATUS_OK;

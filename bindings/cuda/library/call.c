@@ -5,6 +5,7 @@
 #include "bindings/cuda/library/arguments.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/pointer.h"
+#include "bindings/system/dry_run.h"
 
 #include <stdio.h>
 
@@ -123,7 +124,7 @@ static void push_result(lua_State *L, void *block, void *bound, int self) {
     const HostFunction *function = block;
     const HostCall *call = bound;
     const HostType *type = &function->result;
-    bool is_dry = foreign_is_dry(&cuda_backend);
+    bool is_dry = is_dry_run();
     (void)self;
     if (is_dry)
         store_stand_ins(function, call);

@@ -5,6 +5,7 @@
 #include "bindings/lua/devices.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/lua/kernel/compilation.h"
+#include "bindings/system/dry_run.h"
 #include "bindings/system/preparing.h"
 
 #include <dlfcn.h>
@@ -80,7 +81,7 @@ static int write_file(lua_State *L) {
 
 static int use_device(lua_State *L) {
     foreign_use_device(L, &cuda_backend);
-    lua_pushboolean(L, foreign_is_dry(&cuda_backend));
+    lua_pushboolean(L, is_dry_run());
     return 1;
 }
 

@@ -108,7 +108,6 @@ void buffer_forget_allocations(lua_State *L);
 
 /* buffer:save is refused unless scripts are trusted, and writes nothing on a dry run. */
 void buffer_set_trusted(bool trusted);
-void buffer_set_dry(bool dry);
 
 /* Waits until the host may use the buffer's contents. `call` names the binding that asks. */
 void buffer_settle(lua_State *L, const Buffer *buffer, const char *call);

@@ -1,20 +1,17 @@
 /* buffer:save: a NumPy .npy file of version 1.0, written a piece at a time. */
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/element.h"
+#include "bindings/system/dry_run.h"
 #include "bindings/system/replacement.h"
 
 #include <errno.h>
 
 enum { CHUNK_BYTES = 4 << 20, DATA_ALIGNMENT = 64 };
 
-static bool is_trusted, is_dry;
+static bool is_trusted;
 
 void buffer_set_trusted(bool trusted) {
     is_trusted = trusted;
-}
-
-void buffer_set_dry(bool dry) {
-    is_dry = dry;
 }
 
 typedef struct {
@@ -86,7 +83,7 @@ int buffer_save(lua_State *L) {
         raise_error(L, "save writes a file, which needs --trust");
     buffer_settle(L, buffer, "save");
     buffer = lua_touserdata(L, buffer_in_c_order(L, 1));
-    Status status = is_dry ? replacement_check(path) : save(L, buffer, path);
+    Status status = is_dry_run() ? replacement_check(path) : save(L, buffer, path);
     if (status != STATUS_OK) {
         status_set("cannot save %s: %s", path, status_message());
         raise_status(L, status);

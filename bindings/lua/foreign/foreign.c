@@ -8,6 +8,7 @@
 #include "bindings/lua/element.h"
 #include "bindings/lua/kernel/launch.h"
 #include "bindings/lua/keys.h"
+#include "bindings/system/dry_run.h"
 
 enum { FUNCTION = 1, OPTIONS = 2, BOUND = 3 };
 
@@ -50,10 +51,6 @@ const Backend *foreign_use_for_native_code(lua_State *L) {
         backend = timer && timer->foreign ? (*api)->backend : NULL;
     }
     return backend && backend->timer->foreign && foreign_use_device(L, backend) ? backend : NULL;
-}
-
-bool foreign_is_dry(const Backend *backend) {
-    return backend && backend->timer->foreign->is_dry();
 }
 
 /* The table of a resource's needs holds these too, each as a key. */
@@ -111,7 +108,7 @@ void *foreign_stream_handle(const Stream *stream, void *current) {
 static Status call_on_device(const Bound *bound, Queue *queue) {
     const ForeignWork *foreign = bound->resource.backend->timer->foreign;
     const Function *function = bound->function;
-    if (foreign->is_dry())
+    if (is_dry_run())
         return STATUS_OK;
     void *stream = NULL;
     TRY(foreign->enter(queue, activity.sampling, &stream));

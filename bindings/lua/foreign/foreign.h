@@ -61,6 +61,5 @@ const Stream *foreign_test_stream(lua_State *L, int index);
 void *foreign_stream_handle(const Stream *stream, void *current);
 
 /* Whether the device runs nothing, as under `check`. */
-bool foreign_is_dry(const Backend *backend);
 
 #endif

@@ -5,6 +5,7 @@
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/python/embed/interpreter.h"
 #include "bindings/python/embed/values.h"
+#include "bindings/system/dry_run.h"
 #include "bindings/system/preparing.h"
 
 /* Python's generators are seeded only while a module is open, and again before the first call after
@@ -38,7 +39,7 @@ static Status call(void *function, void *bound, void *stream) {
 static void push_result(lua_State *L, void *function, void *bound, int self) {
     (void)function;
     (void)self;
-    if (foreign_is_dry(&cuda_backend))
+    if (is_dry_run())
         values_push_stand_in(L);
     else
         values_request(L, "result", ((Reference *)bound)->object, 0, 0);
@@ -83,7 +84,7 @@ static int use_device(lua_State *L) {
         raise_error(L, "the top level of a script only declares; use python.module inside setup");
     bool has_card = foreign_use_device(L, &cuda_backend);
     lua_pushinteger(L, has_card ? cuda_device.handle : -1);
-    lua_pushboolean(L, foreign_is_dry(&cuda_backend));
+    lua_pushboolean(L, is_dry_run());
     return 2;
 }
 

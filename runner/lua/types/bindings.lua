@@ -6,6 +6,10 @@ local bindings = {}
 ---@param dry_arch? string
 function bindings.configure(device, on_device, dry_arch) end
 
+---Whether `configure` has made the devices dry.
+---@return boolean
+function bindings.is_dry() end
+
 ---@param fn fun(is_taken: boolean) called before and after a wait for a card that another has alone
 function bindings.on_taken(fn) end
 

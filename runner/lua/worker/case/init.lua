@@ -48,13 +48,11 @@ local case = {}
 ---Guard zones are off under compute-sanitizer: they would make a stray read look valid to it.
 local HAS_SANITIZER = os.getenv "NV_SANITIZER_INJECTION_PORT_BASE" ~= nil
 
-local dry = false
 ---@type table<string, table> by back end
 local facts_of = {}
 
 ---@param settings { device: integer?, dry: string?, on_device: fun(facts: table)? }
 function case.configure(settings)
-  dry = settings.dry ~= nil
   bindings.configure(settings.device or 0, function(facts)
     facts_of[facts.backend] = facts
     if settings.on_device then settings.on_device(facts) end
@@ -73,7 +71,7 @@ function case.globals(resolver)
     return buffer, shape
   end
   -- A dry device computes nothing, so there is nothing to expect of it.
-  if dry then globals.expect = function() end end
+  if bindings.is_dry() then globals.expect = function() end end
   return globals
 end
 
@@ -98,6 +96,7 @@ function case.run(benchmark, params, options)
   local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
   local place = protect.place(setup)
   local warnings = json.array()
+  local dry = bindings.is_dry()
   local attempt = {
     benchmark = benchmark,
     is_timed = not (dry or options.once or options.explain),
