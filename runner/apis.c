@@ -1,9 +1,9 @@
 /* What the bindings leave to the program that links them: its APIs, and its sensors. */
-#include "bindings/base/nvml.h"
 #include "bindings/base/sensors.h"
-#include "bindings/base/telemetry.h"
 #include "bindings/cuda/lua/api.h"
 #include "bindings/vulkan/api.h"
+#include "runner/core/sensors/nvml.h"
+#include "runner/core/sensors/telemetry.h"
 
 #ifndef GPUBENCH_VULKAN
 /* Scripts still load, and their Vulkan cases are skipped. */

@@ -1,6 +1,5 @@
 #include "runner/runner.h"
 
-#include "bindings/base/embedded.h"
 #include "bindings/base/status.h"
 #include "bindings/cuda/lua/outline.h"
 #include "bindings/cuda/lua/toolkit.h"
@@ -10,6 +9,7 @@
 #include "bindings/python/embed/api.h"
 #include "bindings/sources/bundled.h"
 #include "bindings/sources/cache/api.h"
+#include "bindings/sources/embedded.h"
 #include "bindings/system/lua/digest.h"
 #include "bindings/system/lua/files.h"
 #include "bindings/system/lua/program.h"

@@ -1,6 +1,6 @@
 #include "bindings/sources/bundled.h"
 
-#include "bindings/base/embedded.h"
+#include "bindings/sources/embedded.h"
 
 #include <lauxlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "runner/modules/trial.h"
 
-#include "bindings/base/telemetry.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/facts.h"
 #include "bindings/lua/json/json.h"
 #include "bindings/lua/kernel/launches.h"
 #include "bindings/lua/scope.h"
+#include "runner/core/sensors/telemetry.h"
 #include "runner/modules/trial_explain.h"
 #include "runner/modules/trial_work.h"
 

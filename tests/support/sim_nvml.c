@@ -1,6 +1,6 @@
 /* The simulated card's NVML. SIM_NO_NVML hides it, SIM_MIG makes the card a MIG instance, and
  * SIM_OLD_DRIVER takes away the instant power. */
-#include "bindings/base/nvml.h"
+#include "runner/core/sensors/nvml.h"
 #include "tests/support/sim.h"
 
 #include <stdio.h>

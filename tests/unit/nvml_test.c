@@ -1,6 +1,6 @@
-/* bindings/base/nvml.h declares its part of NVML itself; this holds it to the real header. */
+/* runner/core/sensors/nvml.h declares its part of NVML itself; this holds it to the real header. */
 #if __has_include(<nvml.h>)
-#include "bindings/base/nvml.h"
+#include "runner/core/sensors/nvml.h"
 #include "tests/unit/suite.h"
 
 #include <nvml.h>

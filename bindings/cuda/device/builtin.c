@@ -1,8 +1,8 @@
 #include "bindings/cuda/device/builtin.h"
 
-#include "bindings/base/embedded.h"
 #include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/device/device.h"
+#include "bindings/sources/embedded.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "bindings/python/embed/interpreter.h"
 
-#include "bindings/base/embedded.h"
 #include "bindings/python/dlpack.h"
 #include "bindings/python/embed/folder.h"
+#include "bindings/sources/embedded.h"
 #include "bindings/system/preparing.h"
 
 #include <pthread.h>

@@ -4,8 +4,8 @@
 #ifndef GPUBENCH_GPU_CLOCK_H
 #define GPUBENCH_GPU_CLOCK_H
 
-#include "runner/core/timing/grain.h"
 #include "runner/core/timing/method.h"
+#include "runner/core/timing/resolution.h"
 #include "runner/core/timing/sample.h"
 #include "runner/core/timing/series.h"
 

@@ -4,12 +4,12 @@
  * the kernels as the user's own build would. */
 #include "bindings/cuda/compile/nvcc/kernels.h"
 
-#include "bindings/base/embedded.h"
 #include "bindings/cuda/compile/diagnosis.h"
 #include "bindings/cuda/compile/log.h"
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/compile/ptx.h"
 #include "bindings/cuda/compile/signature.h"
+#include "bindings/sources/embedded.h"
 #include "bindings/system/preparing.h"
 
 #include <stdio.h>

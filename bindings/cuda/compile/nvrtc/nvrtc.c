@@ -1,8 +1,8 @@
 #include "bindings/cuda/compile/nvrtc/nvrtc.h"
 
-#include "bindings/base/embedded.h"
 #include "bindings/cuda/compile/log.h"
 #include "bindings/cuda/compile/trace.h"
+#include "bindings/sources/embedded.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "bindings/base/embedded.h"
+#include "bindings/sources/embedded.h"
 
 #include <stdlib.h>
 #include <string.h>

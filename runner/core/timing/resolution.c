@@ -1,4 +1,4 @@
-#include "runner/core/timing/grain.h"
+#include "runner/core/timing/resolution.h"
 
 #include "runner/core/statistics/stats.h"
 #include "runner/core/timing/series.h"

@@ -1,7 +1,7 @@
-#include "bindings/base/telemetry.h"
+#include "runner/core/sensors/telemetry.h"
 
 #include "bindings/base/clock.h"
-#include "bindings/base/nvml.h"
+#include "runner/core/sensors/nvml.h"
 
 #include <limits.h>
 #include <pthread.h>

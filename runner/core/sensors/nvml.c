@@ -1,4 +1,4 @@
-#include "bindings/base/nvml.h"
+#include "runner/core/sensors/nvml.h"
 
 #include "bindings/system/dry_run.h"
 
