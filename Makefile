@@ -13,7 +13,8 @@ CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes
 INCLUDES = -I. -isystem /usr/include/lua5.4 $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_HOME)/include))
 DEFINES = -D_GNU_SOURCE
-COMPILE = -std=c11 $(WARNINGS) $(INCLUDES) $(DEFINES)
+# The same objects make the command and the shared library.
+COMPILE = -std=c11 -fPIC -fno-semantic-interposition $(WARNINGS) $(INCLUDES) $(DEFINES)
 
 # Vendor libraries are loaded on first use; the rest is linked in, so the binary can be copied.
 STATIC_LIBS = -llua5.4 -lxxhash

@@ -125,6 +125,7 @@ static int add_traceback(lua_State *L) {
 
 int runner_main(const char *entry, int argc, char **argv, lua_CFunction prepare) {
     startup_repair_process();
+    startup_pin_environment();
     Start start = {entry, argc, argv, prepare};
     lua_State *L = luaL_newstate();
     if (!L) {

@@ -9,7 +9,7 @@ void activity_note_stall(Activity *record, const char *reason) {
     record->holder = NULL;
     snprintf(record->stall, sizeof record->stall, "%s", reason);
     if (holder->release)
-        holder->release();
+        holder->release(record->held);
 }
 
 static void note_overflow(Activity *record, size_t most) {

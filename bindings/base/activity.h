@@ -22,6 +22,7 @@ typedef struct {
     bool sampling; /* the call is being timed, so the bindings add no wait of their own */
 
     const Timer *holder;              /* whose gate is shut; NULL for none */
+    Device *held;                     /* the device of that gate */
     char stall[ACTIVITY_REASON_SIZE]; /* why that gate had to be opened; empty if it did not */
 } Activity;
 

@@ -1,6 +1,7 @@
 /* What a GPU API must provide, in plain C. Buffers, checks, argument conversion and the measuring
- * loop are written once above this table. A process opens at most one device of each back end, so
- * a back end keeps that device's state to itself. Entries marked optional may be NULL. */
+ * loop are written once above this table. A process opens at most one device of each back end.
+ * `state` is that device, and the entries that need it take it first. Entries marked optional may
+ * be NULL. */
 #ifndef GPUBENCH_BACKEND_H
 #define GPUBENCH_BACKEND_H
 
@@ -9,6 +10,7 @@
 #include "bindings/base/facts.h"
 #include "bindings/base/profile/auditor.h"
 #include "bindings/base/profile/profiler.h"
+#include "bindings/base/profile/tracer.h"
 #include "bindings/base/status.h"
 #include "bindings/base/tensor/comparison.h"
 #include "bindings/base/tensor/sweep.h"
@@ -84,25 +86,26 @@ enum { KERNEL_NAME_LONGEST = 4096 };
 
 typedef struct Backend {
     const char *name; /* of its table in scripts, and in results */
+    Device *state;
 
     /* Device. `open` makes the index-th device current, and is not repeated once it succeeds.
      * `describe` needs no open device. It fills `facts` with those of docs/results.md, and
      * `attributes`, unless NULL, with whatever else a script may ask. */
     Status (*count)(int *devices);
-    Status (*describe)(int index, Facts *facts, Facts *attributes);
-    Status (*open)(int index);
+    Status (*describe)(Device *device, int index, Facts *facts, Facts *attributes);
+    Status (*open)(Device *device, int index);
     /* Optional: whether `open` has just failed only because another process has sole use of it. */
-    bool (*is_taken)(void);
-    void (*close)(void);
+    bool (*is_taken)(Device *device);
+    void (*close)(Device *device);
     /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
-    Status (*make_dry)(const char *arch);
+    Status (*make_dry)(Device *device, const char *arch);
     /* Optional: whether work so far has changed, for good, what later work costs in this process.
      */
-    bool (*is_altered)(void);
+    bool (*is_altered)(Device *device);
     /* Optional: takes back what a case has asked the device to keep for it. */
-    Status (*end_case)(void);
+    Status (*end_case)(Device *device);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
-    void (*survey)(Facts *notes);
+    void (*survey)(Device *device, Facts *notes);
 
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
@@ -111,44 +114,48 @@ typedef struct Backend {
      */
     bool pins;          /* `alloc` also takes PLACE_PINNED, and kernels can use such memory */
     bool has_addresses; /* memory_address() of device memory is what a kernel sees */
-    Status (*alloc)(Place place, size_t bytes, Memory *memory);
-    void (*free)(Memory memory);
-    Status (*copy)(Memory to, Memory from, Queue *queue);
-    Status (*memset)(Memory to, unsigned char byte, Queue *queue);
-    Status (*fill)(Memory to, const Pattern *pattern, Queue *queue);
-    Status (*assign)(const ElementWalk *to, const ElementWalk *from, Bits count, Queue *queue);
-    Status (*scales)(const Comparison *how);
-    Status (*compare)(const Comparison *how, Mismatches *found);
+    Status (*alloc)(Device *device, Place place, size_t bytes, Memory *memory);
+    void (*free)(Device *device, Memory memory);
+    Status (*copy)(Device *device, Memory to, Memory from, Queue *queue);
+    Status (*memset)(Device *device, Memory to, unsigned char byte, Queue *queue);
+    Status (*fill)(Device *device, Memory to, const Pattern *pattern, Queue *queue);
+    Status (*assign)(Device *device, const ElementWalk *to, const ElementWalk *from, Bits count,
+                     Queue *queue);
+    Status (*scales)(Device *device, const Comparison *how);
+    Status (*compare)(Device *device, const Comparison *how, Mismatches *found);
     /* Sweeps up to SWEEP_MOST_RANGES, on the current queue, and waits. */
-    Status (*sweep)(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
+    Status (*sweep)(Device *device, const SweepRange *ranges, size_t count, unsigned salt,
+                    Swept *found);
 
     /* Compiling needs no open device. `architecture`, which is optional, names the index-th
      * device's. The caller releases what `compile` gives, whatever the status. */
-    Status (*architecture)(int index, char arch[ARCH_LONGEST]);
+    Status (*architecture)(Device *device, int index, char arch[ARCH_LONGEST]);
     Status (*compile)(const Source *source, Compiled **compiled);
 
     /* Code. A module owns its kernels, and a kernel its signature. `index` is in Source.kernels. */
-    Status (*load)(const Source *source, Compiled *compiled, Module **module);
-    void (*unload)(Module *module);
+    Status (*load)(Device *device, const Source *source, Compiled *compiled, Module **module);
+    void (*unload)(Device *device, Module *module);
     Kernel *(*kernel)(Module *module, size_t index);
     const Signature *(*signature)(const Kernel *kernel);
     /* Optional queries. A `*block` of 0 asks for the size that gives the best occupancy. */
     Status (*global)(Module *module, const char *name, Memory *memory);
     Status (*attributes)(Kernel *kernel, Facts *attributes);
-    Status (*occupancy)(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
+    Status (*occupancy)(Device *device, Kernel *kernel, int *block, uint32_t shared, int *blocks,
+                        double *fraction);
     /* Of a launch that was prepared. It may be asked while a graph is captured. */
-    Status (*figures)(Kernel *kernel, int block, uint32_t shared, char name[KERNEL_NAME_LONGEST],
-                      KernelFigures *figures);
+    Status (*figures)(Device *device, Kernel *kernel, int block, uint32_t shared,
+                      char name[KERNEL_NAME_LONGEST], KernelFigures *figures);
 
     /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues.
      * A launch may be discarded while its work is pending, or after its module or memory is gone.
      */
-    Status (*prepare)(Kernel *kernel, const LaunchShape *shape, Launch **launch);
-    void (*discard)(Launch *launch);
-    Status (*enqueue)(Launch *launch, Queue *queue);
-    Status (*wait)(void);
+    Status (*prepare)(Device *device, Kernel *kernel, const LaunchShape *shape, Launch **launch);
+    void (*discard)(Device *device, Launch *launch);
+    Status (*enqueue)(Device *device, Launch *launch, Queue *queue);
+    Status (*wait)(Device *device);
 
     const Timer *timer;
+    const Tracer *tracer;     /* where there is an auditor or a profiler */
     const Auditor *auditor;   /* where the timer has `foreign` */
     const Profiler *profiler; /* optional */
 } Backend;

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* All the state of one device. Each back end defines it for itself. */
+typedef struct Device Device;
+
 /* Each back end casts this to its own type. NULL means the current one. */
 typedef struct Queue Queue;
 
@@ -26,21 +29,30 @@ typedef enum {
 typedef struct {
     /* Makes the queue that foreign code uses unless told otherwise the default one, for as long as
      * the device is open. It waits for the device. */
-    Status (*share_queue)(void);
-    bool (*shares_queue)(void);
+    Status (*share_queue)(Device *device);
+    bool (*shares_queue)(Device *device);
     /* The API's own handle of a queue. */
     void *(*handle)(Queue *queue);
     /* These surround a call of foreign code, which then takes its turn on `queue`. `leave` follows
      * an `enter` that succeeded, and gives the call's status unless it has worse news. */
-    Status (*enter)(Queue *queue, bool sampling, void **handle);
-    Status (*leave)(Status called);
+    Status (*enter)(Device *device, Queue *queue, bool sampling, void **handle);
+    Status (*leave)(Device *device, Status called);
 } ForeignWork;
 
 typedef struct Timer Timer;
 
-/* Takes one sample of whatever `enqueue` enqueues: held, warm, and on the default queue. */
-typedef Status Enqueue(void *context);
-typedef Status TakeSample(const Timer *timer, Enqueue *enqueue, void *context, double *seconds);
+/* Samples that a timer asks for, to measure itself: held, warm, and on the default queue. */
+enum { MOST_OWN_SAMPLES = 7 };
+typedef struct {
+    const Timer *timer;
+    Device *device;
+    Status (*enqueue)(Device *device, void *context); /* the work of each sample */
+    void *context;
+    size_t count; /* from 1 to MOST_OWN_SAMPLES */
+} OwnSamples;
+
+/* Takes the samples, and gives the median of their seconds. */
+typedef Status TakeSamples(const OwnSamples *samples, double *median);
 
 /* A sample is: begin, [flush], [idle], start, the work, stop, submit, read. The device is idle
  * before it. Any call may come while the sample is held. Before one that waits for the device, the
@@ -48,28 +60,28 @@ typedef Status TakeSample(const Timer *timer, Enqueue *enqueue, void *context, d
  * itself. */
 struct Timer {
     /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
-    Status (*prepare)(bool cold);
+    Status (*prepare)(Device *device, bool cold);
     /* Times on `queue`, or on the default one if that is NULL or gone. With `hold`, nothing runs
      * before `submit`; unavailable, with the reason, where nothing can be held. */
-    Status (*begin)(Queue *queue, bool hold);
+    Status (*begin)(Device *device, Queue *queue, bool hold);
     /* Optional, before `begin`: lets `flush` evict the lines that work has pinned. */
-    Status (*unpin)(void);
+    Status (*unpin)(Device *device);
     /* Evicts the device's last-level cache, leaving no dirty lines. */
-    Status (*flush)(void);
+    Status (*flush)(Device *device);
     /* Optional, after `flush`: enqueues a small copy in the direction of the latest that was timed.
      */
-    Status (*wake_copier)(void);
+    Status (*wake_copier)(Device *device);
     /* Optional: enqueues a kernel that idles for about that long. */
-    Status (*idle)(double seconds);
+    Status (*idle)(Device *device, double seconds);
     /* The two stamps. They bracket all work between them, on whatever queue. */
-    Status (*start)(void);
-    Status (*stop)(void);
+    Status (*start)(Device *device);
+    Status (*stop)(Device *device);
     /* Lets the sample run. Follows every `begin` that succeeded, whatever failed since. */
-    Status (*submit)(void);
+    Status (*submit)(Device *device);
     /* Waits for the sample. */
-    Status (*read)(double *seconds);
+    Status (*read)(Device *device, double *seconds);
     /* Optional: lets a held sample run at once. May be called from any thread. */
-    void (*release)(void);
+    void (*release)(Device *device);
     /* How many operations can wait behind a hold before enqueuing one blocks; 0 for any number. */
     size_t most_held;
 
@@ -78,8 +90,8 @@ struct Timer {
      * called after `prepare` and outside a sample, gives its seconds when many run back to back.
      * It takes the samples that it needs for that through `take`. */
     WorkKind calibrated_by[WORK_KINDS];
-    Status (*reference)(WorkKind kind);
-    Status (*reference_cost)(WorkKind kind, TakeSample *take, double *seconds);
+    Status (*reference)(Device *device, WorkKind kind);
+    Status (*reference_cost)(Device *device, WorkKind kind, TakeSamples *take, double *seconds);
 
     const ForeignWork *foreign; /* optional */
 };

@@ -17,29 +17,38 @@
 #include "bindings/cuda/profile/auditor.h"
 #include "bindings/cuda/profile/counters.h"
 #include "bindings/cuda/profile/profiler.h"
+#include "bindings/cuda/profile/tracer.h"
 
-/* Of the toolkit that the first card gets, if there is a card. */
-static void survey(Facts *notes) {
-    module_architecture(0, (char[ARCH_LONGEST]){0});
+static Device device;
+
+/* Describes the libraries of the toolkit that suits the first card, if there is a card. */
+static void survey(Device *cuda, Facts *notes) {
+    module_architecture(cuda, 0, (char[ARCH_LONGEST]){0});
     nvrtc_survey(notes);
     nvcc_survey(notes);
     gemm_survey(notes);
     sensors.survey(notes);
 }
 
-static void close_device(void) {
+static void close_device(Device *cuda) {
     counters_close();
-    device_close();
+    device_close(cuda);
+}
+
+static Status make_dry(Device *cuda, const char *arch) {
+    (void)cuda;
+    return dry_install(arch);
 }
 
 const Backend cuda_backend = {
     .name = "cuda",
+    .state = &device,
     .count = device_count,
     .describe = device_describe,
     .open = device_open,
     .is_taken = device_is_taken,
     .close = close_device,
-    .make_dry = dry_install,
+    .make_dry = make_dry,
     .is_altered = queues_have_spread,
     .end_case = persist_end_case,
     .survey = survey,
@@ -74,6 +83,7 @@ const Backend cuda_backend = {
     .wait = device_wait,
 
     .timer = &cuda_timer,
+    .tracer = &cuda_tracer,
     .auditor = &cuda_auditor,
     .profiler = &cuda_profiler,
 };

@@ -27,7 +27,7 @@ static int api_sync(lua_State *L) {
     const Backend *backend = own_backend(L);
     devices_use(L, backend);
     activity_block(L, backend, "sync");
-    raise_unless_ok(L, backend->wait());
+    raise_unless_ok(L, backend->wait(backend->state));
     return 0;
 }
 
@@ -96,7 +96,7 @@ static int list_devices(lua_State *L) {
 static void push_survey(lua_State *L, const Backend *backend) {
     Facts notes = {0};
     if (backend->survey)
-        backend->survey(&notes);
+        backend->survey(backend->state, &notes);
     lua_newtable(L);
     lua_pushstring(L, backend->name);
     lua_setfield(L, -2, "backend");
@@ -124,7 +124,8 @@ static int survey(lua_State *L) {
 static int configure(lua_State *L) {
     const char *dry_arch = luaL_optstring(L, 3, NULL);
     for (const Api *const *api = apis; *api && dry_arch; api++) {
-        if ((*api)->backend->make_dry && (*api)->backend->make_dry(dry_arch) != STATUS_OK) {
+        if ((*api)->backend->make_dry &&
+            (*api)->backend->make_dry((*api)->backend->state, dry_arch) != STATUS_OK) {
             lua_pushstring(L, status_message());
             return lua_error(L);
         }

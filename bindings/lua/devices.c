@@ -45,7 +45,8 @@ void devices_push_facts(lua_State *L, const Backend *backend, int index, bool at
     facts_text(&facts, "backend", "%s", backend->name);
     int native = 0;
     raise_unless_ok(L, pairing_native_index(backend, index, &native));
-    raise_unless_ok(L, backend->describe(native, &facts, attributes ? &facts : NULL));
+    raise_unless_ok(L,
+                    backend->describe(backend->state, native, &facts, attributes ? &facts : NULL));
     facts_push(L, &facts);
 }
 
@@ -56,17 +57,17 @@ static void tell_taken(lua_State *L, bool is_taken) {
 }
 
 static bool is_taken(const Backend *backend, Status status) {
-    return status != STATUS_OK && backend->is_taken && backend->is_taken();
+    return status != STATUS_OK && backend->is_taken && backend->is_taken(backend->state);
 }
 
 /* Nothing tells when the other process lets go. The supervisor ends a wait that is too long. */
 static void open_when_free(lua_State *L, const Backend *backend, int native) {
-    Status status = backend->open(native);
+    Status status = backend->open(backend->state, native);
     if (is_taken(backend, status)) {
         tell_taken(L, true);
         while (is_taken(backend, status)) {
             usleep(RETRY_MICROS);
-            status = backend->open(native);
+            status = backend->open(backend->state, native);
         }
         tell_taken(L, false);
     }
@@ -113,21 +114,21 @@ const Backend *devices_first_used(void) {
 
 Status devices_wait(void) {
     for (size_t i = 0; i < used.count; i++)
-        TRY(used.items[i]->wait());
+        TRY(used.items[i]->wait(used.items[i]->state));
     return STATUS_OK;
 }
 
 Status devices_restore(void) {
     for (size_t i = 0; i < used.count; i++) {
         if (used.items[i]->end_case)
-            TRY(used.items[i]->end_case());
+            TRY(used.items[i]->end_case(used.items[i]->state));
     }
     return STATUS_OK;
 }
 
 bool devices_altered(void) {
     for (size_t i = 0; i < opened.count; i++) {
-        if (opened.items[i]->is_altered && opened.items[i]->is_altered())
+        if (opened.items[i]->is_altered && opened.items[i]->is_altered(opened.items[i]->state))
             return true;
     }
     return false;
@@ -139,6 +140,8 @@ void devices_end_case(void) {
 
 void devices_close(void) {
     sensors.stop();
-    while (opened.count > 0)
-        opened.items[--opened.count]->close();
+    while (opened.count > 0) {
+        const Backend *backend = opened.items[--opened.count];
+        backend->close(backend->state);
+    }
 }

@@ -5,7 +5,7 @@
 
 static Status read_uuid(const Backend *backend, int native, char uuid[UUID_TEXT]) {
     Facts facts = {0};
-    Status status = backend->describe(native, &facts, NULL);
+    Status status = backend->describe(backend->state, native, &facts, NULL);
     snprintf(uuid, UUID_TEXT, "%s", facts_find_text(&facts, "uuid"));
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 void startup_repair_process(void) {
@@ -12,4 +13,14 @@ void startup_repair_process(void) {
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
     }
+}
+
+void startup_pin_environment(void) {
+    /* These would change the precision in which a matrix product is computed. */
+    unsetenv("NVIDIA_TF32_OVERRIDE");
+    unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
+    unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
+    unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
+    /* Mesa's device-select layer would reorder Vulkan's devices, and look for a display. */
+    setenv("NODEVICE_SELECT", "1", 0);
 }

@@ -9,32 +9,36 @@
 #include "bindings/vulkan/sweep.h"
 #include "bindings/vulkan/timer.h"
 
-static void close_device(void) {
-    if (vulkan.device) {
-        commands_wait();
-        vulkan_timer_close();
-        vulkan_sweep_close();
-        vulkan_collect_launches(UINT64_MAX);
-        vulkan_staging_close();
-        commands_close();
+static void close_device(Device *vulkan) {
+    if (vulkan->device) {
+        commands_wait(vulkan);
+        vulkan_timer_close(vulkan);
+        vulkan_sweep_close(vulkan);
+        vulkan_collect_launches(vulkan, UINT64_MAX);
+        vulkan_staging_close(vulkan);
+        commands_close(vulkan);
     }
-    vulkan_device_close();
+    vulkan_device_close(vulkan);
 }
 
-static Status open_device(int index) {
-    TRY(vulkan_device_open(index));
-    Status status = commands_open();
+static Status open_device(Device *vulkan, int index) {
+    TRY(vulkan_device_open(vulkan, index));
+    Status status = commands_open(vulkan);
     if (status == STATUS_OK)
-        status = vulkan_staging_open();
+        status = vulkan_staging_open(vulkan);
     if (status != STATUS_OK)
-        close_device();
+        close_device(vulkan);
     return status;
 }
 
-static Status make_dry(const char *arch);
+static Status make_dry(Device *vulkan, const char *arch);
 
+static Device device;
+
+/* A dry run replaces most of its entries. */
 static Backend backend = {
     .name = "vulkan",
+    .state = &device,
     .count = vulkan_device_count,
     .describe = vulkan_device_describe,
     .open = open_device,
@@ -62,8 +66,8 @@ static Backend backend = {
     .timer = &vulkan_timer,
 };
 
-static Status make_dry(const char *arch) {
-    (void)arch;
+static Status make_dry(Device *vulkan, const char *arch) {
+    (void)vulkan, (void)arch;
     vulkan_dry_install(&backend);
     return STATUS_OK;
 }

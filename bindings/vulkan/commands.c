@@ -2,59 +2,47 @@
 
 #include "bindings/base/clock.h"
 
-/* How many submissions may be in flight before the host waits for the oldest. */
-enum { RING = 64 };
-
-static struct {
-    VkCommandPool pool;
-    VkCommandBuffer ring[RING];
-    VkSemaphore timeline; /* reaches a submission's serial when it finishes */
-    Serial submitted, finished;
-    bool recording, deferred;
-    VkResult loss; /* once work that was accepted is lost, nothing later can be trusted */
-} stream;
-
-static Status health(void) {
-    return vulkan_check(stream.loss, "running on the device") == STATUS_OK ? STATUS_OK
-                                                                           : STATUS_FATAL;
+static Status health(Device *vulkan) {
+    return vulkan_check(vulkan->stream.loss, "running on the device") == STATUS_OK ? STATUS_OK
+                                                                                   : STATUS_FATAL;
 }
 
-Status commands_open(void) {
+Status commands_open(Device *vulkan) {
     const char *doing = "preparing the Vulkan queue";
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                    .queueFamilyIndex = vulkan.queue_family};
-    TRY(VULKAN_CREATE(CommandPool, &pool, &stream.pool, doing));
+                                    .queueFamilyIndex = vulkan->queue_family};
+    TRY(VULKAN_CREATE(CommandPool, &pool, &vulkan->stream.pool, doing));
     VkCommandBufferAllocateInfo buffers = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                           .commandPool = stream.pool,
-                                           .commandBufferCount = RING};
-    TRY(vulkan_check(vkAllocateCommandBuffers(vulkan.device, &buffers, stream.ring), doing));
+                                           .commandPool = vulkan->stream.pool,
+                                           .commandBufferCount = COMMAND_RING};
+    TRY(vulkan_check(vkAllocateCommandBuffers(vulkan->device, &buffers, vulkan->stream.ring),
+                     doing));
     VkSemaphoreTypeCreateInfo type = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     VkSemaphoreCreateInfo semaphore = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
-    return VULKAN_CREATE(Semaphore, &semaphore, &stream.timeline, doing);
+    return VULKAN_CREATE(Semaphore, &semaphore, &vulkan->stream.timeline, doing);
 }
 
-void commands_close(void) {
-    vkDestroySemaphore(vulkan.device, stream.timeline, NULL);
-    vkDestroyCommandPool(vulkan.device, stream.pool, NULL);
-    memset(&stream, 0, sizeof stream);
+void commands_close(Device *vulkan) {
+    vkDestroySemaphore(vulkan->device, vulkan->stream.timeline, NULL);
+    vkDestroyCommandPool(vulkan->device, vulkan->stream.pool, NULL);
 }
 
-static VkCommandBuffer next_buffer(void) {
-    return stream.ring[(stream.submitted + 1) % RING];
+static VkCommandBuffer next_buffer(Device *vulkan) {
+    return vulkan->stream.ring[(vulkan->stream.submitted + 1) % COMMAND_RING];
 }
 
-Status commands_begin(VkCommandBuffer *commands) {
-    *commands = next_buffer();
-    TRY(health());
-    if (!stream.recording) {
-        if (stream.submitted >= RING)
-            TRY(commands_wait_for(stream.submitted + 1 - RING));
+Status commands_begin(Device *vulkan, VkCommandBuffer *commands) {
+    *commands = next_buffer(vulkan);
+    TRY(health(vulkan));
+    if (!vulkan->stream.recording) {
+        if (vulkan->stream.submitted >= COMMAND_RING)
+            TRY(commands_wait_for(vulkan, vulkan->stream.submitted + 1 - COMMAND_RING));
         VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                          .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
         TRY(vulkan_check(vkBeginCommandBuffer(*commands, &info), "recording Vulkan commands"));
-        stream.recording = true;
+        vulkan->stream.recording = true;
     }
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -68,20 +56,20 @@ Status commands_begin(VkCommandBuffer *commands) {
     return STATUS_OK;
 }
 
-Status commands_end(void) {
-    return stream.deferred ? STATUS_OK : commands_submit();
+Status commands_end(Device *vulkan) {
+    return vulkan->stream.deferred ? STATUS_OK : commands_submit(vulkan);
 }
 
-void commands_defer(bool deferred) {
-    stream.deferred = deferred;
+void commands_defer(Device *vulkan, bool deferred) {
+    vulkan->stream.deferred = deferred;
 }
 
-Status commands_submit(void) {
-    if (!stream.recording)
-        return health();
-    stream.recording = false;
-    VkCommandBuffer commands = next_buffer();
-    Serial serial = stream.submitted + 1;
+Status commands_submit(Device *vulkan) {
+    if (!vulkan->stream.recording)
+        return health(vulkan);
+    vulkan->stream.recording = false;
+    VkCommandBuffer commands = next_buffer(vulkan);
+    Serial serial = vulkan->stream.submitted + 1;
     VkTimelineSemaphoreSubmitInfo signal = {.sType =
                                                 VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                             .signalSemaphoreValueCount = 1,
@@ -91,50 +79,51 @@ Status commands_submit(void) {
                          .commandBufferCount = 1,
                          .pCommandBuffers = &commands,
                          .signalSemaphoreCount = 1,
-                         .pSignalSemaphores = &stream.timeline};
-    if (stream.loss == VK_SUCCESS)
-        stream.loss = vkEndCommandBuffer(commands);
-    if (stream.loss == VK_SUCCESS)
-        stream.loss = vkQueueSubmit(vulkan.queue, 1, &info, VK_NULL_HANDLE);
-    stream.submitted = serial;
-    return health();
+                         .pSignalSemaphores = &vulkan->stream.timeline};
+    if (vulkan->stream.loss == VK_SUCCESS)
+        vulkan->stream.loss = vkEndCommandBuffer(commands);
+    if (vulkan->stream.loss == VK_SUCCESS)
+        vulkan->stream.loss = vkQueueSubmit(vulkan->queue, 1, &info, VK_NULL_HANDLE);
+    vulkan->stream.submitted = serial;
+    return health(vulkan);
 }
 
-Serial commands_latest(void) {
-    return stream.submitted + stream.recording;
+Serial commands_latest(Device *vulkan) {
+    return vulkan->stream.submitted + vulkan->stream.recording;
 }
 
-Serial commands_finished(void) {
-    return stream.finished;
+Serial commands_finished(Device *vulkan) {
+    return vulkan->stream.finished;
 }
 
 /* Polls for a while, as CUDA does, because waking from a sleep would show in a host-clock time. A
  * software device needs the processor for itself. */
-static void poll_for(Serial serial) {
-    double until = clock_now() + (vulkan_is_software(&vulkan) ? 0 : 0.05);
+static void poll_for(Device *vulkan, Serial serial) {
+    double until = clock_now() + (vulkan_is_software(vulkan) ? 0 : 0.05);
     uint64_t reached = 0;
     while (reached < serial && clock_now() < until)
-        if (vkGetSemaphoreCounterValue(vulkan.device, stream.timeline, &reached) != VK_SUCCESS)
+        if (vkGetSemaphoreCounterValue(vulkan->device, vulkan->stream.timeline, &reached) !=
+            VK_SUCCESS)
             return;
 }
 
-Status commands_wait_for(Serial serial) {
-    if (serial > stream.submitted)
-        TRY(commands_submit());
-    TRY(health());
-    if (serial <= stream.finished)
+Status commands_wait_for(Device *vulkan, Serial serial) {
+    if (serial > vulkan->stream.submitted)
+        TRY(commands_submit(vulkan));
+    TRY(health(vulkan));
+    if (serial <= vulkan->stream.finished)
         return STATUS_OK;
-    poll_for(serial);
+    poll_for(vulkan, serial);
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
-                                .pSemaphores = &stream.timeline,
+                                .pSemaphores = &vulkan->stream.timeline,
                                 .pValues = &serial};
-    stream.loss = vkWaitSemaphores(vulkan.device, &info, UINT64_MAX);
-    TRY(health());
-    stream.finished = serial;
+    vulkan->stream.loss = vkWaitSemaphores(vulkan->device, &info, UINT64_MAX);
+    TRY(health(vulkan));
+    vulkan->stream.finished = serial;
     return STATUS_OK;
 }
 
-Status commands_wait(void) {
-    return commands_wait_for(commands_latest());
+Status commands_wait(Device *vulkan) {
+    return commands_wait_for(vulkan, commands_latest(vulkan));
 }

@@ -5,30 +5,27 @@
 
 #include "bindings/vulkan/device.h"
 
-/* Submissions are numbered from 1. */
-typedef uint64_t Serial;
-
-Status commands_open(void);
-void commands_close(void);
+Status commands_open(Device *vulkan);
+void commands_close(Device *vulkan);
 
 /* Gives the command buffer for one more operation, behind a barrier. */
-Status commands_begin(VkCommandBuffer *commands);
+Status commands_begin(Device *vulkan, VkCommandBuffer *commands);
 
 /* Ends that operation, and submits it unless submissions are deferred. */
-Status commands_end(void);
+Status commands_end(Device *vulkan);
 
-void commands_defer(bool deferred);
+void commands_defer(Device *vulkan, bool deferred);
 
 /* Submits what has been recorded, deferred or not. */
-Status commands_submit(void);
+Status commands_submit(Device *vulkan);
 
 /* The submission that holds the latest operation. */
-Serial commands_latest(void);
+Serial commands_latest(Device *vulkan);
 
 /* The latest submission that is known to have finished. */
-Serial commands_finished(void);
+Serial commands_finished(Device *vulkan);
 
-Status commands_wait_for(Serial serial);
-Status commands_wait(void);
+Status commands_wait_for(Device *vulkan, Serial serial);
+Status commands_wait(Device *vulkan);
 
 #endif

@@ -7,11 +7,12 @@
 
 enum { MAX_DEVICES = 64, MAX_FAMILIES = 16, MAX_EXTENSIONS = 8 };
 
-VulkanDevice vulkan;
-
-static VkInstance instance;
-static VkPhysicalDevice usable[MAX_DEVICES];
-static int usable_count;
+/* One for each process, as volk's functions are, and never destroyed: see vulkan_device_close. */
+static struct {
+    VkInstance instance;
+    VkPhysicalDevice usable[MAX_DEVICES];
+    int usable_count;
+} loader;
 
 Status vulkan_check(VkResult result, const char *doing) {
     switch (result) {
@@ -37,7 +38,7 @@ Status vulkan_check_created(VkResult result, void *handle, const char *doing) {
 
 /* Finds a queue family that computes: with timestamps if possible, and then without graphics, since
  * NVIDIA's graphics queue runs a grid of many short groups about 9% slower. */
-static bool find_queue_family(VkPhysicalDevice physical, VulkanDevice *device) {
+static bool find_queue_family(VkPhysicalDevice physical, Device *device) {
     VkQueueFamilyProperties families[MAX_FAMILIES];
     uint32_t count = MAX_FAMILIES;
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
@@ -55,8 +56,8 @@ static bool find_queue_family(VkPhysicalDevice physical, VulkanDevice *device) {
 }
 
 /* False for a device that is too old or cannot compute. */
-static bool read_properties(VkPhysicalDevice physical, VulkanDevice *device) {
-    *device = (VulkanDevice){
+static bool read_properties(VkPhysicalDevice physical, Device *device) {
+    *device = (Device){
         .properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &device->properties11, {0}},
         .properties11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES,
                          .pNext = &device->properties12},
@@ -71,8 +72,6 @@ static bool read_properties(VkPhysicalDevice physical, VulkanDevice *device) {
 }
 
 static Status create_instance(void) {
-    /* Mesa's device-select layer would reorder the devices, and look for a display to do so. */
-    setenv("NODEVICE_SELECT", "1", 0);
     if (volkInitialize() != VK_SUCCESS)
         return status_unavailable("the Vulkan loader (libvulkan.so.1) is not installed");
     if (volkGetInstanceVersion() < VK_API_VERSION_1_2)
@@ -88,8 +87,8 @@ static Status create_instance(void) {
         return status_unavailable("no Vulkan driver is installed");
     if (vulkan_check(result, "starting Vulkan") != STATUS_OK)
         return STATUS_UNAVAILABLE;
-    instance = created;
-    volkLoadInstanceOnly(instance);
+    loader.instance = created;
+    volkLoadInstanceOnly(loader.instance);
     return STATUS_OK;
 }
 
@@ -97,28 +96,29 @@ static Status create_instance(void) {
 static void find_devices(void) {
     VkPhysicalDevice all[MAX_DEVICES];
     uint32_t count = MAX_DEVICES;
-    if (vkEnumeratePhysicalDevices(instance, &count, all) < VK_SUCCESS)
+    if (vkEnumeratePhysicalDevices(loader.instance, &count, all) < VK_SUCCESS)
         return;
     for (int rank = 0; rank < 3; rank++)
         for (uint32_t i = 0; i < count; i++) {
-            VulkanDevice device;
+            Device device;
             if (!read_properties(all[i], &device))
                 continue;
             bool discrete =
                 device.properties.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
             if (rank == (discrete ? 0 : vulkan_is_software(&device) ? 2 : 1))
-                usable[usable_count++] = all[i];
+                loader.usable[loader.usable_count++] = all[i];
         }
 }
 
 Status vulkan_device_count(int *devices) {
     *devices = 0;
-    if (!instance) {
+    if (!loader.instance) {
         TRY(create_instance());
         find_devices();
     }
-    *devices = usable_count;
-    return usable_count ? STATUS_OK : status_unavailable("no device supports Vulkan 1.2 compute");
+    *devices = loader.usable_count;
+    return loader.usable_count ? STATUS_OK
+                               : status_unavailable("no device supports Vulkan 1.2 compute");
 }
 
 static bool has_extension(VkPhysicalDevice physical, const char *name) {
@@ -134,7 +134,7 @@ static bool has_extension(VkPhysicalDevice physical, const char *name) {
 }
 
 /* Reads the features that shaders can use, and lists the extensions that they come with. */
-static uint32_t read_features(VkPhysicalDevice physical, VulkanDevice *device,
+static uint32_t read_features(VkPhysicalDevice physical, Device *device,
                               const char *extensions[MAX_EXTENSIONS]) {
     struct VulkanFeatures *features = &device->features;
     bool is_13 = device->properties.properties.apiVersion >= VK_API_VERSION_1_3;
@@ -177,15 +177,15 @@ static uint32_t read_features(VkPhysicalDevice physical, VulkanDevice *device,
     return count;
 }
 
-static Status read_device(int index, VulkanDevice *device) {
+static Status read_device(int index, Device *device) {
     int count;
     TRY(vulkan_device_count(&count));
-    if (index < 0 || index >= count || !read_properties(usable[index], device))
+    if (index < 0 || index >= count || !read_properties(loader.usable[index], device))
         return status_unavailable("there is no Vulkan device %d", index);
     return STATUS_OK;
 }
 
-VkDeviceSize vulkan_memory_size(const VulkanDevice *device) {
+VkDeviceSize vulkan_memory_size(const Device *device) {
     VkDeviceSize largest = 0;
     for (uint32_t i = 0; i < device->memory.memoryHeapCount; i++) {
         const VkMemoryHeap *heap = &device->memory.memoryHeaps[i];
@@ -195,7 +195,7 @@ VkDeviceSize vulkan_memory_size(const VulkanDevice *device) {
     return largest;
 }
 
-void vulkan_describe_device(const VulkanDevice *device, Facts *facts, Facts *attributes) {
+void vulkan_describe_device(const Device *device, Facts *facts, Facts *attributes) {
     const VkPhysicalDeviceProperties *core = &device->properties.properties;
     const VkPhysicalDeviceLimits *limits = &core->limits;
     char uuid[UUID_TEXT];
@@ -229,44 +229,45 @@ void vulkan_describe_device(const VulkanDevice *device, Facts *facts, Facts *att
     facts_flag(attributes, "f64", device->features.core.features.shaderFloat64);
 }
 
-Status vulkan_device_describe(int index, Facts *facts, Facts *attributes) {
-    VulkanDevice device;
+Status vulkan_device_describe(Device *vulkan, int index, Facts *facts, Facts *attributes) {
+    (void)vulkan;
+    Device device;
     const char *extensions[MAX_EXTENSIONS];
     TRY(read_device(index, &device));
-    read_features(usable[index], &device, extensions);
+    read_features(loader.usable[index], &device, extensions);
     vulkan_describe_device(&device, facts, attributes);
     return STATUS_OK;
 }
 
-Status vulkan_device_open(int index) {
-    TRY(read_device(index, &vulkan));
+Status vulkan_device_open(Device *vulkan, int index) {
+    TRY(read_device(index, vulkan));
     const char *extensions[MAX_EXTENSIONS];
     const float priority = 1;
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = vulkan.queue_family,
+                                     .queueFamilyIndex = vulkan->queue_family,
                                      .queueCount = 1,
                                      .pQueuePriorities = &priority};
     VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = &vulkan.features.core,
+        .pNext = &vulkan->features.core,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = read_features(usable[index], &vulkan, extensions),
+        .enabledExtensionCount = read_features(loader.usable[index], vulkan, extensions),
         .ppEnabledExtensionNames = extensions,
     };
     VkDevice device;
-    TRY(vulkan_check(vkCreateDevice(usable[index], &info, NULL, &device),
+    TRY(vulkan_check(vkCreateDevice(loader.usable[index], &info, NULL, &device),
                      "opening the Vulkan device"));
-    vulkan.device = device;
+    vulkan->device = device;
     volkLoadDevice(device);
-    vkGetDeviceQueue(device, vulkan.queue_family, 0, &vulkan.queue);
+    vkGetDeviceQueue(device, vulkan->queue_family, 0, &vulkan->queue);
     return STATUS_OK;
 }
 
 /* The instance stays: destroying it unloads the drivers, and a leak checker then loses track of
  * what they still hold. */
-void vulkan_device_close(void) {
-    if (vulkan.device)
-        vkDestroyDevice(vulkan.device, NULL);
-    vulkan = (VulkanDevice){0};
+void vulkan_device_close(Device *vulkan) {
+    if (vulkan->device)
+        vkDestroyDevice(vulkan->device, NULL);
+    *vulkan = (Device){0};
 }

@@ -28,62 +28,66 @@ static Status count(int *devices) {
     return STATUS_OK;
 }
 
-static Status describe(int index, Facts *facts, Facts *attributes) {
+static Status describe(Device *vulkan, int index, Facts *facts, Facts *attributes) {
     (void)index;
-    vulkan_describe_device(&vulkan, facts, attributes);
+    vulkan_describe_device(vulkan, facts, attributes);
     return STATUS_OK;
 }
 
-static Status open_device(int index) {
-    (void)index;
+static Status open_device(Device *vulkan, int index) {
+    (void)vulkan, (void)index;
     return STATUS_OK;
 }
 
-static void close_device(void) {
+static void close_device(Device *vulkan) {
+    (void)vulkan;
 }
 
 /* A byte each, so that every buffer has a handle of its own. */
-static Status alloc(Place place, size_t bytes, Memory *memory) {
-    TRY(vulkan_check_size(bytes));
+static Status alloc(Device *vulkan, Place place, size_t bytes, Memory *memory) {
+    TRY(vulkan_check_size(vulkan, bytes));
     *memory = (Memory){place, malloc(1), 0, bytes};
     return memory->handle ? STATUS_OK : status_no_memory();
 }
 
-static void free_memory(Memory memory) {
+static void free_memory(Device *vulkan, Memory memory) {
+    (void)vulkan;
     free(memory.handle);
 }
 
-static Status copy(Memory to, Memory from, Queue *queue) {
-    (void)to, (void)from, (void)queue;
+static Status copy(Device *vulkan, Memory to, Memory from, Queue *queue) {
+    (void)vulkan, (void)to, (void)from, (void)queue;
     return STATUS_OK;
 }
 
-static Status set_bytes(Memory to, unsigned char byte, Queue *queue) {
-    (void)to, (void)byte, (void)queue;
+static Status set_bytes(Device *vulkan, Memory to, unsigned char byte, Queue *queue) {
+    (void)vulkan, (void)to, (void)byte, (void)queue;
     return STATUS_OK;
 }
 
-static Status fill(Memory to, const Pattern *pattern, Queue *queue) {
-    (void)to, (void)pattern, (void)queue;
+static Status fill(Device *vulkan, Memory to, const Pattern *pattern, Queue *queue) {
+    (void)vulkan, (void)to, (void)pattern, (void)queue;
     return STATUS_OK;
 }
 
-static Status assign(const ElementWalk *to, const ElementWalk *from, Bits elements, Queue *queue) {
-    (void)to, (void)from, (void)elements, (void)queue;
+static Status assign(Device *vulkan, const ElementWalk *to, const ElementWalk *from, Bits elements,
+                     Queue *queue) {
+    (void)vulkan, (void)to, (void)from, (void)elements, (void)queue;
     return STATUS_OK;
 }
 
-static Status sweep(const SweepRange *ranges, size_t ranges_given, unsigned salt, Swept *found) {
-    (void)ranges, (void)salt;
+static Status sweep(Device *vulkan, const SweepRange *ranges, size_t ranges_given, unsigned salt,
+                    Swept *found) {
+    (void)vulkan, (void)ranges, (void)salt;
     memset(found, 0, ranges_given * sizeof *found);
     return STATUS_OK;
 }
 
-static Status load(const Source *source, Compiled *compiled, Module **module) {
+static Status load(Device *vulkan, const Source *source, Compiled *compiled, Module **module) {
     Interface *interface = calloc(1, sizeof *interface);
     if (!interface)
         return status_no_memory();
-    Status status = interface_read(source, spirv_of(compiled), interface);
+    Status status = interface_read(vulkan, source, spirv_of(compiled), interface);
     if (status == STATUS_OK)
         *module = (Module *)interface;
     else
@@ -91,27 +95,29 @@ static Status load(const Source *source, Compiled *compiled, Module **module) {
     return status;
 }
 
-static void unload(Module *module) {
+static void unload(Device *vulkan, Module *module) {
+    (void)vulkan;
     free(module);
 }
 
-static Status prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch) {
+static Status prepare(Device *vulkan, Kernel *kernel, const LaunchShape *shape, Launch **launch) {
     *launch = NULL;
-    return interface_check_launch((const Interface *)kernel, shape);
+    return interface_check_launch(vulkan, (const Interface *)kernel, shape);
 }
 
-static void discard(Launch *launch) {
-    (void)launch;
+static void discard(Device *vulkan, Launch *launch) {
+    (void)vulkan, (void)launch;
 }
 
-static Status enqueue(Launch *launch, Queue *queue) {
-    (void)launch, (void)queue;
+static Status enqueue(Device *vulkan, Launch *launch, Queue *queue) {
+    (void)vulkan, (void)launch, (void)queue;
     return STATUS_OK;
 }
 
 void vulkan_dry_install(Backend *backend) {
+    Device *vulkan = backend->state;
     const VkDeviceSize memory = (VkDeviceSize)80 << 30;
-    vulkan = (VulkanDevice){
+    *vulkan = (Device){
         .properties.properties = properties,
         .properties11 = {.subgroupSize = 32,
                          .subgroupSupportedOperations = UINT32_MAX,
@@ -119,7 +125,7 @@ void vulkan_dry_install(Backend *backend) {
         .memory = {.memoryHeapCount = 1,
                    .memoryHeaps = {{memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}},
     };
-    memset(&vulkan.features, true, sizeof vulkan.features); /* it has every feature */
+    memset(&vulkan->features, true, sizeof vulkan->features); /* it has every feature */
     backend->count = count;
     backend->describe = describe;
     backend->open = open_device;

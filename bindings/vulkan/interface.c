@@ -7,9 +7,10 @@ static Status within(const char *file, double amount, const char *unit, uint32_t
                          limit);
 }
 
-static Status check_shader(const char *file, Spirv spirv, const Interface *interface) {
+static Status check_shader(Device *vulkan, const char *file, Spirv spirv,
+                           const Interface *interface) {
     static const char *const axes[] = {"threads along x", "threads along y", "threads along z"};
-    const VkPhysicalDeviceLimits *limits = vulkan_limits();
+    const VkPhysicalDeviceLimits *limits = vulkan_limits(vulkan);
     const uint32_t *block = interface->signature.block;
     double threads = (double)block[0] * block[1] * block[2], shared, storage = 0, sets = 0;
     if (threads == 0)
@@ -34,12 +35,12 @@ static Status check_shader(const char *file, Spirv spirv, const Interface *inter
     return within(file, sets, "sets of bindings", most_sets < MAX_SETS ? most_sets : MAX_SETS);
 }
 
-static void complete_signature(Interface *interface) {
+static void complete_signature(Device *vulkan, Interface *interface) {
     for (uint32_t i = 0; i < interface->binding_count; i++) {
         const Binding *binding = &interface->bindings[i];
         VkDeviceSize alignment = binding->type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
-                                     ? vulkan_limits()->minStorageBufferOffsetAlignment
-                                     : vulkan_limits()->minUniformBufferOffsetAlignment;
+                                     ? vulkan_limits(vulkan)->minStorageBufferOffsetAlignment
+                                     : vulkan_limits(vulkan)->minUniformBufferOffsetAlignment;
         interface->parameters[i] = (Parameter){.kind = PARAMETER_BUFFER,
                                                .element = binding->element,
                                                .alignment = (uint32_t)alignment};
@@ -50,21 +51,21 @@ static void complete_signature(Interface *interface) {
     interface->signature.buffers_first = true;
 }
 
-Status interface_read(const Source *source, Spirv spirv, Interface *interface) {
+Status interface_read(Device *vulkan, const Source *source, Spirv spirv, Interface *interface) {
     const char *file = source->file.name;
     const char *entry = source->options.count ? source->options.items[0] : NULL;
-    TRY(spirv_validate(file, spirv));
+    TRY(spirv_validate(vulkan, file, spirv));
     TRY(interface_reflect(file, spirv, entry, interface));
-    TRY(spirv_check_capabilities(file, spirv));
-    TRY(check_shader(file, spirv, interface));
-    complete_signature(interface);
+    TRY(spirv_check_capabilities(vulkan, file, spirv));
+    TRY(check_shader(vulkan, file, spirv, interface));
+    complete_signature(vulkan, interface);
     return STATUS_OK;
 }
 
-static Status check_buffer(const Binding *binding, Memory memory) {
+static Status check_buffer(Device *vulkan, const Binding *binding, Memory memory) {
     bool is_storage = binding->type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    uint32_t limit = is_storage ? vulkan_limits()->maxStorageBufferRange
-                                : vulkan_limits()->maxUniformBufferRange;
+    uint32_t limit = is_storage ? vulkan_limits(vulkan)->maxStorageBufferRange
+                                : vulkan_limits(vulkan)->maxUniformBufferRange;
     size_t least = binding->least_bytes ? binding->least_bytes : 1;
     if (memory.place != PLACE_DEVICE)
         return status_failed("binding %u needs a buffer from vulkan.alloc", binding->binding);
@@ -80,16 +81,17 @@ static Status check_buffer(const Binding *binding, Memory memory) {
     return STATUS_OK;
 }
 
-Status interface_check_launch(const Interface *interface, const LaunchShape *shape) {
+Status interface_check_launch(Device *vulkan, const Interface *interface,
+                              const LaunchShape *shape) {
     if (shape->shared || shape->cooperative || shape->cluster[0])
         return status_failed("`shared`, `cluster` and `cooperative` do not apply to Vulkan");
     for (int axis = 0; axis < 3; axis++) {
-        uint32_t limit = vulkan_limits()->maxComputeWorkGroupCount[axis];
+        uint32_t limit = vulkan_limits(vulkan)->maxComputeWorkGroupCount[axis];
         if (shape->grid[axis] > limit)
             return status_failed("a grid of %u groups along %c is past the device's limit of %u",
                                  shape->grid[axis], 'x' + axis, limit);
     }
     for (uint32_t i = 0; i < interface->binding_count; i++)
-        TRY(check_buffer(&interface->bindings[i], shape->arguments[i].memory));
+        TRY(check_buffer(vulkan, &interface->bindings[i], shape->arguments[i].memory));
     return STATUS_OK;
 }

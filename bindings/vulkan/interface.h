@@ -29,8 +29,8 @@ Status interface_reflect(const char *file, Spirv spirv, const char *entry, Inter
 
 /* Validates, reflects, and checks the result against the device's limits. The source's one option,
  * if any, names the entry point. */
-Status interface_read(const Source *source, Spirv spirv, Interface *interface);
+Status interface_read(Device *vulkan, const Source *source, Spirv spirv, Interface *interface);
 
-Status interface_check_launch(const Interface *interface, const LaunchShape *shape);
+Status interface_check_launch(Device *vulkan, const Interface *interface, const LaunchShape *shape);
 
 #endif

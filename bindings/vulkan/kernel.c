@@ -23,10 +23,7 @@ typedef struct Dispatch {
     struct Dispatch *next_discarded;
 } Dispatch;
 
-/* Discarding does not wait for the device, since the collector may do it within a sample. */
-static Dispatch *discarded;
-
-static Status create_layout(Pipeline *pipeline) {
+static Status create_layout(Device *vulkan, Pipeline *pipeline) {
     const char *doing = "creating a pipeline's layout";
     const Interface *interface = &pipeline->interface;
     for (uint32_t set = 0; set < interface->set_count; set++) {
@@ -50,9 +47,9 @@ static Status create_layout(Pipeline *pipeline) {
     return VULKAN_CREATE(PipelineLayout, &info, &pipeline->layout, doing);
 }
 
-static Status create_pipeline(Pipeline *pipeline, Spirv spirv) {
+static Status create_pipeline(Device *vulkan, Pipeline *pipeline, Spirv spirv) {
     const char *doing = "compiling the shader for the device";
-    TRY(create_layout(pipeline));
+    TRY(create_layout(vulkan, pipeline));
     VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                      .codeSize = spirv.count * sizeof *spirv.words,
                                      .pCode = spirv.words};
@@ -63,44 +60,44 @@ static Status create_pipeline(Pipeline *pipeline, Spirv spirv) {
                   .pName = pipeline->interface.entry},
         .layout = pipeline->layout};
     TRY(VULKAN_CREATE(ShaderModule, &code, &info.stage.module, doing));
-    VkResult result = vkCreateComputePipelines(vulkan.device, VK_NULL_HANDLE, 1, &info, NULL,
+    VkResult result = vkCreateComputePipelines(vulkan->device, VK_NULL_HANDLE, 1, &info, NULL,
                                                &pipeline->pipeline);
-    vkDestroyShaderModule(vulkan.device, info.stage.module, NULL);
+    vkDestroyShaderModule(vulkan->device, info.stage.module, NULL);
     return vulkan_check(result, doing);
 }
 
-Status vulkan_load(const Source *source, Compiled *compiled, Module **module) {
+Status vulkan_load(Device *vulkan, const Source *source, Compiled *compiled, Module **module) {
     Pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return status_no_memory();
     Spirv spirv = spirv_of(compiled);
-    Status status = interface_read(source, spirv, &pipeline->interface);
+    Status status = interface_read(vulkan, source, spirv, &pipeline->interface);
     if (status == STATUS_OK)
-        status = create_pipeline(pipeline, spirv);
+        status = create_pipeline(vulkan, pipeline, spirv);
     if (status == STATUS_OK)
         *module = (Module *)pipeline;
     else
-        vulkan_unload((Module *)pipeline);
+        vulkan_unload(vulkan, (Module *)pipeline);
     return status;
 }
 
-Status vulkan_compile(const Source *source, Module **module) {
+Status vulkan_compile(Device *vulkan, const Source *source, Module **module) {
     Compiled *compiled = NULL;
     Status status = spirv_compile(source, &compiled);
     if (status == STATUS_OK)
-        status = vulkan_load(source, compiled, module);
+        status = vulkan_load(vulkan, source, compiled, module);
     compiled_release(compiled);
     return status;
 }
 
-void vulkan_unload(Module *module) {
+void vulkan_unload(Device *vulkan, Module *module) {
     Pipeline *pipeline = (Pipeline *)module;
     if (pipeline->pipeline)
-        commands_wait();
-    vkDestroyPipeline(vulkan.device, pipeline->pipeline, NULL);
-    vkDestroyPipelineLayout(vulkan.device, pipeline->layout, NULL);
+        commands_wait(vulkan);
+    vkDestroyPipeline(vulkan->device, pipeline->pipeline, NULL);
+    vkDestroyPipelineLayout(vulkan->device, pipeline->layout, NULL);
     for (uint32_t set = 0; set < pipeline->interface.set_count; set++)
-        vkDestroyDescriptorSetLayout(vulkan.device, pipeline->sets[set], NULL);
+        vkDestroyDescriptorSetLayout(vulkan->device, pipeline->sets[set], NULL);
     free(pipeline);
 }
 
@@ -113,7 +110,7 @@ const Signature *vulkan_signature(const Kernel *kernel) {
     return &((const Interface *)kernel)->signature;
 }
 
-static Status bind_buffers(Dispatch *dispatch, const Argument *arguments) {
+static Status bind_buffers(Device *vulkan, Dispatch *dispatch, const Argument *arguments) {
     const char *doing = "binding buffers";
     const Interface *interface = &dispatch->pipeline->interface;
     VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, interface->binding_count},
@@ -126,7 +123,7 @@ static Status bind_buffers(Dispatch *dispatch, const Argument *arguments) {
     VkDescriptorSetAllocateInfo sets = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
                                         dispatch->pool, interface->set_count,
                                         dispatch->pipeline->sets};
-    TRY(vulkan_check(vkAllocateDescriptorSets(vulkan.device, &sets, dispatch->sets), doing));
+    TRY(vulkan_check(vkAllocateDescriptorSets(vulkan->device, &sets, dispatch->sets), doing));
     for (uint32_t i = 0; i < interface->binding_count; i++) {
         Memory memory = arguments[i].memory;
         VkDescriptorBufferInfo range = {vulkan_buffer(memory), memory.offset, memory.bytes};
@@ -136,15 +133,15 @@ static Status bind_buffers(Dispatch *dispatch, const Argument *arguments) {
                                       .descriptorCount = 1,
                                       .descriptorType = interface->bindings[i].type,
                                       .pBufferInfo = &range};
-        vkUpdateDescriptorSets(vulkan.device, 1, &write, 0, NULL);
+        vkUpdateDescriptorSets(vulkan->device, 1, &write, 0, NULL);
     }
     return STATUS_OK;
 }
 
-Status vulkan_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch) {
+Status vulkan_prepare(Device *vulkan, Kernel *kernel, const LaunchShape *shape, Launch **launch) {
     const Pipeline *pipeline = (const Pipeline *)kernel;
     const Interface *interface = &pipeline->interface;
-    TRY(interface_check_launch(interface, shape));
+    TRY(interface_check_launch(vulkan, interface, shape));
     Dispatch *dispatch = calloc(1, sizeof *dispatch);
     if (!dispatch)
         return status_no_memory();
@@ -154,53 +151,54 @@ Status vulkan_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch)
         const Argument *scalar = &shape->arguments[interface->binding_count + i];
         memcpy(dispatch->push + interface->push_offsets[i], scalar->value, scalar->size);
     }
-    Status status = interface->set_count ? bind_buffers(dispatch, shape->arguments) : STATUS_OK;
+    Status status =
+        interface->set_count ? bind_buffers(vulkan, dispatch, shape->arguments) : STATUS_OK;
     if (status == STATUS_OK)
         *launch = (Launch *)dispatch;
     else
-        vulkan_discard((Launch *)dispatch);
+        vulkan_discard(vulkan, (Launch *)dispatch);
     return status;
 }
 
-static void destroy_dispatch(Dispatch *dispatch) {
-    vkDestroyDescriptorPool(vulkan.device, dispatch->pool, NULL);
+static void destroy_dispatch(Device *vulkan, Dispatch *dispatch) {
+    vkDestroyDescriptorPool(vulkan->device, dispatch->pool, NULL);
     free(dispatch);
 }
 
-void vulkan_collect_launches(Serial finished) {
-    for (Dispatch **link = &discarded; *link;) {
+void vulkan_collect_launches(Device *vulkan, Serial finished) {
+    for (Dispatch **link = &vulkan->discarded; *link;) {
         Dispatch *dispatch = *link;
         if (dispatch->last_use <= finished) {
             *link = dispatch->next_discarded;
-            destroy_dispatch(dispatch);
+            destroy_dispatch(vulkan, dispatch);
         } else {
             link = &dispatch->next_discarded;
         }
     }
 }
 
-void vulkan_discard(Launch *launch) {
+/* It does not wait for the device, since the garbage collector may call it within a sample. */
+void vulkan_discard(Device *vulkan, Launch *launch) {
     Dispatch *dispatch = (Dispatch *)launch;
-    static Serial collected;
-    Serial finished = commands_finished();
-    if (collected != finished)
-        vulkan_collect_launches(finished);
-    collected = finished;
+    Serial finished = commands_finished(vulkan);
+    if (vulkan->collected != finished)
+        vulkan_collect_launches(vulkan, finished);
+    vulkan->collected = finished;
     if (dispatch->last_use <= finished) {
-        destroy_dispatch(dispatch);
+        destroy_dispatch(vulkan, dispatch);
     } else {
-        dispatch->next_discarded = discarded;
-        discarded = dispatch;
+        dispatch->next_discarded = vulkan->discarded;
+        vulkan->discarded = dispatch;
     }
 }
 
-Status vulkan_enqueue(Launch *launch, Queue *queue) {
+Status vulkan_enqueue(Device *vulkan, Launch *launch, Queue *queue) {
     (void)queue;
     Dispatch *dispatch = (Dispatch *)launch;
     const Pipeline *pipeline = dispatch->pipeline;
     const Interface *interface = &pipeline->interface;
     VkCommandBuffer commands;
-    TRY(commands_begin(&commands));
+    TRY(commands_begin(vulkan, &commands));
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->pipeline);
     if (interface->set_count)
         vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->layout, 0,
@@ -209,6 +207,6 @@ Status vulkan_enqueue(Launch *launch, Queue *queue) {
         vkCmdPushConstants(commands, pipeline->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            interface->push_bytes, dispatch->push);
     vkCmdDispatch(commands, dispatch->grid[0], dispatch->grid[1], dispatch->grid[2]);
-    dispatch->last_use = commands_latest();
-    return commands_end();
+    dispatch->last_use = commands_latest(vulkan);
+    return commands_end(vulkan);
 }

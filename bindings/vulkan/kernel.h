@@ -4,19 +4,19 @@
 
 #include "bindings/vulkan/commands.h"
 
-Status vulkan_load(const Source *source, Compiled *compiled, Module **module);
-void vulkan_unload(Module *module);
+Status vulkan_load(Device *vulkan, const Source *source, Compiled *compiled, Module **module);
+void vulkan_unload(Device *vulkan, Module *module);
 Kernel *vulkan_kernel(Module *module, size_t index);
 const Signature *vulkan_signature(const Kernel *kernel);
 
 /* Compiles and loads one of the back end's own shaders. */
-Status vulkan_compile(const Source *source, Module **module);
+Status vulkan_compile(Device *vulkan, const Source *source, Module **module);
 
-Status vulkan_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch);
-void vulkan_discard(Launch *launch);
-Status vulkan_enqueue(Launch *launch, Queue *queue);
+Status vulkan_prepare(Device *vulkan, Kernel *kernel, const LaunchShape *shape, Launch **launch);
+void vulkan_discard(Device *vulkan, Launch *launch);
+Status vulkan_enqueue(Device *vulkan, Launch *launch, Queue *queue);
 
 /* Destroys the discarded launches that no submission after `finished` uses. */
-void vulkan_collect_launches(Serial finished);
+void vulkan_collect_launches(Device *vulkan, Serial finished);
 
 #endif

@@ -32,14 +32,14 @@ static Status copy_binary(const SourceFile *file, Compiled *compiled) {
     return compiled_copy_image(compiled, file);
 }
 
-Status spirv_validate(const char *name, Spirv spirv) {
-    bool is_13 = vulkan.properties.properties.apiVersion >= VK_API_VERSION_1_3;
+Status spirv_validate(Device *vulkan, const char *name, Spirv spirv) {
+    bool is_13 = vulkan->properties.properties.apiVersion >= VK_API_VERSION_1_3;
     spv_context context = spvContextCreate(is_13 ? SPV_ENV_VULKAN_1_3 : SPV_ENV_VULKAN_1_2);
     spv_validator_options options = spvValidatorOptionsCreate();
-    spvValidatorOptionsSetScalarBlockLayout(options, vulkan.features.v12.scalarBlockLayout);
+    spvValidatorOptionsSetScalarBlockLayout(options, vulkan->features.v12.scalarBlockLayout);
     spvValidatorOptionsSetUniformBufferStandardLayout(
-        options, vulkan.features.v12.uniformBufferStandardLayout);
-    spvValidatorOptionsSetAllowLocalSizeId(options, vulkan.features.v13.maintenance4);
+        options, vulkan->features.v12.uniformBufferStandardLayout);
+    spvValidatorOptionsSetAllowLocalSizeId(options, vulkan->features.v13.maintenance4);
     spv_const_binary_t binary = {spirv.words, spirv.count};
     spv_diagnostic diagnostic = NULL;
     Status status = STATUS_OK;
@@ -52,9 +52,9 @@ Status spirv_validate(const char *name, Spirv spirv) {
     return status;
 }
 
-static Status check_capability(const char *file, uint32_t capability) {
-    const struct VulkanFeatures *has = &vulkan.features;
-    VkSubgroupFeatureFlags subgroup = vulkan.properties11.subgroupSupportedOperations;
+static Status check_capability(Device *vulkan, const char *file, uint32_t capability) {
+    const struct VulkanFeatures *has = &vulkan->features;
+    VkSubgroupFeatureFlags subgroup = vulkan->properties11.subgroupSupportedOperations;
 #define NEEDS(name, present)                                                                       \
     { #name, SpvCapability##name, present }
     const struct {
@@ -115,11 +115,11 @@ Status spirv_compile(const Source *source, Compiled **compiled) {
     return copy_binary(&source->file, *compiled);
 }
 
-Status spirv_check_capabilities(const char *file, Spirv spirv) {
+Status spirv_check_capabilities(Device *vulkan, const char *file, Spirv spirv) {
     const uint32_t *end = spirv.words + spirv.count;
     for (const uint32_t *at = spirv.words + HEADER_WORDS; at < end; at = next_instruction(at))
         if (opcode(at) == SpvOpCapability)
-            TRY(check_capability(file, at[1]));
+            TRY(check_capability(vulkan, file, at[1]));
     return STATUS_OK;
 }
 

@@ -19,10 +19,10 @@ static inline Spirv spirv_of(const Compiled *compiled) {
 
 Status spirv_from_glsl(const Source *source, Compiled *compiled);
 
-Status spirv_validate(const char *name, Spirv spirv);
+Status spirv_validate(Device *vulkan, const char *name, Spirv spirv);
 
 /* Unavailable if the device lacks something that the shader declares. */
-Status spirv_check_capabilities(const char *file, Spirv spirv);
+Status spirv_check_capabilities(Device *vulkan, const char *file, Spirv spirv);
 
 /* The size of the workgroup variables: a lower bound, since a driver may pad. */
 Status spirv_shared_bytes(Spirv spirv, double *bytes);

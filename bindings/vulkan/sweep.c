@@ -56,26 +56,25 @@ typedef struct {
     Bits positions[MOST_PIECES];
 } Pending;
 
-static Module *module;
-static Memory answers;
-
-static Status prepare(void) {
+static Status prepare(Device *vulkan) {
     Source source = {
         .is_builtin = true,
         .language = "glsl",
         .file = {.name = "the sweep's shader", .text = shader, .size = sizeof shader - 1}};
-    if (!module)
-        TRY(vulkan_compile(&source, &module));
-    if (!answers.handle)
-        TRY(vulkan_alloc(PLACE_DEVICE, MOST_PIECES * sizeof(Answer), &answers));
+    if (!vulkan->sweep_module)
+        TRY(vulkan_compile(vulkan, &source, &vulkan->sweep_module));
+    if (!vulkan->sweep_answers.handle)
+        TRY(vulkan_alloc(vulkan, PLACE_DEVICE, MOST_PIECES * sizeof(Answer),
+                         &vulkan->sweep_answers));
     return STATUS_OK;
 }
 
-static Status fetch(Pending *pending) {
+static Status fetch(Device *vulkan, Pending *pending) {
     Answer fetched[MOST_PIECES];
     if (pending->count == 0)
-        return commands_wait();
-    TRY(vulkan_copy((Memory){PLACE_HOST, fetched, 0, sizeof fetched}, answers, NULL));
+        return commands_wait(vulkan);
+    TRY(vulkan_copy(vulkan, (Memory){PLACE_HOST, fetched, 0, sizeof fetched}, vulkan->sweep_answers,
+                    NULL));
     for (uint32_t i = 0; i < pending->count; i++) {
         Answer answer = fetched[i];
         Swept part = {answer.digest, answer.marked, ~(Bits)(uint32_t)~answer.not_first, answer.end};
@@ -91,11 +90,12 @@ static Memory bound_piece(Memory memory, size_t done, size_t bytes) {
     return (Memory){PLACE_DEVICE, memory.handle, offset - lead, lead + bytes};
 }
 
-static Status dispatch(const SweepRange *range, size_t done, const Pending *pending) {
+static Status dispatch(Device *vulkan, const SweepRange *range, size_t done,
+                       const Pending *pending) {
     enum { BUFFERS = 3 };
     size_t left = range->memory.bytes - done, bytes = left < PIECE_BYTES ? left : PIECE_BYTES;
     Memory words = bound_piece(range->memory, done, bytes);
-    Memory keep = range->keep.bytes ? bound_piece(range->keep, done, bytes) : answers;
+    Memory keep = range->keep.bytes ? bound_piece(range->keep, done, bytes) : vulkan->sweep_answers;
     uint32_t options[] = {
         (uint32_t)((words.bytes - bytes) / WORD),
         (uint32_t)(done / WORD),
@@ -107,49 +107,48 @@ static Status dispatch(const SweepRange *range, size_t done, const Pending *pend
         (uint32_t)((keep.bytes - bytes) / WORD),
     };
     Argument arguments[BUFFERS + sizeof options / WORD] = {
-        {.memory = words}, {.memory = answers}, {.memory = keep}};
+        {.memory = words}, {.memory = vulkan->sweep_answers}, {.memory = keep}};
     for (size_t i = 0; i < sizeof options / WORD; i++)
         arguments[BUFFERS + i] = (Argument){.value = &options[i], .size = WORD};
     uint32_t groups = (uint32_t)((bytes / WORD + WORDS_PER_GROUP - 1) / WORDS_PER_GROUP);
     LaunchShape shape = {.grid = {groups, 1, 1}, .arguments = arguments};
     Launch *launch = NULL;
-    TRY(vulkan_prepare(vulkan_kernel(module, 0), &shape, &launch));
-    Status status = vulkan_enqueue(launch, NULL);
-    vulkan_discard(launch);
+    TRY(vulkan_prepare(vulkan, vulkan_kernel(vulkan->sweep_module, 0), &shape, &launch));
+    Status status = vulkan_enqueue(vulkan, launch, NULL);
+    vulkan_discard(vulkan, launch);
     return status;
 }
 
-static Status sweep_range(const SweepRange *range, Pending *pending, Swept *found) {
+static Status sweep_range(Device *vulkan, const SweepRange *range, Pending *pending, Swept *found) {
     *found = (Swept){0};
     if (range->action == SWEEP_POISON && !range->keep.bytes)
-        return vulkan_memset(range->memory, range->mark, NULL);
+        return vulkan_memset(vulkan, range->memory, range->mark, NULL);
     for (size_t done = 0; done < range->memory.bytes; done += PIECE_BYTES) {
         if (pending->count == MOST_PIECES)
-            TRY(fetch(pending));
+            TRY(fetch(vulkan, pending));
         if (pending->count == 0)
-            TRY(vulkan_memset(answers, 0, NULL));
-        TRY(dispatch(range, done, pending));
+            TRY(vulkan_memset(vulkan, vulkan->sweep_answers, 0, NULL));
+        TRY(dispatch(vulkan, range, done, pending));
         pending->into[pending->count] = found;
         pending->positions[pending->count++] = done / WORD;
     }
     return STATUS_OK;
 }
 
-Status vulkan_sweep(const SweepRange *ranges, size_t count, unsigned salt, Swept *found) {
+Status vulkan_sweep(Device *vulkan, const SweepRange *ranges, size_t count, unsigned salt,
+                    Swept *found) {
     Pending pending = {.salt = salt};
-    Status status = prepare();
-    commands_defer(true);
+    Status status = prepare(vulkan);
+    commands_defer(vulkan, true);
     for (size_t i = 0; i < count && status == STATUS_OK; i++)
-        status = sweep_range(&ranges[i], &pending, &found[i]);
-    commands_defer(false);
-    return status == STATUS_OK ? fetch(&pending) : status;
+        status = sweep_range(vulkan, &ranges[i], &pending, &found[i]);
+    commands_defer(vulkan, false);
+    return status == STATUS_OK ? fetch(vulkan, &pending) : status;
 }
 
-void vulkan_sweep_close(void) {
-    if (module)
-        vulkan_unload(module);
-    if (answers.handle)
-        vulkan_free(answers);
-    module = NULL;
-    answers = (Memory){0};
+void vulkan_sweep_close(Device *vulkan) {
+    if (vulkan->sweep_module)
+        vulkan_unload(vulkan, vulkan->sweep_module);
+    if (vulkan->sweep_answers.handle)
+        vulkan_free(vulkan, vulkan->sweep_answers);
 }

@@ -4,7 +4,8 @@
 
 #include "bindings/base/backend.h"
 
-Status vulkan_sweep(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
-void vulkan_sweep_close(void);
+Status vulkan_sweep(Device *vulkan, const SweepRange *ranges, size_t count, unsigned salt,
+                    Swept *found);
+void vulkan_sweep_close(Device *vulkan);
 
 #endif

@@ -28,119 +28,111 @@ static const char flush_shader[] =
     "        data[0] = seen;\n"
     "}";
 
-typedef struct {
-    Module *module;
-    Launch *launch;
-} Fixture;
-
-static struct {
-    VkQueryPool stamps;
-    Fixture empty, flush;
-    Memory scratch, eviction;
-    double costs[WORK_KINDS];
-} timer;
-
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
-static Status make_fixture(Fixture *fixture, const char *text, const LaunchShape *shape) {
+static Status make_fixture(Device *vulkan, Fixture *fixture, const char *text,
+                           const LaunchShape *shape) {
     Source source = {.language = "glsl",
                      .is_builtin = true,
                      .file = {.name = "the timer's shader", .text = text, .size = strlen(text)}};
     if (!fixture->module)
-        TRY(vulkan_compile(&source, &fixture->module));
+        TRY(vulkan_compile(vulkan, &source, &fixture->module));
     if (fixture->launch)
         return STATUS_OK;
-    TRY(vulkan_prepare(vulkan_kernel(fixture->module, 0), shape, &fixture->launch));
-    TRY(vulkan_enqueue(fixture->launch, NULL));
-    return commands_wait();
+    TRY(vulkan_prepare(vulkan, vulkan_kernel(fixture->module, 0), shape, &fixture->launch));
+    TRY(vulkan_enqueue(vulkan, fixture->launch, NULL));
+    return commands_wait(vulkan);
 }
 
-static Status make_flush(void) {
-    bool software = vulkan_is_software(&vulkan);
+static Status make_flush(Device *vulkan) {
+    bool software = vulkan_is_software(vulkan);
     VkDeviceSize bytes = software ? SOFTWARE_EVICTION_BYTES : EVICTION_BYTES;
-    while (bytes > vulkan_limits()->maxStorageBufferRange ||
-           bytes > vulkan_memory_size(&vulkan) / 8)
+    while (bytes > vulkan_limits(vulkan)->maxStorageBufferRange ||
+           bytes > vulkan_memory_size(vulkan) / 8)
         bytes /= 2;
-    if (!timer.eviction.handle) {
-        Status status = vulkan_alloc(PLACE_DEVICE, bytes, &timer.eviction);
+    if (!vulkan->timer.eviction.handle) {
+        Status status = vulkan_alloc(vulkan, PLACE_DEVICE, bytes, &vulkan->timer.eviction);
         if (status != STATUS_OK) {
             status_set("no room to flush the cache (cache = \"warm\" needs none): %s",
                        status_message());
             return status;
         }
     }
-    TRY(vulkan_memset(timer.eviction, 0, NULL));
+    TRY(vulkan_memset(vulkan, vulkan->timer.eviction, 0, NULL));
     /* A CPU fetches a whole line of four elements for each one that is read. */
     uint32_t step = software ? 4 : 1;
-    Argument arguments[] = {{.memory = timer.eviction}, {.value = &step, .size = sizeof step}};
+    Argument arguments[] = {{.memory = vulkan->timer.eviction},
+                            {.value = &step, .size = sizeof step}};
     LaunchShape shape = {.grid = {FLUSH_GROUPS, 1, 1}, .arguments = arguments};
-    return make_fixture(&timer.flush, flush_shader, &shape);
+    return make_fixture(vulkan, &vulkan->timer.flush, flush_shader, &shape);
 }
 
-static Status timer_prepare(bool cold) {
-    if (vulkan.timestamp_bits == 0)
+static Status timer_prepare(Device *vulkan, bool cold) {
+    if (vulkan->timestamp_bits == 0)
         return status_unavailable("this Vulkan device has no timestamps; use clock = \"host\"");
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = STAMPS};
-    if (!timer.stamps)
-        TRY(VULKAN_CREATE(QueryPool, &info, &timer.stamps, "creating timestamps"));
-    if (!timer.scratch.handle)
-        TRY(vulkan_alloc(PLACE_DEVICE, SCRATCH_BYTES, &timer.scratch));
-    TRY(make_fixture(&timer.empty, empty_shader, &(LaunchShape){.grid = {1, 1, 1}}));
-    return cold && !timer.flush.launch ? make_flush() : STATUS_OK;
+    if (!vulkan->timer.stamps)
+        TRY(VULKAN_CREATE(QueryPool, &info, &vulkan->timer.stamps, "creating timestamps"));
+    if (!vulkan->timer.scratch.handle)
+        TRY(vulkan_alloc(vulkan, PLACE_DEVICE, SCRATCH_BYTES, &vulkan->timer.scratch));
+    TRY(make_fixture(vulkan, &vulkan->timer.empty, empty_shader,
+                     &(LaunchShape){.grid = {1, 1, 1}}));
+    return cold && !vulkan->timer.flush.launch ? make_flush(vulkan) : STATUS_OK;
 }
 
 /* Deferring never blocks anything, as a call that waits submits first. So it is always done. */
-static Status timer_begin(Queue *queue, bool hold) {
+static Status timer_begin(Device *vulkan, Queue *queue, bool hold) {
     (void)queue, (void)hold;
     VkCommandBuffer commands;
-    TRY(commands_begin(&commands));
-    vkCmdResetQueryPool(commands, timer.stamps, 0, STAMPS);
-    commands_defer(true);
+    TRY(commands_begin(vulkan, &commands));
+    vkCmdResetQueryPool(commands, vulkan->timer.stamps, 0, STAMPS);
+    commands_defer(vulkan, true);
     return STATUS_OK;
 }
 
-static Status timer_flush(void) {
-    return vulkan_enqueue(timer.flush.launch, NULL);
+static Status timer_flush(Device *vulkan) {
+    return vulkan_enqueue(vulkan, vulkan->timer.flush.launch, NULL);
 }
 
 /* A timestamp holds nothing back by itself: the barriers before it and after it do. */
-static Status stamp(uint32_t which) {
+static Status stamp(Device *vulkan, uint32_t which) {
     VkCommandBuffer commands;
-    TRY(commands_begin(&commands));
-    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer.stamps, which);
-    return commands_end();
+    TRY(commands_begin(vulkan, &commands));
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, vulkan->timer.stamps,
+                        which);
+    return commands_end(vulkan);
 }
 
-static Status timer_start(void) {
-    return stamp(START);
+static Status timer_start(Device *vulkan) {
+    return stamp(vulkan, START);
 }
 
-static Status timer_stop(void) {
-    return stamp(STOP);
+static Status timer_stop(Device *vulkan) {
+    return stamp(vulkan, STOP);
 }
 
-static Status timer_submit(void) {
-    commands_defer(false);
-    return commands_submit();
+static Status timer_submit(Device *vulkan) {
+    commands_defer(vulkan, false);
+    return commands_submit(vulkan);
 }
 
-static Status timer_read(double *seconds) {
+static Status timer_read(Device *vulkan, double *seconds) {
     uint64_t ticks[STAMPS];
-    TRY(commands_wait());
-    TRY(vulkan_check(vkGetQueryPoolResults(vulkan.device, timer.stamps, 0, STAMPS, sizeof ticks,
-                                           ticks, sizeof *ticks,
+    TRY(commands_wait(vulkan));
+    TRY(vulkan_check(vkGetQueryPoolResults(vulkan->device, vulkan->timer.stamps, 0, STAMPS,
+                                           sizeof ticks, ticks, sizeof *ticks,
                                            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
                      "reading timestamps"));
-    uint64_t elapsed = (ticks[STOP] - ticks[START]) & (UINT64_MAX >> (64 - vulkan.timestamp_bits));
-    *seconds = (double)elapsed * vulkan_limits()->timestampPeriod * 1e-9;
+    uint64_t elapsed = (ticks[STOP] - ticks[START]) & (UINT64_MAX >> (64 - vulkan->timestamp_bits));
+    *seconds = (double)elapsed * vulkan_limits(vulkan)->timestampPeriod * 1e-9;
     return STATUS_OK;
 }
 
-static Status timer_reference(WorkKind kind) {
+static Status timer_reference(Device *vulkan, WorkKind kind) {
     if (kind == WORK_SMALL_MEMSET)
-        return vulkan_memset(timer.scratch, 0, NULL);
-    return vulkan_enqueue(timer.empty.launch, NULL);
+        return vulkan_memset(vulkan, vulkan->timer.scratch, 0, NULL);
+    return vulkan_enqueue(vulkan, vulkan->timer.empty.launch, NULL);
 }
 
 typedef struct {
@@ -148,45 +140,45 @@ typedef struct {
     int length;
 } Chain;
 
-static Status enqueue_chain(void *context) {
+static Status enqueue_chain(Device *vulkan, void *context) {
     const Chain *chain = context;
     for (int i = 0; i < chain->length; i++)
-        TRY(timer_reference(chain->kind));
+        TRY(timer_reference(vulkan, chain->kind));
     return STATUS_OK;
 }
 
 /* What one more of the least work, with its barrier, adds to a chain of them. The least of a few
  * readings is taken, since a disturbance can only add to one. */
-static Status timer_reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
+static Status timer_reference_cost(Device *vulkan, WorkKind kind, TakeSamples *take,
+                                   double *seconds) {
     double least[] = {INFINITY, INFINITY};
-    for (int i = 0; i < 2 * COST_READINGS && timer.costs[kind] <= 0; i++) {
+    for (int i = 0; i < 2 * COST_READINGS && vulkan->timer.costs[kind] <= 0; i++) {
         double reading = 0;
         Chain chain = {kind, 1 + i % 2 * CHAIN};
-        TRY(take(&vulkan_timer, enqueue_chain, &chain, &reading));
+        TRY(take(&(OwnSamples){&vulkan_timer, vulkan, enqueue_chain, &chain, 1}, &reading));
         least[i % 2] = fmin(least[i % 2], reading);
     }
-    if (timer.costs[kind] <= 0)
-        timer.costs[kind] = (least[1] - least[0]) / CHAIN;
-    *seconds = timer.costs[kind];
+    if (vulkan->timer.costs[kind] <= 0)
+        vulkan->timer.costs[kind] = (least[1] - least[0]) / CHAIN;
+    *seconds = vulkan->timer.costs[kind];
     return STATUS_OK;
 }
 
-static void release(const Fixture *fixture) {
+static void release(Device *vulkan, const Fixture *fixture) {
     if (fixture->launch)
-        vulkan_discard(fixture->launch);
+        vulkan_discard(vulkan, fixture->launch);
     if (fixture->module)
-        vulkan_unload(fixture->module);
+        vulkan_unload(vulkan, fixture->module);
 }
 
-void vulkan_timer_close(void) {
-    release(&timer.empty);
-    release(&timer.flush);
-    if (timer.scratch.handle)
-        vulkan_free(timer.scratch);
-    if (timer.eviction.handle)
-        vulkan_free(timer.eviction);
-    vkDestroyQueryPool(vulkan.device, timer.stamps, NULL);
-    memset(&timer, 0, sizeof timer);
+void vulkan_timer_close(Device *vulkan) {
+    release(vulkan, &vulkan->timer.empty);
+    release(vulkan, &vulkan->timer.flush);
+    if (vulkan->timer.scratch.handle)
+        vulkan_free(vulkan, vulkan->timer.scratch);
+    if (vulkan->timer.eviction.handle)
+        vulkan_free(vulkan, vulkan->timer.eviction);
+    vkDestroyQueryPool(vulkan->device, vulkan->timer.stamps, NULL);
 }
 
 const Timer vulkan_timer = {

@@ -6,6 +6,6 @@
 
 extern const Timer vulkan_timer;
 
-void vulkan_timer_close(void);
+void vulkan_timer_close(Device *vulkan);
 
 #endif

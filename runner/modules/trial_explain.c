@@ -8,7 +8,7 @@ static Subject subject_of(lua_State *L, const Work *work) {
     Instruments *instruments = trial_instruments(L);
     const Backend *backend = instruments->first.activity.backend;
     luaL_argcheck(L, backend && backend->profiler, PLAN, "its back end has no profiler");
-    return (Subject){.profiler = backend->profiler,
+    return (Subject){.backend = backend,
                      .host = &instruments->meter.host,
                      .work = work,
                      .first = &instruments->first,

@@ -11,7 +11,7 @@ local LAYERS = {
   ["bindings/sources"]      = { "bindings/system/lua" },
   ["bindings/lua"]          = { "bindings/sources" },
   ["bindings/cuda/compile"] = { "bindings/sources", plain = true },
-  ["bindings/cuda/device"]  = { "bindings/cuda/compile", "runner/core/statistics", plain = true },
+  ["bindings/cuda/device"]  = { "bindings/cuda/compile", plain = true },
   ["bindings/cuda/dry"]     = { "bindings/cuda/device", plain = true },
   ["bindings/cuda/profile"] = { "bindings/cuda/device" },
   ["bindings/cuda/*"]       = { "bindings/cuda/dry", "bindings/cuda/profile" },

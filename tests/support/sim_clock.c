@@ -2,7 +2,7 @@
  * named spin lasts its first argument's cycles, and one named fault loses the context. */
 #include "bindings/base/clock.h"
 #include "bindings/base/element_math.h"
-#include "bindings/cuda/dry/dry.h"
+#include "bindings/cuda/dry/dry_module.h"
 #include "tests/support/sim.h"
 #include "tests/support/sim_cupti.h"
 

@@ -5,6 +5,7 @@
  *   SIM_SECOND_CC     the compute capability of device 1
  *   SIM_CUBLAS        cuBLAS's version, such as 120002 */
 #include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/dry/dry_card.h"
 #include "tests/support/sim.h"
 
 #include <fcntl.h>
@@ -46,6 +47,8 @@ static CUresult retain_context(CUcontext *context, CUdevice device) {
         return CUDA_ERROR_UNKNOWN;
     if (mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS && !take_card())
         return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    if (device == 1 && setting("SIM_SECOND_CC"))
+        dry_card.cc = setting("SIM_SECOND_CC");
     return plain.DevicePrimaryCtxRetain(context, device);
 }
 

@@ -35,13 +35,13 @@ static void drain(void) {
 
 /* ---- The timer ---- */
 
-static Status prepare(bool cold) {
-    (void)cold;
+static Status prepare(Device *unused, bool cold) {
+    (void)unused, (void)cold;
     return step('p');
 }
 
-static Status begin(Queue *queue, bool hold) {
-    (void)queue;
+static Status begin(Device *unused, Queue *queue, bool hold) {
+    (void)unused, (void)queue;
     CU_ASSERT(!scripted.begun && device.queued == 0);
     if (hold && scripted.holds == 0)
         return status_unavailable("no more holds");
@@ -52,38 +52,45 @@ static Status begin(Queue *queue, bool hold) {
     return STATUS_OK;
 }
 
-static Status flush(void) {
+static Status flush(Device *unused) {
+    (void)unused;
     device.queued += 30e-6;
     return step('f');
 }
 
-static Status idle(double seconds) {
+static Status idle(Device *unused, double seconds) {
+    (void)unused;
     device.queued += SCRIPTED_REFERENCE + seconds / 0.9;
     return step('i');
 }
 
-static Status wake_copier(void) {
+static Status wake_copier(Device *unused) {
+    (void)unused;
     return step('k');
 }
 
-static Status start(void) {
+static Status start(Device *unused) {
+    (void)unused;
     device.started = device.queued;
     return step('<');
 }
 
-static Status stop(void) {
+static Status stop(Device *unused) {
+    (void)unused;
     device.stopped = device.queued;
     return step('>');
 }
 
-static Status submit(void) {
+static Status submit(Device *unused) {
+    (void)unused;
     CU_ASSERT(scripted.begun);
     scripted.begun = false;
     scripted.shut = false;
     return step(']');
 }
 
-static Status read_stamps(double *seconds) {
+static Status read_stamps(Device *unused, double *seconds) {
+    (void)unused;
     drain();
     double length = device.stopped - device.started, tick = scripted.tick;
     if (scripted.look > 0)
@@ -96,28 +103,30 @@ static Status read_stamps(double *seconds) {
     return step('=');
 }
 
-static void release(void) {
+static void release(Device *unused) {
+    (void)unused;
     note('o');
     scripted.shut = false;
 }
 
-static Status reference(WorkKind kind) {
+static Status reference(Device *unused, WorkKind kind) {
+    (void)unused;
     CU_ASSERT_EQUAL(kind, WORK_KERNEL);
     device.queued += SCRIPTED_REFERENCE;
     device.stuck = scripted.references_get_stuck;
     return step('x');
 }
 
-static Status enqueue_reference(void *context) {
-    (void)context;
+static Status enqueue_reference(Device *unused, void *context) {
+    (void)unused, (void)context;
     device.queued += SCRIPTED_REFERENCE;
     return step('x');
 }
 
-static Status reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
-    (void)kind;
+static Status reference_cost(Device *unused, WorkKind kind, TakeSamples *take, double *seconds) {
+    (void)unused, (void)kind;
     TRY(step('c'));
-    TRY(take(&scripted.timer, enqueue_reference, NULL, seconds));
+    TRY(take(&(OwnSamples){&scripted.timer, NULL, enqueue_reference, NULL, 1}, seconds));
     /* A back end reads a chain of 100, in which a tick is lost. */
     bool is_exact = scripted.tick == 0 && scripted.look == 0 && scripted.jitter == 0;
     *seconds = is_exact ? *seconds - SCRIPTED_STAMPS : SCRIPTED_REFERENCE;
@@ -131,9 +140,9 @@ static double now(void *context) {
     return scripted.now;
 }
 
-static Status arm(void *context, void (*open_gate)(void), double seconds) {
+static Status arm(void *context, GateOpener opener, double seconds) {
     (void)context;
-    CU_ASSERT(open_gate == release);
+    CU_ASSERT(opener.release == release);
     TRY(step('a'));
     scripted.armed = true;
     scripted.patience = seconds;

@@ -9,17 +9,19 @@ static void count_release(void *count) {
     ++*(int *)count;
 }
 
-static Status fake_alloc(Place place, size_t bytes, Memory *memory) {
+static Status fake_alloc(Device *device, Place place, size_t bytes, Memory *memory) {
+    (void)device;
     *memory = (Memory){.place = place, .bytes = bytes};
     return STATUS_OK;
 }
 
-static void fake_free(Memory memory) {
-    (void)memory;
+static void fake_free(Device *device, Memory memory) {
+    (void)device, (void)memory;
     frees++;
 }
 
-static Status fake_wait(void) {
+static Status fake_wait(Device *device) {
+    (void)device;
     waits++;
     return STATUS_OK;
 }

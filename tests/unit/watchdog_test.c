@@ -7,7 +7,8 @@
 
 static atomic_bool released;
 
-static void release(void) {
+static void release(Device *device) {
+    (void)device;
     released = true;
 }
 
@@ -15,8 +16,8 @@ TEST(only_the_watchdog_whose_time_is_up_fires) {
     Watchdog patient, hasty;
     watchdog_init(&patient);
     watchdog_init(&hasty);
-    CU_ASSERT_EQUAL(watchdog_arm(&patient, release, 3600), STATUS_OK);
-    CU_ASSERT_EQUAL(watchdog_arm(&hasty, release, 0), STATUS_OK);
+    CU_ASSERT_EQUAL(watchdog_arm(&patient, (GateOpener){release, NULL}, 3600), STATUS_OK);
+    CU_ASSERT_EQUAL(watchdog_arm(&hasty, (GateOpener){release, NULL}, 0), STATUS_OK);
     for (double until = clock_now() + 10; !released && clock_now() < until;)
         usleep(1000);
     CU_ASSERT(watchdog_disarm(&hasty));

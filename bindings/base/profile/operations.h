@@ -23,10 +23,11 @@ typedef struct {
     bool is_in_graph;
 } Operation;
 
-/* In the order of their starts. It owns the names. */
+/* Operations in the order of their starts. The timeline owns their names. */
 typedef struct {
     Operation *operations;
     size_t count;
+    uint64_t first_stamp, last_stamp; /* of a traced sample, in nanoseconds */
 } Timeline;
 
 void timeline_free(Timeline *timeline);

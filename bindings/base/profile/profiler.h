@@ -1,10 +1,9 @@
-/* What a back end provides for explaining a call: a trace of it, and the card's counters. Using it
+/* What a back end provides for reading the card's counters, which explain a call. Using them
  * changes what work costs in the process, so nothing is timed afterwards. Whatever the machine does
  * not allow is unavailable, with the cause and the remedy. */
 #ifndef GPUBENCH_PROFILER_H
 #define GPUBENCH_PROFILER_H
 
-#include "bindings/base/profile/operations.h"
 #include "bindings/base/timer.h"
 
 typedef enum { METRIC_COUNTER, METRIC_RATIO, METRIC_THROUGHPUT, METRIC_KINDS } MetricKind;
@@ -36,12 +35,6 @@ typedef struct {
 enum { MOST_COUNTED_KERNELS = 255 };
 
 typedef struct {
-    /* `trace_end` follows a `trace_begin` that succeeded, and gives the `count` samples that
-     * `tracing` took. The caller frees them, whatever the status. */
-    Status (*trace_begin)(void);
-    const Timer *(*tracing)(void);
-    Status (*trace_end)(Timeline *calls, size_t count);
-
     /* A kernel in a graph has no counters of its own. So graphs that are made after `keep_graphs`
      * are launched node by node while `unroll_graphs` is on. */
     Status (*keep_graphs)(void);
@@ -50,8 +43,8 @@ typedef struct {
     /* `counting` takes samples, none of them held, until `has_counted`. `count_end` follows a
      * `count_begin` that succeeded. It gives each range's metrics in turn, unless `values` is NULL.
      */
-    Status (*count_begin)(const CountRequest *request);
-    const Timer *(*counting)(void);
+    Status (*count_begin)(Device *device, const CountRequest *request);
+    Timer (*counting)(void);
     bool (*has_counted)(void);
     Status (*count_end)(double *values);
 

@@ -121,7 +121,7 @@ __attribute__((flatten)) void compare_scales_on_host(const Comparison *how) {
 
 static Status run(const Backend *device, const Comparison *how, Mismatches *found) {
     if (device)
-        return device->compare(how, found);
+        return device->compare(device->state, how, found);
     compare_on_host(how, found);
     return STATUS_OK;
 }
@@ -136,7 +136,7 @@ static Status run_scaled(const Backend *device, Comparison how, Mismatches *foun
     TRY(region_allocate(device, region_on_host(NULL, (how.rows + 1) * sizeof(unsigned)), &scales));
     how.scales = (unsigned *)memory_address(scales.memory);
     how.stops_early = false;
-    Status status = device ? device->scales(&how) : STATUS_OK;
+    Status status = device ? device->scales(device->state, &how) : STATUS_OK;
     if (!device)
         compare_scales_on_host(&how);
     if (status == STATUS_OK)

@@ -105,7 +105,7 @@ static Status judge(const Guard *guard) {
 static Status inspect_one(Guard *guard) {
     Sweeper sweeper = {0};
     if (guard->inside.backend)
-        TRY(guard->inside.backend->wait());
+        TRY(guard->inside.backend->wait(guard->inside.backend->state));
     add_ends(&sweeper, guard);
     TRY(sweeper_finish(&sweeper));
     return judge(guard);

@@ -27,7 +27,7 @@ Status region_allocate(const Backend *device, Region like, Region *region) {
     Region made = {device, {PLACE_HOST, NULL, 0, bytes}};
     *region = (Region){0};
     if (device)
-        TRY(device->alloc(PLACE_DEVICE, bytes, &made.memory));
+        TRY(device->alloc(device->state, PLACE_DEVICE, bytes, &made.memory));
     else if (!(made.memory.handle = malloc(bytes)))
         return status_no_memory();
     *region = region_part(made, lead, like.memory.bytes);
@@ -36,7 +36,7 @@ Status region_allocate(const Backend *device, Region like, Region *region) {
 
 void region_free(Region *region) {
     if (region->backend)
-        region->backend->free(region->memory);
+        region->backend->free(region->backend->state, region->memory);
     else
         free(region->memory.handle);
     *region = (Region){0};
@@ -65,8 +65,9 @@ Status region_copy(Region to, Region from) {
         memmove(memory_address(to.memory), memory_address(from.memory), to.memory.bytes);
         return STATUS_OK;
     }
-    TRY((target ? target : source)->copy(memory_of(to), memory_of(from), NULL));
-    return target ? target->wait() : STATUS_OK;
+    const Backend *copier = target ? target : source;
+    TRY(copier->copy(copier->state, memory_of(to), memory_of(from), NULL));
+    return target ? target->wait(target->state) : STATUS_OK;
 }
 
 Status region_clone(const Backend *device, Region from, Region *copy) {
@@ -79,7 +80,7 @@ Status region_clone(const Backend *device, Region from, Region *copy) {
 
 Status region_set(Region region, unsigned char byte) {
     if (region_device(region))
-        return region.backend->memset(region.memory, byte, NULL);
+        return region.backend->memset(region.backend->state, region.memory, byte, NULL);
     memset(memory_address(region.memory), byte, region.memory.bytes);
     return STATUS_OK;
 }

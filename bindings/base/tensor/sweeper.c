@@ -34,7 +34,7 @@ static Status sweep_ragged(const Backend *backend, SweepRange range, size_t posi
         return STATUS_OK;
     if (range.action == SWEEP_POISON && !range.keep.bytes) {
         TRY(region_set(region, range.mark));
-        return backend ? backend->wait() : STATUS_OK;
+        return backend ? backend->wait(backend->state) : STATUS_OK;
     }
     TRY(region_copy(region_on_host(bytes, count), region));
     if (range.action == SWEEP_POISON) {
@@ -73,7 +73,8 @@ static Status send(Sweeper *sweeper) {
     sweeper->count = 0;
     if (count == 0)
         return STATUS_OK;
-    Status status = sweeper->backend->sweep(sweeper->ranges, count, salt(), found);
+    Status status =
+        sweeper->backend->sweep(sweeper->backend->state, sweeper->ranges, count, salt(), found);
     for (size_t i = 0; i < count; i++) {
         TRY(status != STATUS_UNAVAILABLE
                 ? status

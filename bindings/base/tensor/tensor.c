@@ -167,8 +167,8 @@ static Status assign_where_both_are(const Tensor *to, const Tensor *from) {
     const Backend *device = region_device(to->region);
     ElementWalk target = tensor_walk(to), source = tensor_walk(from);
     if (device) {
-        TRY(device->assign(&target, &source, to->count, NULL));
-        return device->wait();
+        TRY(device->assign(device->state, &target, &source, to->count, NULL));
+        return device->wait(device->state);
     }
     for (size_t i = 0; i < to->count; i++)
         walk_assign(&target, &source, i);

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_CUDA_BUILTIN_H
 #define GPUBENCH_CUDA_BUILTIN_H
 
-#include "bindings/cuda/device/driver.h"
+#include "bindings/cuda/device/state.h"
 
 #include <stddef.h>
 
@@ -24,12 +24,13 @@ typedef enum {
     BUILTINS
 } Builtin;
 
-void builtins_start(void);
-void builtins_close(void);
+Status builtins_start(Device *cuda);
+void builtins_close(Device *cuda);
 
 const char *builtin_name(Builtin builtin);
 
 /* Launches enough threads for a grid-stride loop over `items`. */
-Status builtin_launch(Builtin builtin, size_t items, CUstream stream, void **arguments);
+Status builtin_launch(Device *cuda, Builtin builtin, size_t items, CUstream stream,
+                      void **arguments);
 
 #endif

@@ -9,6 +9,7 @@ enum { OLDEST_DRIVER = 12000 };
 
 CudaDriver cu;
 
+/* Why the device was lost. The driver refuses the whole process from then on. */
 static char lost[256];
 
 static Status find(PFN_cuGetProcAddress_v12000 get, const char *name, int version, void *slot) {

@@ -28,6 +28,8 @@ typedef CUresult (*PFN_cuCtxWaitEvent_v12050)(CUcontext, CUevent);
     X(DeviceGetAttribute, 2000)                                                                    \
     X(DevicePrimaryCtxRetain, 7000)                                                                \
     X(DevicePrimaryCtxRelease, 11000)                                                              \
+    X(CtxGetCurrent, 4000)                                                                         \
+    X(CtxGetDevice, 2000)                                                                          \
     X(CtxSetCurrent, 4000)                                                                         \
     X(CtxSynchronize, 2000)                                                                        \
     X(CtxGetLimit, 3010)                                                                           \

@@ -3,28 +3,26 @@
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/device/queue.h"
 
-static bool waits;
-
-static Status share_queue(void) {
-    TRY(device_wait());
-    return queues_share();
+static Status share_queue(Device *cuda) {
+    TRY(device_wait(cuda));
+    return queues_share(cuda);
 }
 
 static void *handle(Queue *queue) {
     return queue->stream;
 }
 
-static Status enter(Queue *queue, bool sampling, void **stream) {
-    waits = !sampling && !queue_is_capturing();
-    if (waits)
-        TRY(device_wait());
-    return queue_enter(queue, (CUstream *)stream);
+static Status enter(Device *cuda, Queue *queue, bool sampling, void **stream) {
+    cuda->waits_for_foreign = !sampling && !queue_is_capturing(cuda);
+    if (cuda->waits_for_foreign)
+        TRY(device_wait(cuda));
+    return queue_enter(cuda, queue, (CUstream *)stream);
 }
 
-static Status leave(Status called) {
-    TRY(CU(CtxSetCurrent, cuda_device.context));
-    if (waits)
-        TRY(device_wait());
+static Status leave(Device *cuda, Status called) {
+    TRY(CU(CtxSetCurrent, cuda->context));
+    if (cuda->waits_for_foreign)
+        TRY(device_wait(cuda));
     return called;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_CUDA_FOREIGN_H
 #define GPUBENCH_CUDA_FOREIGN_H
 
-#include "bindings/base/backend.h"
+#include "bindings/cuda/device/state.h"
 
 extern const ForeignWork cuda_foreign;
 

@@ -25,19 +25,22 @@ typedef struct {
     LtChoice choice;
 } Plan;
 
-CublasLt lt;
+typedef struct Products {
+    void *handle; /* cuBLAS's */
+    Plan plans[PLANS];
+    size_t plans_made;
+} Products;
 
+/* A process loads the library once. */
+CublasLt lt;
 static ToolkitLibrary library;
-static void *handle;
-static Plan plans[PLANS];
-static size_t plans_made;
 
 #define SYMBOL(name)                                                                               \
     { "cublasLt" #name, &table.name }
 
 static Status load(void) {
-    static CublasLt table;
-    static const ToolkitSymbol symbols[] = {
+    CublasLt table = {0};
+    const ToolkitSymbol symbols[] = {
         SYMBOL(GetVersion),
         SYMBOL(GetStatusName),
         SYMBOL(Create),
@@ -59,15 +62,6 @@ static Status load(void) {
     TRY(toolkit_load("cublasLt", "cublas", symbols, sizeof symbols / sizeof *symbols, &library));
     lt = table;
     return STATUS_OK;
-}
-
-/* These would change what a product computes behind the script's back. They go before any thread
- * starts, as the environment is not safe to change later. */
-__attribute__((constructor)) static void pin_arithmetic(void) {
-    unsetenv("NVIDIA_TF32_OVERRIDE");
-    unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
-    unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
-    unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
 }
 
 void gemm_survey(Facts *notes) {
@@ -149,7 +143,7 @@ static Status describe(const Gemm *g, Plan *plan) {
     return make_layout(&plan->result, g->c_type, g->m, g->n, g->batch);
 }
 
-static Status choose(const Gemm *gemm, Plan *plan, void *preference) {
+static Status choose(Device *cuda, const Gemm *gemm, Plan *plan, void *preference) {
     uint64_t workspace = WORKSPACE_BYTES;
     TRY(check(lt.MatmulPreferenceSetAttribute(preference, LT_MOST_WORKSPACE, &workspace,
                                               sizeof workspace)));
@@ -159,9 +153,9 @@ static Status choose(const Gemm *gemm, Plan *plan, void *preference) {
             lt.MatmulPreferenceSetAttribute(preference, LT_ALIGNMENT_A + i, &bytes, sizeof bytes)));
     }
     int found = 0;
-    int result =
-        lt.MatmulAlgoGetHeuristic(handle, plan->operation, plan->first, plan->second, plan->result,
-                                  plan->result, preference, 1, &plan->choice, &found);
+    int result = lt.MatmulAlgoGetHeuristic(cuda->products->handle, plan->operation, plan->first,
+                                           plan->second, plan->result, plan->result, preference, 1,
+                                           &plan->choice, &found);
     if (result != LT_NOT_SUPPORTED && (result != 0 || found > 0))
         return check(result);
     const char *hint =
@@ -182,78 +176,83 @@ static void forget(Plan *plan) {
     *plan = (Plan){0};
 }
 
-static Status make_plan(const Gemm *gemm, Plan *plan) {
+static Status make_plan(Device *cuda, const Gemm *gemm, Plan *plan) {
     bool fp8 = gemm->a_type == ELEMENT_F8E4M3 || gemm->a_type == ELEMENT_F8E5M2;
-    if (fp8 && cuda_device.cc < FIRST_CC_WITH_FP8)
+    if (fp8 && cuda->card.cc < FIRST_CC_WITH_FP8)
         return status_unavailable("FP8 needs compute capability 8.9, and this card is %s",
-                                  cuda_device.arch);
-    if ((gemm->tf32 || gemm->a_type == ELEMENT_BF16) && cuda_device.cc < FIRST_CC_WITH_TF32)
+                                  cuda->card.arch);
+    if ((gemm->tf32 || gemm->a_type == ELEMENT_BF16) && cuda->card.cc < FIRST_CC_WITH_TF32)
         return status_unavailable("TF32 and BF16 need compute capability 8.0, and this card is %s",
-                                  cuda_device.arch);
+                                  cuda->card.arch);
     TRY(load());
     size_t version = lt.GetVersion();
-    if (fp8 && cuda_device.cc == ADA && version < FIRST_CUBLAS_WITH_ADA_FP8)
+    if (fp8 && cuda->card.cc == ADA && version < FIRST_CUBLAS_WITH_ADA_FP8)
         return status_unavailable("FP8 on sm_89 needs cuBLAS 12.1.3 or later, not %zu.%zu.%zu",
                                   version / 10000, version / 100 % 100, version % 100);
-    if (!handle)
-        TRY(check(lt.Create(&handle)));
+    if (!cuda->products->handle)
+        TRY(check(lt.Create(&cuda->products->handle)));
     void *preference = NULL;
     plan->key = key_of(gemm);
     TRY(describe(gemm, plan));
     TRY(check(lt.MatmulPreferenceCreate(&preference)));
-    Status status = choose(gemm, plan, preference);
+    Status status = choose(cuda, gemm, plan, preference);
     lt.MatmulPreferenceDestroy(preference);
     return status;
 }
 
-static Plan *find_plan(const Gemm *gemm) {
+static Plan *find_plan(Device *cuda, const Gemm *gemm) {
     Key key = key_of(gemm);
-    for (Plan *plan = plans; plan < plans + PLANS; plan++) {
-        if (memcmp(&plan->key, &key, sizeof key) == 0)
-            return plan;
+    for (size_t i = 0; cuda->products && i < PLANS; i++) {
+        if (memcmp(&cuda->products->plans[i].key, &key, sizeof key) == 0)
+            return &cuda->products->plans[i];
     }
     return NULL;
 }
 
-bool gemm_is_prepared(const Gemm *gemm, Queue *queue) {
-    const Plan *plan = find_plan(gemm);
-    return plan && (plan->choice.workspace == 0 || queue_or_current(queue)->workspace);
+bool gemm_is_prepared(Device *cuda, const Gemm *gemm, Queue *queue) {
+    const Plan *plan = find_plan(cuda, gemm);
+    return plan && (plan->choice.workspace == 0 || queue_or_current(cuda, queue)->workspace);
 }
 
 static Bits scale_bits(Element type, double value) {
     return type == ELEMENT_I32 ? (Bits)(long long)value : element_from_double(type, value);
 }
 
-Status gemm_enqueue(const Gemm *gemm, Queue *queue) {
-    Plan *plan = find_plan(gemm);
+Status gemm_enqueue(Device *cuda, const Gemm *gemm, Queue *queue) {
+    if (!cuda->products && !(cuda->products = calloc(1, sizeof(Products))))
+        return status_no_memory();
+    Plan *plan = find_plan(cuda, gemm);
     if (!plan) {
-        plan = &plans[plans_made++ % PLANS];
+        plan = &cuda->products->plans[cuda->products->plans_made++ % PLANS];
         forget(plan);
-        Status status = make_plan(gemm, plan);
+        Status status = make_plan(cuda, gemm, plan);
         if (status != STATUS_OK) {
             forget(plan);
             return status;
         }
     }
     CUstream stream = NULL;
-    queue = queue_or_current(queue);
+    queue = queue_or_current(cuda, queue);
     if (plan->choice.workspace > 0 && !queue->workspace)
         TRY(CU(MemAlloc, &queue->workspace, WORKSPACE_BYTES));
-    TRY(queue_enter(queue, &stream));
+    TRY(queue_enter(cuda, queue, &stream));
     Bits alpha = scale_bits(scale_type(gemm), gemm->alpha),
          beta = scale_bits(scale_type(gemm), gemm->beta);
     char *c = memory_address(gemm->c);
-    return check(lt.Matmul(handle, plan->operation, &alpha, memory_address(gemm->b), plan->first,
-                           memory_address(gemm->a), plan->second, &beta, c, plan->result, c,
-                           plan->result, plan->choice.algorithm,
+    return check(lt.Matmul(cuda->products->handle, plan->operation, &alpha, memory_address(gemm->b),
+                           plan->first, memory_address(gemm->a), plan->second, &beta, c,
+                           plan->result, c, plan->result, plan->choice.algorithm,
                            (void *)(uintptr_t)queue->workspace,
                            queue->workspace ? WORKSPACE_BYTES : 0, stream));
 }
 
-void gemm_close(void) {
-    for (Plan *plan = plans; plan < plans + PLANS; plan++)
-        forget(plan);
-    if (handle)
-        lt.Destroy(handle);
-    handle = NULL;
+void gemm_close(Device *cuda) {
+    Products *products = cuda->products;
+    if (!products)
+        return;
+    for (size_t i = 0; i < PLANS; i++)
+        forget(&products->plans[i]);
+    if (products->handle)
+        lt.Destroy(products->handle);
+    free(products);
 }

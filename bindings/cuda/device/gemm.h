@@ -2,7 +2,7 @@
 #ifndef GPUBENCH_CUDA_GEMM_H
 #define GPUBENCH_CUDA_GEMM_H
 
-#include "bindings/base/backend.h"
+#include "bindings/cuda/device/state.h"
 
 #include <library_types.h>
 
@@ -64,10 +64,10 @@ typedef struct {
 } Gemm;
 
 /* Whether gemm_enqueue can do this without loading or allocating, which may wait for the device. */
-bool gemm_is_prepared(const Gemm *gemm, Queue *queue);
-Status gemm_enqueue(const Gemm *gemm, Queue *queue);
+bool gemm_is_prepared(Device *cuda, const Gemm *gemm, Queue *queue);
+Status gemm_enqueue(Device *cuda, const Gemm *gemm, Queue *queue);
 
 void gemm_survey(Facts *notes);
-void gemm_close(void);
+void gemm_close(Device *cuda);
 
 #endif

@@ -21,14 +21,14 @@ static uint64_t volume(const uint32_t extent[3]) {
     return (uint64_t)extent[0] * extent[1] * extent[2];
 }
 
-static Status check_extents(const Kernel *kernel, const LaunchShape *shape) {
+static Status check_extents(Device *cuda, const Kernel *kernel, const LaunchShape *shape) {
     for (int i = 0; i < 3; i++) {
-        if (shape->block[i] > (uint32_t)cuda_device.most_block[i])
+        if (shape->block[i] > (uint32_t)cuda->card.most_block[i])
             return status_failed("a block of %u threads along %c is over this device's %d",
-                                 shape->block[i], 'x' + i, cuda_device.most_block[i]);
-        if (shape->grid[i] > (uint32_t)cuda_device.most_grid[i])
+                                 shape->block[i], 'x' + i, cuda->card.most_block[i]);
+        if (shape->grid[i] > (uint32_t)cuda->card.most_grid[i])
             return status_failed("a grid of %u blocks along %c is over this device's %d",
-                                 shape->grid[i], 'x' + i, cuda_device.most_grid[i]);
+                                 shape->grid[i], 'x' + i, cuda->card.most_grid[i]);
     }
     if (volume(shape->block) > (uint64_t)kernel->most_threads)
         return status_failed(
@@ -37,10 +37,10 @@ static Status check_extents(const Kernel *kernel, const LaunchShape *shape) {
     return STATUS_OK;
 }
 
-static Status check_cluster(const Kernel *kernel, const LaunchShape *shape) {
-    if (cuda_device.cc < FIRST_CC_WITH_CLUSTERS)
+static Status check_cluster(Device *cuda, const Kernel *kernel, const LaunchShape *shape) {
+    if (cuda->card.cc < FIRST_CC_WITH_CLUSTERS)
         return status_unavailable("clusters need compute capability 9.0, and this card is %s",
-                                  cuda_device.arch);
+                                  cuda->card.arch);
     for (int i = 0; i < 3; i++) {
         if (shape->cluster[i] > LARGEST_CLUSTER || volume(shape->cluster) > LARGEST_CLUSTER)
             return status_failed("a cluster has at most %d blocks", LARGEST_CLUSTER);
@@ -54,11 +54,11 @@ static Status check_cluster(const Kernel *kernel, const LaunchShape *shape) {
               CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
-static Status check_resident(Kernel *kernel, const LaunchShape *shape) {
+static Status check_resident(Device *cuda, Kernel *kernel, const LaunchShape *shape) {
     int block = (int)volume(shape->block), per_sm = 0;
     double fraction = 0;
-    TRY(kernel_occupancy(kernel, &block, shape->shared, &per_sm, &fraction));
-    int most = per_sm * cuda_device.sm_count;
+    TRY(kernel_occupancy(cuda, kernel, &block, shape->shared, &per_sm, &fraction));
+    int most = per_sm * cuda->card.sm_count;
     if (volume(shape->grid) > (uint64_t)most)
         return status_failed(
             "a cooperative grid must be resident all at once, and only %d of its %llu blocks fit",
@@ -84,13 +84,13 @@ static size_t padded(size_t size) {
     return (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
 }
 
-Status launch_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch) {
-    TRY(check_extents(kernel, shape));
-    TRY(kernel_allow_shared(kernel, shape->shared));
+Status launch_prepare(Device *cuda, Kernel *kernel, const LaunchShape *shape, Launch **launch) {
+    TRY(check_extents(cuda, kernel, shape));
+    TRY(kernel_allow_shared(cuda, kernel, shape->shared));
     if (shape->cluster[0])
-        TRY(check_cluster(kernel, shape));
+        TRY(check_cluster(cuda, kernel, shape));
     if (shape->cooperative)
-        TRY(check_resident(kernel, shape));
+        TRY(check_resident(cuda, kernel, shape));
 
     size_t count = kernel->signature.count, size = sizeof **launch + count * sizeof(void *);
     for (size_t i = 0; i < count; i++)
@@ -111,13 +111,14 @@ Status launch_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch)
     return STATUS_OK;
 }
 
-void launch_discard(Launch *launch) {
+void launch_discard(Device *cuda, Launch *launch) {
+    (void)cuda;
     free(launch);
 }
 
-Status launch_enqueue(Launch *launch, Queue *queue) {
+Status launch_enqueue(Device *cuda, Launch *launch, Queue *queue) {
     CUlaunchConfig *c = &launch->config;
-    TRY(queue_enter(queue, &c->hStream));
+    TRY(queue_enter(cuda, queue, &c->hStream));
     if (c->numAttrs > 0)
         return CU(LaunchKernelEx, c, launch->function, launch->arguments, NULL);
     return CU(LaunchKernel, launch->function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX,

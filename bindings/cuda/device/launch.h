@@ -2,10 +2,10 @@
 #ifndef GPUBENCH_CUDA_LAUNCH_H
 #define GPUBENCH_CUDA_LAUNCH_H
 
-#include "bindings/base/backend.h"
+#include "bindings/cuda/device/state.h"
 
-Status launch_prepare(Kernel *kernel, const LaunchShape *shape, Launch **launch);
-void launch_discard(Launch *launch);
-Status launch_enqueue(Launch *launch, Queue *queue);
+Status launch_prepare(Device *cuda, Kernel *kernel, const LaunchShape *shape, Launch **launch);
+void launch_discard(Device *cuda, Launch *launch);
+Status launch_enqueue(Device *cuda, Launch *launch, Queue *queue);
 
 #endif

@@ -10,56 +10,70 @@
 #include "bindings/cuda/device/sweep.h"
 #include "bindings/cuda/device/timer.h"
 
-static bool is_taken;
-
-bool device_is_taken(void) {
-    return is_taken;
+bool device_is_taken(Device *cuda) {
+    return cuda->is_taken;
 }
 
-static Status make_context(void) {
-    CUresult result = cu.DevicePrimaryCtxRetain(&cuda_device.context, cuda_device.handle);
+static Status make_context(Device *cuda) {
+    CUresult result = cu.DevicePrimaryCtxRetain(&cuda->context, cuda->card.handle);
     if (result == CUDA_SUCCESS)
         return STATUS_OK;
-    cuda_device.context = NULL;
+    cuda->context = NULL;
     int mode = CU_COMPUTEMODE_DEFAULT;
-    TRY(CU(DeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, cuda_device.handle));
+    TRY(CU(DeviceGetAttribute, &mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, cuda->card.handle));
     if (mode == CU_COMPUTEMODE_PROHIBITED)
         return status_failed("this card's compute mode is 'prohibited', so no process can use it");
-    is_taken = mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS && result == CUDA_ERROR_DEVICE_UNAVAILABLE;
+    cuda->is_taken =
+        mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS && result == CUDA_ERROR_DEVICE_UNAVAILABLE;
     return cuda_check(result, "cuDevicePrimaryCtxRetain");
 }
 
-static Status open_steps(int index) {
-    char uuid[UUID_TEXT];
-    TRY(device_read_limits(index, &cuda_device));
-    device_choose_toolkit(cuda_device.cc);
-    TRY(device_read_uuid(cuda_device.handle, uuid));
-    /* These two work in threads while the context, which takes a tenth of a second, is made. */
-    builtins_start();
-    sensors.start(uuid);
-    TRY(make_context());
-    TRY(CU(CtxSetCurrent, cuda_device.context));
-    TRY(persist_open());
-    return queues_open();
+static Status check_borrowed_card(Device *cuda, int index) {
+    CUdevice own = 0;
+    TRY(CU(CtxGetDevice, &own));
+    if (own != cuda->card.handle)
+        return status_failed("the caller's CUDA context does not belong to device %d", index);
+    return STATUS_OK;
 }
 
-Status device_open(int index) {
-    is_taken = false;
-    Status status = open_steps(index);
+static Status open_steps(Device *cuda, int index) {
+    char uuid[UUID_TEXT];
+    TRY(device_read_limits(index, &cuda->card));
+    device_choose_toolkit(cuda->card.cc);
+    TRY(device_read_uuid(cuda->card.handle, uuid));
+    /* These two work in threads while the context, which takes a tenth of a second, is made. */
+    TRY(builtins_start(cuda));
+    sensors.start(uuid);
+    TRY(CU(CtxGetCurrent, &cuda->displaced));
+    cuda->context = cuda->borrowed.context;
+    if (!cuda->context)
+        TRY(make_context(cuda));
+    TRY(CU(CtxSetCurrent, cuda->context));
+    if (cuda->borrowed.context)
+        TRY(check_borrowed_card(cuda, index));
+    TRY(persist_open(cuda));
+    return queues_open(cuda);
+}
+
+Status device_open(Device *cuda, int index) {
+    cuda->is_taken = false;
+    Status status = open_steps(cuda, index);
     if (status != STATUS_OK)
-        device_close();
+        device_close(cuda);
     return status;
 }
 
-void device_close(void) {
-    gemm_close();
-    timer_close();
-    sweep_close();
-    persist_close();
-    builtins_close();
-    queues_close();
+void device_close(Device *cuda) {
+    gemm_close(cuda);
+    timer_close(cuda);
+    sweep_close(cuda);
+    persist_close(cuda);
+    builtins_close(cuda);
+    queues_close(cuda);
     compile_forget();
-    if (cuda_device.context)
-        cu.DevicePrimaryCtxRelease(cuda_device.handle);
-    cuda_device = (CudaDevice){0};
+    if (cuda->context)
+        cu.CtxSetCurrent(cuda->displaced);
+    if (cuda->context && !cuda->borrowed.context)
+        cu.DevicePrimaryCtxRelease(cuda->card.handle);
+    *cuda = (Device){.borrowed = cuda->borrowed, .is_taken = cuda->is_taken};
 }

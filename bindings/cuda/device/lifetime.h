@@ -2,12 +2,14 @@
 #ifndef GPUBENCH_CUDA_LIFETIME_H
 #define GPUBENCH_CUDA_LIFETIME_H
 
-#include "bindings/base/status.h"
+#include "bindings/cuda/device/state.h"
 
-#include <stdbool.h>
+/* Makes the device's context current on this thread: `borrowed.context` if that is set, and
+ * otherwise the card's primary context. */
+Status device_open(Device *cuda, int index);
+bool device_is_taken(Device *cuda);
 
-Status device_open(int index);
-bool device_is_taken(void);
-void device_close(void);
+/* Makes the context current again that was so before, and destroys nothing that was borrowed. */
+void device_close(Device *cuda);
 
 #endif

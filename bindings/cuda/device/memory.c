@@ -5,7 +5,8 @@
 
 enum { WARP = 32, MOST_COMPARING_BLOCKS = 1024 };
 
-Status memory_alloc(Place place, size_t bytes, Memory *memory) {
+Status memory_alloc(Device *cuda, Place place, size_t bytes, Memory *memory) {
+    (void)cuda;
     *memory = (Memory){.place = place, .bytes = bytes};
     if (place == PLACE_PINNED) {
         CUresult result = cu.MemHostAlloc(&memory->handle, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
@@ -25,7 +26,8 @@ Status memory_alloc(Place place, size_t bytes, Memory *memory) {
     return cuda_check(result, "cuMemAlloc");
 }
 
-void memory_free(Memory memory) {
+void memory_free(Device *cuda, Memory memory) {
+    (void)cuda;
     /* cuda.h does not promise that a free waits for work which still uses the memory. */
     cu.CtxSynchronize();
     if (memory.place == PLACE_PINNED)
@@ -34,17 +36,11 @@ void memory_free(Memory memory) {
         cu.MemFree((uintptr_t)memory.handle);
 }
 
-static bool was_download;
-
-bool memory_latest_was_download(void) {
-    return was_download;
-}
-
-Status memory_copy(Memory to, Memory from, Queue *queue) {
+Status memory_copy(Device *cuda, Memory to, Memory from, Queue *queue) {
     CUstream stream = NULL;
-    TRY(queue_enter(queue, &stream));
+    TRY(queue_enter(cuda, queue, &stream));
     CUdeviceptr target = memory_device_address(to), source = memory_device_address(from);
-    was_download = to.place != PLACE_DEVICE;
+    cuda->latest_was_download = to.place != PLACE_DEVICE;
     if (from.place != PLACE_DEVICE)
         TRY(CU(MemcpyHtoDAsync, target, memory_address(from), to.bytes, stream));
     else if (to.place == PLACE_DEVICE)
@@ -56,61 +52,63 @@ Status memory_copy(Memory to, Memory from, Queue *queue) {
     return is_pageable ? CU(StreamSynchronize, stream) : STATUS_OK;
 }
 
-Status memory_set(Memory to, unsigned char byte, Queue *queue) {
+Status memory_set(Device *cuda, Memory to, unsigned char byte, Queue *queue) {
     CUstream stream = NULL;
-    TRY(queue_enter(queue, &stream));
+    TRY(queue_enter(cuda, queue, &stream));
     return CU(MemsetD8Async, memory_device_address(to), byte, to.bytes, stream);
 }
 
-Status memory_fill(Memory to, const Pattern *pattern, Queue *queue) {
+Status memory_fill(Device *cuda, Memory to, const Pattern *pattern, Queue *queue) {
     CUstream stream = NULL;
     CUdeviceptr data = memory_device_address(to);
     Bits count = to.bytes / element_size(pattern->element);
-    TRY(queue_enter(queue, &stream));
+    TRY(queue_enter(cuda, queue, &stream));
     Builtin kernel = pattern->kind == PATTERN_NORMAL   ? BUILTIN_NORMAL
                      : pattern->element == ELEMENT_F32 ? BUILTIN_FILL_F32
                                                        : BUILTIN_FILL;
-    return builtin_launch(kernel, count, stream, (void *[]){&data, &count, (void *)pattern});
+    return builtin_launch(cuda, kernel, count, stream, (void *[]){&data, &count, (void *)pattern});
 }
 
-Status memory_assign(const ElementWalk *to, const ElementWalk *from, Bits count, Queue *queue) {
+Status memory_assign(Device *cuda, const ElementWalk *to, const ElementWalk *from, Bits count,
+                     Queue *queue) {
     CUstream stream = NULL;
-    TRY(queue_enter(queue, &stream));
-    return builtin_launch(BUILTIN_ASSIGN, count, stream,
+    TRY(queue_enter(cuda, queue, &stream));
+    return builtin_launch(cuda, BUILTIN_ASSIGN, count, stream,
                           (void *[]){(void *)to, (void *)from, &count});
 }
 
-Status memory_scales(const Comparison *how) {
+Status memory_scales(Device *cuda, const Comparison *how) {
     CUstream stream = NULL;
-    TRY(queue_enter(NULL, &stream));
-    return builtin_launch(BUILTIN_SCALES, (how->rows + 1) * WARP, stream, (void *[]){(void *)how});
+    TRY(queue_enter(cuda, NULL, &stream));
+    return builtin_launch(cuda, BUILTIN_SCALES, (how->rows + 1) * WARP, stream,
+                          (void *[]){(void *)how});
 }
 
 /* The launch may have fewer blocks than there are parts, and the others then stay empty. */
-static Status compare_into(Memory parts, const Comparison *how, Mismatches *found) {
+static Status compare_into(Device *cuda, Memory parts, const Comparison *how, Mismatches *found) {
     CUstream stream = NULL;
     CUdeviceptr address = memory_device_address(parts);
     Mismatches fetched[MOST_COMPARING_BLOCKS];
     size_t blocks = parts.bytes / sizeof *fetched;
     bool f32 = how->got.element == ELEMENT_F32 && how->wanted.element == ELEMENT_F32;
-    TRY(memory_set(parts, 0, NULL));
-    TRY(queue_enter(NULL, &stream));
-    TRY(builtin_launch(f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, blocks * BUILTIN_BLOCK, stream,
-                       (void *[]){(void *)how, &address}));
+    TRY(memory_set(cuda, parts, 0, NULL));
+    TRY(queue_enter(cuda, NULL, &stream));
+    TRY(builtin_launch(cuda, f32 ? BUILTIN_COMPARE_F32 : BUILTIN_COMPARE, blocks * BUILTIN_BLOCK,
+                       stream, (void *[]){(void *)how, &address}));
     memset(fetched, 0, parts.bytes);
-    TRY(memory_copy((Memory){PLACE_HOST, fetched, 0, parts.bytes}, parts, NULL));
+    TRY(memory_copy(cuda, (Memory){PLACE_HOST, fetched, 0, parts.bytes}, parts, NULL));
     *found = (Mismatches){0};
     for (size_t block = 0; block < blocks; block++)
         mismatches_add(found, &fetched[block]);
     return STATUS_OK;
 }
 
-Status memory_compare(const Comparison *how, Mismatches *found) {
+Status memory_compare(Device *cuda, const Comparison *how, Mismatches *found) {
     size_t blocks = (how->count + BUILTIN_BLOCK - 1) / BUILTIN_BLOCK;
     blocks = blocks < MOST_COMPARING_BLOCKS ? blocks : MOST_COMPARING_BLOCKS;
     Memory parts;
-    TRY(memory_alloc(PLACE_DEVICE, blocks * sizeof *found, &parts));
-    Status status = compare_into(parts, how, found);
-    memory_free(parts);
+    TRY(memory_alloc(cuda, PLACE_DEVICE, blocks * sizeof *found, &parts));
+    Status status = compare_into(cuda, parts, how, found);
+    memory_free(cuda, parts);
     return status;
 }

@@ -19,9 +19,9 @@ struct Module {
     Kernel kernels[];
 };
 
-Status module_architecture(int index, char arch[ARCH_LONGEST]) {
-    if (cuda_device.context) {
-        snprintf(arch, ARCH_LONGEST, "%s", cuda_device.arch);
+Status module_architecture(Device *cuda, int index, char arch[ARCH_LONGEST]) {
+    if (cuda->context) {
+        snprintf(arch, ARCH_LONGEST, "%s", cuda->card.arch);
         return STATUS_OK;
     }
     CUdevice device = 0;
@@ -35,7 +35,7 @@ Status module_architecture(int index, char arch[ARCH_LONGEST]) {
     return STATUS_OK;
 }
 
-static Status load_image(Module *module, const char *image, const char *name) {
+static Status load_image(Device *cuda, Module *module, const char *image, const char *name) {
     char log[4096] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)sizeof log};
@@ -43,10 +43,10 @@ static Status load_image(Module *module, const char *image, const char *name) {
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU && is_dry_run())
         return status_unavailable("%s was compiled for another architecture than %s; --arch "
                                   "chooses the one to check",
-                                  name, cuda_device.arch);
+                                  name, cuda->card.arch);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
         return status_unavailable("%s was compiled for another architecture than this card's %s",
-                                  name, cuda_device.arch);
+                                  name, cuda->card.arch);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return status_unavailable("the PTX of %s is newer than this driver", name);
     if (result != CUDA_SUCCESS && log[0])
@@ -87,9 +87,9 @@ static const Compiled *machine_code(const Compiled *compiled) {
     return compiled->assembled && compiled->assembled->image ? compiled->assembled : compiled;
 }
 
-static Status load(Module *module, const char *name) {
+static Status load(Device *cuda, Module *module, const char *name) {
     const Compiled *loaded = is_dry_run() ? machine_code(module->compiled) : module->compiled;
-    TRY(load_image(module, loaded->image, name));
+    TRY(load_image(cuda, module, loaded->image, name));
     for (size_t i = 0; i < module->compiled->kernel_count; i++) {
         CompiledKernel *code = &module->compiled->kernels[i];
         Kernel *kernel = &module->kernels[i];
@@ -103,17 +103,18 @@ static Status load(Module *module, const char *name) {
     return STATUS_OK;
 }
 
-Status module_load(const Source *source, Compiled *compiled, Module **module) {
+Status module_load(Device *cuda, const Source *source, Compiled *compiled, Module **module) {
     if (!(*module = calloc(1, sizeof **module + compiled->kernel_count * sizeof(Kernel))))
         return status_no_memory();
     (*module)->compiled = compiled_hold(compiled);
-    Status status = load(*module, source->file.name);
+    Status status = load(cuda, *module, source->file.name);
     if (status != STATUS_OK)
-        module_unload(*module);
+        module_unload(cuda, *module);
     return status;
 }
 
-void module_unload(Module *module) {
+void module_unload(Device *cuda, Module *module) {
+    (void)cuda;
     if (module->handle) {
         cu.CtxSynchronize();
         cu.ModuleUnload(module->handle);
@@ -176,11 +177,11 @@ Status kernel_attributes(Kernel *kernel, Facts *attributes) {
     return STATUS_OK;
 }
 
-Status kernel_allow_shared(Kernel *kernel, uint32_t shared) {
-    if ((int64_t)shared + kernel->static_shared > cuda_device.shared_per_block)
+Status kernel_allow_shared(Device *cuda, Kernel *kernel, uint32_t shared) {
+    if ((int64_t)shared + kernel->static_shared > cuda->card.shared_per_block)
         return status_failed("%u bytes of shared memory, with the kernel's own %d, are over this "
                              "device's %d a block",
-                             shared, kernel->static_shared, cuda_device.shared_per_block);
+                             shared, kernel->static_shared, cuda->card.shared_per_block);
     if ((int)shared <= kernel->dynamic_shared)
         return STATUS_OK;
     TRY(CU(FuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -189,10 +190,10 @@ Status kernel_allow_shared(Kernel *kernel, uint32_t shared) {
     return STATUS_OK;
 }
 
-Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks,
+Status kernel_occupancy(Device *cuda, Kernel *kernel, int *block, uint32_t shared, int *blocks,
                         double *fraction) {
     int least_grid = 0;
-    TRY(kernel_allow_shared(kernel, shared));
+    TRY(kernel_allow_shared(cuda, kernel, shared));
     if (*block == 0)
         TRY(CU(OccupancyMaxPotentialBlockSize, &least_grid, block, kernel->function, NULL, shared,
                0));
@@ -200,7 +201,7 @@ Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks
     if (*block <= kernel->most_threads)
         TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, blocks, kernel->function, *block,
                shared));
-    *fraction = *blocks * ceil(*block / (double)WARP) * WARP / cuda_device.threads_per_sm;
+    *fraction = *blocks * ceil(*block / (double)WARP) * WARP / cuda->card.threads_per_sm;
     return STATUS_OK;
 }
 
@@ -224,8 +225,8 @@ static bool is_guesswork(const Kernel *kernel) {
            (!image_is_cubin(image) || !cubin_kernel(image, kernel->symbol).registers);
 }
 
-Status kernel_figures(Kernel *kernel, int block, uint32_t shared, char name[KERNEL_NAME_LONGEST],
-                      KernelFigures *figures) {
+Status kernel_figures(Device *cuda, Kernel *kernel, int block, uint32_t shared,
+                      char name[KERNEL_NAME_LONGEST], KernelFigures *figures) {
     symbol_name(kernel->symbol, name);
     *figures = NO_KERNEL_FIGURES;
     if (is_guesswork(kernel))
@@ -235,7 +236,7 @@ Status kernel_figures(Kernel *kernel, int block, uint32_t shared, char name[KERN
     TRY(CU(FuncGetAttribute, &figures->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
     figures->shared_bytes = kernel->static_shared + (int)shared;
     figures->spill_bytes = spill_bytes(kernel, figures);
-    if (is_dry_run() && !architecture_find(cuda_device.cc))
+    if (is_dry_run() && !architecture_find(cuda->card.cc))
         return STATUS_OK;
-    return kernel_occupancy(kernel, &block, shared, &(int){0}, &figures->occupancy);
+    return kernel_occupancy(cuda, kernel, &block, shared, &(int){0}, &figures->occupancy);
 }

@@ -2,8 +2,7 @@
 #ifndef GPUBENCH_CUDA_MODULE_H
 #define GPUBENCH_CUDA_MODULE_H
 
-#include "bindings/base/backend.h"
-#include "bindings/cuda/device/driver.h"
+#include "bindings/cuda/device/state.h"
 
 struct Kernel {
     CUfunction function;
@@ -14,19 +13,20 @@ struct Kernel {
 };
 
 /* The toolkit is chosen for that card from then on. */
-Status module_architecture(int index, char arch[ARCH_LONGEST]);
-Status module_load(const Source *source, Compiled *compiled, Module **module);
-void module_unload(Module *module);
+Status module_architecture(Device *cuda, int index, char arch[ARCH_LONGEST]);
+Status module_load(Device *cuda, const Source *source, Compiled *compiled, Module **module);
+void module_unload(Device *cuda, Module *module);
 Kernel *module_kernel(Module *module, size_t index);
 Status module_global(Module *module, const char *name, Memory *memory);
 
 const Signature *kernel_signature(const Kernel *kernel);
 Status kernel_attributes(Kernel *kernel, Facts *attributes);
-Status kernel_occupancy(Kernel *kernel, int *block, uint32_t shared, int *blocks, double *fraction);
-Status kernel_figures(Kernel *kernel, int block, uint32_t shared, char name[KERNEL_NAME_LONGEST],
-                      KernelFigures *figures);
+Status kernel_occupancy(Device *cuda, Kernel *kernel, int *block, uint32_t shared, int *blocks,
+                        double *fraction);
+Status kernel_figures(Device *cuda, Kernel *kernel, int block, uint32_t shared,
+                      char name[KERNEL_NAME_LONGEST], KernelFigures *figures);
 
 /* Opts in to that much dynamic shared memory, or says why it does not fit. */
-Status kernel_allow_shared(Kernel *kernel, uint32_t shared);
+Status kernel_allow_shared(Device *cuda, Kernel *kernel, uint32_t shared);
 
 #endif

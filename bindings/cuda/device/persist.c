@@ -7,10 +7,6 @@
 
 enum { SECTOR_BYTES = 32 };
 
-static bool supported;
-static size_t set_aside;
-static Memory decoys;
-
 /* A card before Ampere refuses these calls, as does one under MIG or MPS. */
 static Status unless_refused(CUresult result, const char *call) {
     bool is_refusal = result == CUDA_ERROR_UNSUPPORTED_LIMIT ||
@@ -18,44 +14,44 @@ static Status unless_refused(CUresult result, const char *call) {
     return is_refusal ? STATUS_OK : cuda_check(result, call);
 }
 
-Status persist_open(void) {
-    CUresult result = cu.CtxGetLimit(&set_aside, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
-    supported = result == CUDA_SUCCESS;
+Status persist_open(Device *cuda) {
+    CUresult result = cu.CtxGetLimit(&cuda->persist.set_aside, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
+    cuda->persist.is_supported = result == CUDA_SUCCESS;
     return unless_refused(result, "cuCtxGetLimit");
 }
 
-static Status make_decoys(size_t bytes) {
-    if (decoys.bytes >= bytes)
+static Status make_decoys(Device *cuda, size_t bytes) {
+    if (cuda->persist.decoys.bytes >= bytes)
         return STATUS_OK;
-    persist_close();
-    Status status = memory_alloc(PLACE_DEVICE, bytes, &decoys);
+    persist_close(cuda);
+    Status status = memory_alloc(cuda, PLACE_DEVICE, bytes, &cuda->persist.decoys);
     if (status == STATUS_OK)
-        return memory_set(decoys, 0, NULL);
-    decoys = (Memory){0};
+        return memory_set(cuda, cuda->persist.decoys, 0, NULL);
+    cuda->persist.decoys = (Memory){0};
     return status;
 }
 
-static Status touch_decoys(size_t bytes, int pins) {
-    CUdeviceptr data = memory_device_address(decoys);
+static Status touch_decoys(Device *cuda, size_t bytes, int pins) {
+    CUdeviceptr data = memory_device_address(cuda->persist.decoys);
     size_t sectors = bytes / SECTOR_BYTES;
-    return builtin_launch(BUILTIN_PIN, sectors, queue_or_current(NULL)->stream,
+    return builtin_launch(cuda, BUILTIN_PIN, sectors, queue_or_current(cuda, NULL)->stream,
                           (void *[]){&data, &sectors, &pins});
 }
 
 /* Pins lines of its own in their place, and lets those go. cuCtxResetPersistingL2Cache does it at
  * once, but after about eight calls every kernel of the process costs 0.18 us more. So that is left
  * for a card with no room. */
-Status persist_unpin(void) {
+Status persist_unpin(Device *cuda) {
     size_t share = 0;
-    if (supported)
+    if (cuda->persist.is_supported)
         TRY(CU(CtxGetLimit, &share, CU_LIMIT_PERSISTING_L2_CACHE_SIZE));
     if (share == 0)
         return STATUS_OK;
-    if (make_decoys(2 * share) != STATUS_OK)
+    if (make_decoys(cuda, 2 * share) != STATUS_OK)
         return unless_refused(cu.CtxResetPersistingL2Cache(), "cuCtxResetPersistingL2Cache");
-    TRY(touch_decoys(2 * share, true));
-    TRY(touch_decoys(2 * share, false));
-    return device_wait();
+    TRY(touch_decoys(cuda, 2 * share, true));
+    TRY(touch_decoys(cuda, 2 * share, false));
+    return device_wait(cuda);
 }
 
 static Status close_window(CUstream stream) {
@@ -68,21 +64,24 @@ static Status close_window(CUstream stream) {
     return CU(StreamSetAttribute, stream, window, &value);
 }
 
-Status persist_end_case(void) {
-    size_t now = set_aside;
-    if (!supported)
+Status persist_end_case(Device *cuda) {
+    size_t now = cuda->persist.set_aside;
+    if (!cuda->persist.is_supported)
         return STATUS_OK;
-    TRY(persist_unpin());
-    TRY(close_window(queue_or_current(NULL)->stream));
-    TRY(close_window(NULL));
+    TRY(persist_unpin(cuda));
+    /* In a borrowed context, the streams' access policies are the caller's. */
+    if (!cuda->borrowed.context) {
+        TRY(close_window(queue_or_current(cuda, NULL)->stream));
+        TRY(close_window(NULL));
+    }
     TRY(CU(CtxGetLimit, &now, CU_LIMIT_PERSISTING_L2_CACHE_SIZE));
-    if (now == set_aside)
+    if (now == cuda->persist.set_aside)
         return STATUS_OK;
-    return CU(CtxSetLimit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE, set_aside);
+    return CU(CtxSetLimit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE, cuda->persist.set_aside);
 }
 
-void persist_close(void) {
-    if (decoys.handle)
-        memory_free(decoys);
-    decoys = (Memory){0};
+void persist_close(Device *cuda) {
+    if (cuda->persist.decoys.handle)
+        memory_free(cuda, cuda->persist.decoys);
+    cuda->persist.decoys = (Memory){0};
 }

@@ -3,17 +3,17 @@
 #ifndef GPUBENCH_CUDA_PERSIST_H
 #define GPUBENCH_CUDA_PERSIST_H
 
-#include "bindings/base/status.h"
+#include "bindings/cuda/device/state.h"
 
 /* Notes how much of L2 the new context has set aside. */
-Status persist_open(void);
+Status persist_open(Device *cuda);
 
 /* Makes pinned lines ordinary ones. */
-Status persist_unpin(void);
+Status persist_unpin(Device *cuda);
 
 /* The same, and it takes back the share and the default streams' access policies. */
-Status persist_end_case(void);
+Status persist_end_case(Device *cuda);
 
-void persist_close(void);
+void persist_close(Device *cuda);
 
 #endif

@@ -2,52 +2,40 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    Queue *leader; /* NULL while nothing is gathered */
-    CUevent origin;
-    Status status; /* of joining streams that were destroyed meanwhile */
-} Gathering;
-
 /* Less work than this on the first default stream does not spread the queues when it is left. */
 enum { FEW_USES = 24 };
 
-static Queue *all, *standard, *current;
-static Queue *unshared; /* the default queue before queues_share */
-static size_t uses;
-static bool spread;
-static Gathering gathering, outside_capture;
-
-static void destroy_stream(CUstream stream) {
-    if (stream != CU_STREAM_LEGACY)
+static void destroy_stream(Device *cuda, CUstream stream) {
+    if (stream != CU_STREAM_LEGACY && stream != cuda->borrowed.stream)
         cu.StreamDestroy(stream);
 }
 
-static Status adopt(CUstream stream, Queue **queue) {
+static Status adopt(Device *cuda, CUstream stream, Queue **queue) {
     if (!(*queue = malloc(sizeof **queue))) {
-        destroy_stream(stream);
+        destroy_stream(cuda, stream);
         return status_no_memory();
     }
-    **queue = (Queue){.stream = stream, .next = all};
-    all = *queue;
+    **queue = (Queue){.stream = stream, .next = cuda->queues.all};
+    cuda->queues.all = *queue;
     return STATUS_OK;
 }
 
-static Status create(unsigned flags, Queue **queue) {
+static Status create(Device *cuda, unsigned flags, Queue **queue) {
     CUstream stream = NULL;
     TRY(CU(StreamCreate, &stream, flags));
-    return adopt(stream, queue);
+    return adopt(cuda, stream, queue);
 }
 
-Status queue_create(Queue **queue) {
-    return create(CU_STREAM_NON_BLOCKING, queue);
+Status queue_create(Device *cuda, Queue **queue) {
+    return create(cuda, CU_STREAM_NON_BLOCKING, queue);
 }
 
-Status queue_create_for_capture(Queue **queue) {
-    return create(unshared ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING, queue);
+Status queue_create_for_capture(Device *cuda, Queue **queue) {
+    return create(cuda, cuda->queues.unshared ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING, queue);
 }
 
-Queue *queue_capturable(Queue *queue) {
-    return queue->stream == CU_STREAM_LEGACY ? unshared : queue;
+Queue *queue_capturable(Device *cuda, Queue *queue) {
+    return queue->stream == CU_STREAM_LEGACY ? cuda->queues.unshared : queue;
 }
 
 static Status mark(Queue *queue) {
@@ -56,20 +44,20 @@ static Status mark(Queue *queue) {
     return CU(EventRecord, queue->joint, queue->stream);
 }
 
-static Status join(Queue *queue) {
+static Status join(Device *cuda, Queue *queue) {
     queue->forked = false;
     TRY(mark(queue));
-    return CU(StreamWaitEvent, gathering.leader->stream, queue->joint, 0);
+    return CU(StreamWaitEvent, cuda->queues.gathering.leader->stream, queue->joint, 0);
 }
 
-static void join_if_forked(Queue *queue) {
-    Status status = queue->forked ? join(queue) : STATUS_OK;
+static void join_if_forked(Device *cuda, Queue *queue) {
+    Status status = queue->forked ? join(cuda, queue) : STATUS_OK;
     if (status != STATUS_OK)
-        gathering.status = status;
+        cuda->queues.gathering.status = status;
 }
 
-static void destroy(Queue *queue) {
-    Queue **link = &all;
+static void destroy(Device *cuda, Queue *queue) {
+    Queue **link = &cuda->queues.all;
     while (*link && *link != queue)
         link = &(*link)->next;
     *link = queue->next;
@@ -79,91 +67,94 @@ static void destroy(Queue *queue) {
     }
     if (queue->joint)
         cu.EventDestroy(queue->joint);
-    destroy_stream(queue->stream);
+    destroy_stream(cuda, queue->stream);
     free(queue);
 }
 
-/* A script may free the very stream that is being timed; the last stamp still needs it. */
-static Queue *doomed;
-
-void queue_destroy(Queue *queue) {
-    if (queue == gathering.leader || queue == outside_capture.leader) {
-        doomed = queue;
+void queue_destroy(Device *cuda, Queue *queue) {
+    if (queue == cuda->queues.gathering.leader || queue == cuda->queues.outside_capture.leader) {
+        cuda->queues.doomed = queue;
         return;
     }
-    join_if_forked(queue);
-    destroy(queue);
+    join_if_forked(cuda, queue);
+    destroy(cuda, queue);
 }
 
-Status queues_open(void) {
-    TRY(queue_create(&standard));
-    current = standard;
-    return STATUS_OK;
+/* The legacy stream cannot be captured, so a stream of our own is kept beside it. */
+Status queues_open(Device *cuda) {
+    CUstream lent = cuda->borrowed.stream;
+    if (lent && lent != CU_STREAM_LEGACY)
+        TRY(adopt(cuda, lent, &cuda->queues.standard));
+    else
+        TRY(queue_create(cuda, &cuda->queues.standard));
+    cuda->queues.current = cuda->queues.standard;
+    return lent == CU_STREAM_LEGACY ? queues_share(cuda) : STATUS_OK;
 }
 
-void queues_close(void) {
-    while (all)
-        destroy(all);
-    standard = current = doomed = unshared = NULL;
+void queues_close(Device *cuda) {
+    while (cuda->queues.all)
+        destroy(cuda, cuda->queues.all);
 }
 
-Status queues_share(void) {
+Status queues_share(Device *cuda) {
     Queue *legacy = NULL;
-    TRY(adopt(CU_STREAM_LEGACY, &legacy));
-    unshared = standard;
-    standard = current = legacy;
-    spread |= uses > FEW_USES;
+    TRY(adopt(cuda, CU_STREAM_LEGACY, &legacy));
+    cuda->queues.unshared = cuda->queues.standard;
+    cuda->queues.standard = cuda->queues.current = legacy;
+    cuda->queues.have_spread |= cuda->queues.uses > FEW_USES;
     return STATUS_OK;
 }
 
-bool queues_are_shared(void) {
-    return unshared != NULL;
+bool queues_are_shared(Device *cuda) {
+    return cuda->queues.unshared != NULL;
 }
 
-Queue *queue_or_current(Queue *queue) {
-    if (doomed && !gathering.leader) {
-        destroy(doomed);
-        doomed = NULL;
+Queue *queue_or_current(Device *cuda, Queue *queue) {
+    if (cuda->queues.doomed && !cuda->queues.gathering.leader) {
+        destroy(cuda, cuda->queues.doomed);
+        cuda->queues.doomed = NULL;
     }
-    Queue *found = all;
+    Queue *found = cuda->queues.all;
     while (found && found != queue)
         found = found->next;
-    return found ? found : current;
+    return found ? found : cuda->queues.current;
 }
 
-Status queue_enter(Queue *queue, CUstream *stream) {
-    queue = queue ? queue : current;
+Status queue_enter(Device *cuda, Queue *queue, CUstream *stream) {
+    queue = queue ? queue : cuda->queues.current;
     *stream = queue->stream;
-    uses++;
-    spread |= queue != standard && current == standard;
-    if (!gathering.leader || queue == gathering.leader || queue->forked)
+    cuda->queues.uses++;
+    cuda->queues.have_spread |=
+        queue != cuda->queues.standard && cuda->queues.current == cuda->queues.standard;
+    if (!cuda->queues.gathering.leader || queue == cuda->queues.gathering.leader || queue->forked)
         return STATUS_OK;
-    TRY(CU(StreamWaitEvent, queue->stream, gathering.origin, 0));
+    TRY(CU(StreamWaitEvent, queue->stream, cuda->queues.gathering.origin, 0));
     queue->forked = true;
     return STATUS_OK;
 }
 
-bool queues_have_spread(void) {
-    return spread;
+bool queues_have_spread(Device *cuda) {
+    return cuda->queues.have_spread;
 }
 
-void queue_gather_begin(Queue *leader, CUevent origin) {
-    gathering = (Gathering){leader, origin, STATUS_OK};
+void queue_gather_begin(Device *cuda, Queue *leader, CUevent origin) {
+    cuda->queues.gathering = (Gathering){leader, origin, STATUS_OK};
 }
 
-static void join_all(void) {
-    for (Queue *queue = all; queue && gathering.leader; queue = queue->next)
-        join_if_forked(queue);
+static void join_all(Device *cuda) {
+    for (Queue *queue = cuda->queues.all; queue && cuda->queues.gathering.leader;
+         queue = queue->next)
+        join_if_forked(cuda, queue);
 }
 
-Status queue_gather_end(void) {
-    join_all();
-    Status status = gathering.status;
-    gathering = (Gathering){0};
+Status queue_gather_end(Device *cuda) {
+    join_all(cuda);
+    Status status = cuda->queues.gathering.status;
+    cuda->queues.gathering = (Gathering){0};
     return status;
 }
 
-Status queue_capture_begin(Queue *capture) {
+Status queue_capture_begin(Device *cuda, Queue *capture) {
     /* Relaxed, so that cuBLAS may allocate and a built-in kernel may load meanwhile. */
     TRY(CU(StreamBeginCapture, capture->stream, CU_STREAM_CAPTURE_MODE_RELAXED));
     Status status = mark(capture);
@@ -173,18 +164,18 @@ Status queue_capture_begin(Queue *capture) {
             cu.GraphDestroy(graph);
         return status;
     }
-    join_all();
-    outside_capture = gathering;
-    queue_gather_begin(capture, capture->joint);
-    current = capture;
+    join_all(cuda);
+    cuda->queues.outside_capture = cuda->queues.gathering;
+    queue_gather_begin(cuda, capture, capture->joint);
+    cuda->queues.current = capture;
     return STATUS_OK;
 }
 
-Status queue_capture_end(Queue *capture, CUgraphExec *graph) {
-    Status status = queue_gather_end();
-    gathering = outside_capture;
-    outside_capture = (Gathering){0};
-    current = standard;
+Status queue_capture_end(Device *cuda, Queue *capture, CUgraphExec *graph) {
+    Status status = queue_gather_end(cuda);
+    cuda->queues.gathering = cuda->queues.outside_capture;
+    cuda->queues.outside_capture = (Gathering){0};
+    cuda->queues.current = cuda->queues.standard;
     CUgraph recorded = NULL;
     TRY(CU(StreamEndCapture, capture->stream, &recorded));
     if (status == STATUS_OK)
@@ -193,6 +184,6 @@ Status queue_capture_end(Queue *capture, CUgraphExec *graph) {
     return status;
 }
 
-bool queue_is_capturing(void) {
-    return current != standard;
+bool queue_is_capturing(Device *cuda) {
+    return cuda->queues.current != cuda->queues.standard;
 }

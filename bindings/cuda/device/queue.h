@@ -3,8 +3,7 @@
 #ifndef GPUBENCH_CUDA_QUEUE_H
 #define GPUBENCH_CUDA_QUEUE_H
 
-#include "bindings/base/backend.h"
-#include "bindings/cuda/device/driver.h"
+#include "bindings/cuda/device/state.h"
 
 struct Queue {
     CUstream stream;
@@ -14,44 +13,44 @@ struct Queue {
     Queue *next;
 };
 
-Status queues_open(void);
-void queues_close(void);
+Status queues_open(Device *cuda);
+void queues_close(Device *cuda);
 
 /* Makes the legacy default stream the default queue, on an idle device. The driver orders every
  * blocking stream against that one, the threads' own default streams included, so its gate and its
  * stamps hold for them all. */
-Status queues_share(void);
-bool queues_are_shared(void);
+Status queues_share(Device *cuda);
+bool queues_are_shared(Device *cuda);
 
-Status queue_create(Queue **queue);
+Status queue_create(Device *cuda, Queue **queue);
 
 /* Once the queues are shared, a capture on it fails at work for the default stream, which would
  * otherwise run at once and be left out of the graph. */
-Status queue_create_for_capture(Queue **queue);
+Status queue_create_for_capture(Device *cuda, Queue **queue);
 
 /* The queue itself, or another where it cannot be captured. */
-Queue *queue_capturable(Queue *queue);
+Queue *queue_capturable(Device *cuda, Queue *queue);
 
-void queue_destroy(Queue *queue);
+void queue_destroy(Device *cuda, Queue *queue);
 
 /* The queue itself while it exists, and otherwise the current one. */
-Queue *queue_or_current(Queue *queue);
+Queue *queue_or_current(Device *cuda, Queue *queue);
 
 /* The stream on which to enqueue work now. */
-Status queue_enter(Queue *queue, CUstream *stream);
+Status queue_enter(Device *cuda, Queue *queue, CUstream *stream);
 
 /* Whether work has been launched outside the default stream. A few dozen such kernels make every
  * later kernel of the context, on any stream and in any graph, cost 0.18 us more on an H200. */
-bool queues_have_spread(void);
+bool queues_have_spread(Device *cuda);
 
 /* From here until queue_gather_end, other streams begin after `origin`, recorded on `leader`. */
-void queue_gather_begin(Queue *leader, CUevent origin);
-Status queue_gather_end(void);
+void queue_gather_begin(Device *cuda, Queue *leader, CUevent origin);
+Status queue_gather_end(Device *cuda);
 
 /* Work that is given to `capture`, the current queue meanwhile, or to any other is recorded. The
  * second call follows a successful first one, whatever happened between them. */
-Status queue_capture_begin(Queue *capture);
-Status queue_capture_end(Queue *capture, CUgraphExec *graph);
-bool queue_is_capturing(void);
+Status queue_capture_begin(Device *cuda, Queue *capture);
+Status queue_capture_end(Device *cuda, Queue *capture, CUgraphExec *graph);
+bool queue_is_capturing(Device *cuda);
 
 #endif

@@ -7,10 +7,6 @@
 /* Each tile ends with atomics on the same few words, so there must not be too many. */
 enum { TILE_BYTES = 16 << 10, MOST_TILES = 1 << 16, THREADS_PER_TILE = 256 };
 
-/* The kernel writes its answers to pinned memory. A copy would make the next kernel, which may be a
- * timed one, start later. */
-static Memory sums, answers;
-
 static SweepPlan plan_of(const SweepRange *ranges, size_t count, unsigned salt) {
     SweepPlan plan = {.count = (unsigned)count, .salt = salt};
     size_t bytes = 0;
@@ -22,31 +18,35 @@ static SweepPlan plan_of(const SweepRange *ranges, size_t count, unsigned salt) 
     return plan;
 }
 
-static Status make_fixtures(void) {
-    if (!sums.handle)
-        TRY(memory_alloc(PLACE_DEVICE, sizeof(SweepSums), &sums));
-    TRY(memory_set(sums, 0, NULL));
-    return memory_alloc(PLACE_PINNED, SWEEP_MOST_RANGES * sizeof(Swept), &answers);
+/* The kernel writes its answers to pinned memory. A copy would make the next kernel, which may be a
+ * timed one, start later. */
+static Status make_fixtures(Device *cuda) {
+    if (!cuda->sweep_sums.handle)
+        TRY(memory_alloc(cuda, PLACE_DEVICE, sizeof(SweepSums), &cuda->sweep_sums));
+    TRY(memory_set(cuda, cuda->sweep_sums, 0, NULL));
+    return memory_alloc(cuda, PLACE_PINNED, SWEEP_MOST_RANGES * sizeof(Swept),
+                        &cuda->sweep_answers);
 }
 
-Status sweep_device(const SweepRange *ranges, size_t count, unsigned salt, Swept *found) {
-    if (!answers.handle)
-        TRY(make_fixtures());
+Status sweep_device(Device *cuda, const SweepRange *ranges, size_t count, unsigned salt,
+                    Swept *found) {
+    if (!cuda->sweep_answers.handle)
+        TRY(make_fixtures(cuda));
     SweepPlan plan = plan_of(ranges, count, salt);
-    CUdeviceptr addresses[] = {memory_device_address(sums), memory_device_address(answers)};
+    CUdeviceptr addresses[] = {memory_device_address(cuda->sweep_sums),
+                               memory_device_address(cuda->sweep_answers)};
     CUstream stream = NULL;
-    TRY(queue_enter(NULL, &stream));
-    TRY(builtin_launch(BUILTIN_SWEEP, (size_t)plan.tiles * THREADS_PER_TILE, stream,
+    TRY(queue_enter(cuda, NULL, &stream));
+    TRY(builtin_launch(cuda, BUILTIN_SWEEP, (size_t)plan.tiles * THREADS_PER_TILE, stream,
                        (void *[]){&plan, &addresses[0], &addresses[1]}));
     TRY(CU(StreamSynchronize, stream));
-    memcpy(found, answers.handle, count * sizeof *found);
+    memcpy(found, cuda->sweep_answers.handle, count * sizeof *found);
     return STATUS_OK;
 }
 
-void sweep_close(void) {
-    if (sums.handle)
-        memory_free(sums);
-    if (answers.handle)
-        memory_free(answers);
-    sums = answers = (Memory){0};
+void sweep_close(Device *cuda) {
+    if (cuda->sweep_sums.handle)
+        memory_free(cuda, cuda->sweep_sums);
+    if (cuda->sweep_answers.handle)
+        memory_free(cuda, cuda->sweep_answers);
 }

@@ -2,9 +2,10 @@
 #ifndef GPUBENCH_CUDA_SWEEP_H
 #define GPUBENCH_CUDA_SWEEP_H
 
-#include "bindings/base/backend.h"
+#include "bindings/cuda/device/state.h"
 
-Status sweep_device(const SweepRange *ranges, size_t count, unsigned salt, Swept *found);
-void sweep_close(void);
+Status sweep_device(Device *cuda, const SweepRange *ranges, size_t count, unsigned salt,
+                    Swept *found);
+void sweep_close(Device *cuda);
 
 #endif

@@ -7,35 +7,20 @@
 #include "bindings/cuda/device/memory.h"
 #include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
-#include "runner/core/statistics/stats.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* The cost follows the card's clock, so it is measured again now and then. */
 #define COST_LIFETIME_SECONDS 0.5
 
-enum { CHAIN = 100, COST_READINGS = 7, SCRATCH_BYTES = 4 };
+enum { CHAIN = 100, COST_READINGS = MOST_OWN_SAMPLES, SCRATCH_BYTES = 4 };
 
 /* The driver puts an upload of up to 64 KiB among its commands, and needs no copy engine for it. */
 enum { LANDING_BYTES = 128 << 10 };
 
 /* The driver's queue holds about 1,000 commands; a launch into a full queue waits. */
 enum { MOST_HELD = 500 };
-
-static struct {
-    bool ready;
-    int kilohertz;
-    Queue *queue; /* of the sample under way */
-    CUevent start, stop;
-    Memory gate, scratch, eviction;
-    Memory landing;          /* pinned zeros, for `wake_copier` */
-    bool was_download;       /* the latest copy over the bus in a sample */
-    _Atomic uint32_t ticket; /* the value that the gate is waiting for */
-    CUgraphExec least_graph;
-    struct {
-        double seconds, measured_at;
-    } costs[WORK_KINDS];
-} timer;
 
 /* Under these a launch waits for its kernel, which a gate would never let run. */
 static const char *why_no_gate(void) {
@@ -48,162 +33,160 @@ static const char *why_no_gate(void) {
     return NULL;
 }
 
-static Status timer_begin(Queue *queue, bool hold) {
-    timer.queue = queue_or_current(queue);
+static Status timer_begin(Device *cuda, Queue *queue, bool hold) {
+    cuda->timer.queue = queue_or_current(cuda, queue);
     if (!hold)
         return STATUS_OK;
     const char *reason = why_no_gate();
     if (reason)
         return status_unavailable("%s", reason);
-    CUresult result = cu.StreamWaitValue32(timer.queue->stream, memory_device_address(timer.gate),
-                                           ++timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
+    CUresult result =
+        cu.StreamWaitValue32(cuda->timer.queue->stream, memory_device_address(cuda->timer.gate),
+                             ++cuda->timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
     if (result == CUDA_ERROR_NOT_SUPPORTED)
         return status_unavailable("this driver cannot hold a stream");
     return cuda_check(result, "cuStreamWaitValue32");
 }
 
-static void timer_release(void) {
-    atomic_store((_Atomic uint32_t *)timer.gate.handle, timer.ticket);
+static void timer_release(Device *cuda) {
+    atomic_store((_Atomic uint32_t *)cuda->timer.gate.handle, cuda->timer.ticket);
 }
 
-static Status timer_flush(void) {
-    CUdeviceptr data = memory_device_address(timer.eviction);
-    size_t count = timer.eviction.bytes / 16;
-    return builtin_launch(BUILTIN_FLUSH, count, timer.queue->stream, (void *[]){&data, &count});
+static Status timer_flush(Device *cuda) {
+    CUdeviceptr data = memory_device_address(cuda->timer.eviction);
+    size_t count = cuda->timer.eviction.bytes / 16;
+    return builtin_launch(cuda, BUILTIN_FLUSH, count, cuda->timer.queue->stream,
+                          (void *[]){&data, &count});
 }
 
-static Status timer_wake_copier(void) {
-    if (!timer.landing.handle) {
-        TRY(memory_alloc(PLACE_PINNED, LANDING_BYTES, &timer.landing));
-        memset(timer.landing.handle, 0, LANDING_BYTES);
+static Status timer_wake_copier(Device *cuda) {
+    if (!cuda->timer.landing.handle) {
+        TRY(memory_alloc(cuda, PLACE_PINNED, LANDING_BYTES, &cuda->timer.landing));
+        memset(cuda->timer.landing.handle, 0, LANDING_BYTES);
     }
-    Memory zeros = {PLACE_DEVICE, timer.eviction.handle, 0, LANDING_BYTES};
-    if (timer.was_download)
-        return memory_copy(timer.landing, zeros, timer.queue);
-    return memory_copy(zeros, timer.landing, timer.queue);
+    Memory zeros = {PLACE_DEVICE, cuda->timer.eviction.handle, 0, LANDING_BYTES};
+    if (cuda->timer.was_download)
+        return memory_copy(cuda, cuda->timer.landing, zeros, cuda->timer.queue);
+    return memory_copy(cuda, zeros, cuda->timer.landing, cuda->timer.queue);
 }
 
-static Status timer_idle(double seconds) {
-    unsigned cycles = (unsigned)(seconds * 1e3 * timer.kilohertz);
-    return builtin_launch(BUILTIN_PAUSE, 1, timer.queue->stream, (void *[]){&cycles});
+static Status timer_idle(Device *cuda, double seconds) {
+    unsigned cycles = (unsigned)(seconds * 1e3 * cuda->timer.kilohertz);
+    return builtin_launch(cuda, BUILTIN_PAUSE, 1, cuda->timer.queue->stream, (void *[]){&cycles});
 }
 
-static Status timer_start(void) {
-    TRY(CU(EventRecord, timer.start, timer.queue->stream));
-    queue_gather_begin(timer.queue, timer.start);
+static Status timer_start(Device *cuda) {
+    TRY(CU(EventRecord, cuda->timer.start, cuda->timer.queue->stream));
+    queue_gather_begin(cuda, cuda->timer.queue, cuda->timer.start);
     return STATUS_OK;
 }
 
-static Status timer_stop(void) {
-    timer.was_download = memory_latest_was_download();
-    TRY(queue_gather_end());
-    return CU(EventRecord, timer.stop, timer.queue->stream);
+static Status timer_stop(Device *cuda) {
+    cuda->timer.was_download = cuda->latest_was_download;
+    TRY(queue_gather_end(cuda));
+    return CU(EventRecord, cuda->timer.stop, cuda->timer.queue->stream);
 }
 
-static Status timer_submit(void) {
-    timer_release();
-    return queue_gather_end();
+static Status timer_submit(Device *cuda) {
+    timer_release(cuda);
+    return queue_gather_end(cuda);
 }
 
-static Status timer_read(double *seconds) {
+static Status timer_read(Device *cuda, double *seconds) {
     float milliseconds = 0;
-    TRY(CU(EventSynchronize, timer.stop));
-    TRY(CU(EventElapsedTime, &milliseconds, timer.start, timer.stop));
+    TRY(CU(EventSynchronize, cuda->timer.stop));
+    TRY(CU(EventElapsedTime, &milliseconds, cuda->timer.start, cuda->timer.stop));
     *seconds = milliseconds * 1e-3;
     return STATUS_OK;
 }
 
-static Status enqueue_least(WorkKind kind, Queue *queue) {
+static Status enqueue_least(Device *cuda, WorkKind kind, Queue *queue) {
     if (kind == WORK_SMALL_MEMSET)
-        return memory_set(timer.scratch, 0, queue);
+        return memory_set(cuda, cuda->timer.scratch, 0, queue);
     if (kind == WORK_GRAPH)
-        return CU(GraphLaunch, timer.least_graph, queue->stream);
-    return builtin_launch(BUILTIN_IDLE, 1, queue->stream, NULL);
+        return CU(GraphLaunch, cuda->timer.least_graph, queue->stream);
+    return builtin_launch(cuda, BUILTIN_IDLE, 1, queue->stream, NULL);
 }
 
-static Status timer_reference(WorkKind kind) {
-    return enqueue_least(kind, timer.queue);
+static Status timer_reference(Device *cuda, WorkKind kind) {
+    return enqueue_least(cuda, kind, cuda->timer.queue);
 }
 
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
-static Status make_fixtures(void) {
-    if (!timer.start)
-        TRY(CU(EventCreate, &timer.start, CU_EVENT_DEFAULT));
-    if (!timer.stop)
-        TRY(CU(EventCreate, &timer.stop, CU_EVENT_DEFAULT));
-    if (!timer.gate.handle) {
-        TRY(memory_alloc(PLACE_PINNED, sizeof timer.ticket, &timer.gate));
-        timer_release();
+static Status make_fixtures(Device *cuda) {
+    if (!cuda->timer.start)
+        TRY(CU(EventCreate, &cuda->timer.start, CU_EVENT_DEFAULT));
+    if (!cuda->timer.stop)
+        TRY(CU(EventCreate, &cuda->timer.stop, CU_EVENT_DEFAULT));
+    if (!cuda->timer.gate.handle) {
+        TRY(memory_alloc(cuda, PLACE_PINNED, sizeof cuda->timer.ticket, &cuda->timer.gate));
+        timer_release(cuda);
     }
-    if (!timer.scratch.handle)
-        TRY(memory_alloc(PLACE_DEVICE, SCRATCH_BYTES, &timer.scratch));
-    TRY(CU(DeviceGetAttribute, &timer.kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
-           cuda_device.handle));
-    TRY(timer_idle(0));
-    TRY(timer_reference(WORK_KERNEL));
-    TRY(timer_reference(WORK_SMALL_MEMSET));
-    return device_wait();
+    if (!cuda->timer.scratch.handle)
+        TRY(memory_alloc(cuda, PLACE_DEVICE, SCRATCH_BYTES, &cuda->timer.scratch));
+    TRY(CU(DeviceGetAttribute, &cuda->timer.kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+           cuda->card.handle));
+    TRY(timer_idle(cuda, 0));
+    TRY(timer_reference(cuda, WORK_KERNEL));
+    TRY(timer_reference(cuda, WORK_SMALL_MEMSET));
+    return device_wait(cuda);
 }
 
-static Status make_eviction_buffer(void) {
-    size_t bytes = 2 * (size_t)cuda_device.l2_bytes;
-    if (memory_alloc(PLACE_DEVICE, bytes, &timer.eviction) != STATUS_OK) {
+static Status make_eviction_buffer(Device *cuda) {
+    size_t bytes = 2 * (size_t)cuda->card.l2_bytes;
+    if (memory_alloc(cuda, PLACE_DEVICE, bytes, &cuda->timer.eviction) != STATUS_OK) {
         TRY(cuda_health());
         return status_failed("no room to flush the cache (cache = \"warm\" needs none): %s",
                              status_message());
     }
-    TRY(memory_set(timer.eviction, 0, NULL));
-    TRY(timer_flush());
-    return device_wait();
+    TRY(memory_set(cuda, cuda->timer.eviction, 0, NULL));
+    TRY(timer_flush(cuda));
+    return device_wait(cuda);
 }
 
-static Status timer_prepare(bool cold) {
-    timer.queue = queue_or_current(NULL);
-    if (!timer.ready)
-        TRY(make_fixtures());
-    timer.ready = true;
-    return cold && !timer.eviction.handle ? make_eviction_buffer() : STATUS_OK;
+static Status timer_prepare(Device *cuda, bool cold) {
+    cuda->timer.queue = queue_or_current(cuda, NULL);
+    if (!cuda->timer.ready)
+        TRY(make_fixtures(cuda));
+    cuda->timer.ready = true;
+    return cold && !cuda->timer.eviction.handle ? make_eviction_buffer(cuda) : STATUS_OK;
 }
 
-static Status capture_chain(WorkKind kind, int length, CUgraphExec *graph) {
+static Status capture_chain(Device *cuda, WorkKind kind, int length, CUgraphExec *graph) {
     Status status = STATUS_OK;
-    Queue *queue = queue_capturable(timer.queue);
-    TRY(queue_capture_begin(queue));
+    Queue *queue = queue_capturable(cuda, cuda->timer.queue);
+    TRY(queue_capture_begin(cuda, queue));
     for (int i = 0; i < length && status == STATUS_OK; i++)
-        status = enqueue_least(kind, queue);
-    Status ended = queue_capture_end(queue, graph);
+        status = enqueue_least(cuda, kind, queue);
+    Status ended = queue_capture_end(cuda, queue, graph);
     return status != STATUS_OK ? status : ended;
 }
 
-static Status launch_graph(void *graph) {
-    return CU(GraphLaunch, graph, timer.queue->stream);
+static Status launch_graph(Device *cuda, void *graph) {
+    return CU(GraphLaunch, graph, cuda->timer.queue->stream);
 }
 
-static Status time_chain(WorkKind kind, int length, TakeSample *take, CUgraphExec *graph,
-                         double *median) {
-    TRY(capture_chain(kind, length, graph));
-    TRY(launch_graph(*graph));
-    TRY(device_wait());
-    double readings[COST_READINGS];
-    for (int i = 0; i < COST_READINGS; i++)
-        TRY(take(&cuda_timer, launch_graph, *graph, &readings[i]));
-    *median = stats_median(readings, COST_READINGS);
-    return STATUS_OK;
+static Status time_chain(Device *cuda, WorkKind kind, int length, TakeSamples *take,
+                         CUgraphExec *graph, double *median) {
+    TRY(capture_chain(cuda, kind, length, graph));
+    TRY(launch_graph(cuda, *graph));
+    TRY(device_wait(cuda));
+    return take(&(OwnSamples){&cuda_timer, cuda, launch_graph, *graph, COST_READINGS}, median);
 }
 
 /* What one more of it adds to a graph. A graph of one kernel is the reference for graphs. */
-static Status measure_cost(WorkKind kind, TakeSample *take) {
+static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
     CUgraphExec one = NULL, many = NULL;
     double short_seconds = 0, long_seconds = 0;
-    Status status = time_chain(kind, 1, take, &one, &short_seconds);
+    Status status = time_chain(cuda, kind, 1, take, &one, &short_seconds);
     if (status == STATUS_OK)
-        status = time_chain(kind, 1 + CHAIN, take, &many, &long_seconds);
+        status = time_chain(cuda, kind, 1 + CHAIN, take, &many, &long_seconds);
     if (status == STATUS_OK) {
-        timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
-        timer.costs[kind].measured_at = clock_now();
+        cuda->timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
+        cuda->timer.costs[kind].measured_at = clock_now();
     }
-    if (status == STATUS_OK && kind == WORK_KERNEL && !timer.least_graph) {
-        timer.least_graph = one;
+    if (status == STATUS_OK && kind == WORK_KERNEL && !cuda->timer.least_graph) {
+        cuda->timer.least_graph = one;
         one = NULL;
     }
     if (one)
@@ -213,30 +196,32 @@ static Status measure_cost(WorkKind kind, TakeSample *take) {
     return status;
 }
 
-static Status timer_reference_cost(WorkKind kind, TakeSample *take, double *seconds) {
+static Status timer_reference_cost(Device *cuda, WorkKind kind, TakeSamples *take,
+                                   double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
     /* Where sharing has spread the queues, the cost from before keeps foreign code level with the
      * cases that were timed then: the reference bears what spreading adds, as the work does. */
-    bool is_kept = queues_are_shared() && queues_have_spread() && timer.costs[kind].measured_at > 0;
-    if (!is_kept && clock_now() - timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
-        TRY(measure_cost(kind, take));
-    *seconds = timer.costs[kind].seconds;
+    bool is_kept = queues_are_shared(cuda) && queues_have_spread(cuda) &&
+                   cuda->timer.costs[kind].measured_at > 0;
+    if (!is_kept && clock_now() - cuda->timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
+        TRY(measure_cost(cuda, kind, take));
+    *seconds = cuda->timer.costs[kind].seconds;
     return STATUS_OK;
 }
 
-void timer_close(void) {
-    const Memory *memories[] = {&timer.gate, &timer.scratch, &timer.eviction, &timer.landing};
+void timer_close(Device *cuda) {
+    const Memory *memories[] = {&cuda->timer.gate, &cuda->timer.scratch, &cuda->timer.eviction,
+                                &cuda->timer.landing};
     for (size_t i = 0; i < 4; i++) {
         if (memories[i]->handle)
-            memory_free(*memories[i]);
+            memory_free(cuda, *memories[i]);
     }
-    if (timer.start)
-        cu.EventDestroy(timer.start);
-    if (timer.stop)
-        cu.EventDestroy(timer.stop);
-    if (timer.least_graph)
-        cu.GraphExecDestroy(timer.least_graph);
-    memset(&timer, 0, sizeof timer);
+    if (cuda->timer.start)
+        cu.EventDestroy(cuda->timer.start);
+    if (cuda->timer.stop)
+        cu.EventDestroy(cuda->timer.stop);
+    if (cuda->timer.least_graph)
+        cu.GraphExecDestroy(cuda->timer.least_graph);
 }
 
 const Timer cuda_timer = {

@@ -2,10 +2,10 @@
 #ifndef GPUBENCH_CUDA_TIMER_H
 #define GPUBENCH_CUDA_TIMER_H
 
-#include "bindings/base/backend.h"
+#include "bindings/cuda/device/state.h"
 
 extern const Timer cuda_timer;
 
-void timer_close(void);
+void timer_close(Device *cuda);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "bindings/cuda/compile/toolkit.h"
 #include "bindings/cuda/device/gemm.h"
+#include "bindings/cuda/dry/dry_card.h"
+#include "bindings/cuda/dry/dry_module.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,21 +16,25 @@
 
 enum { DRIVER_VERSION = 13000, CUBLAS_VERSION = 130000 };
 
-static int cc;
-static size_t allocated;
+/* Device memory is a range of addresses where the host has none. No range is given out twice. */
+typedef struct Range {
+    CUdeviceptr address;
+    size_t bytes;
+    struct Range *older;
+} Range;
 
-const Architecture *dry_architecture(void) {
-    enum { ROOMIEST = 100 };
-    const Architecture *own = architecture_find(cc);
-    return own ? own : architecture_find(ROOMIEST);
-}
+static struct {
+    Range *newest;
+    size_t allocated;
+    CUdeviceptr next;
+} heap = {.next = 1ULL << 60};
 
 static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     const Architecture *own = dry_architecture();
     const int known[][2] = {
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cc / 10},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cc % 10},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, dry_card.cc / 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, dry_card.cc % 10},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, DRY_SM_COUNT},
         {CU_DEVICE_ATTRIBUTE_WARP_SIZE, WARP},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MOST_THREADS_PER_BLOCK},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, own->threads},
@@ -55,7 +61,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1},
         {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
-        {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, cc >= 90},
+        {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, dry_card.cc >= 90},
     };
     *value = 0;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
@@ -86,7 +92,7 @@ static CUresult get_device(CUdevice *device, int index) {
 }
 
 static CUresult get_name(char *name, int size, CUdevice device) {
-    snprintf(name, (size_t)size, "dry sm_%d", cc);
+    snprintf(name, (size_t)size, "dry sm_%d", dry_card.cc);
     return CUDA_SUCCESS;
 }
 
@@ -101,40 +107,30 @@ static CUresult get_total(size_t *bytes, CUdevice device) {
 }
 
 static CUresult get_memory(size_t *free_bytes, size_t *total) {
-    *free_bytes = MEMORY_BYTES - allocated;
+    *free_bytes = MEMORY_BYTES - heap.allocated;
     *total = MEMORY_BYTES;
     return CUDA_SUCCESS;
 }
 
-/* Device memory is a range of addresses where the host has none. No range is given out twice. */
-typedef struct Range {
-    CUdeviceptr address;
-    size_t bytes;
-    struct Range *older;
-} Range;
-
-static Range *ranges;
-
 static CUresult allocate(CUdeviceptr *address, size_t bytes) {
-    static CUdeviceptr next = 1ULL << 60;
-    Range *range = bytes <= MEMORY_BYTES - allocated ? malloc(sizeof *range) : NULL;
+    Range *range = bytes <= MEMORY_BYTES - heap.allocated ? malloc(sizeof *range) : NULL;
     if (!range)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *range = (Range){next, bytes, ranges};
-    ranges = range;
-    *address = next;
-    next += (bytes / 256 + 1) * 256;
-    allocated += bytes;
+    *range = (Range){heap.next, bytes, heap.newest};
+    heap.newest = range;
+    *address = heap.next;
+    heap.next += (bytes / 256 + 1) * 256;
+    heap.allocated += bytes;
     return CUDA_SUCCESS;
 }
 
 static CUresult deallocate(CUdeviceptr address) {
-    Range **link = &ranges;
+    Range **link = &heap.newest;
     while ((*link)->address != address)
         link = &(*link)->older;
     Range *range = *link;
     *link = range->older;
-    allocated -= range->bytes;
+    heap.allocated -= range->bytes;
     free(range);
     return CUDA_SUCCESS;
 }
@@ -171,7 +167,7 @@ static int succeed(void) {
 }
 
 static int give_handle(void **handle) {
-    *handle = &cc;
+    *handle = &dry_card;
     return 0;
 }
 
@@ -230,14 +226,12 @@ static void install_libraries(void) {
     lt.MatmulAlgoGetHeuristic = choose_algorithm;
 }
 
-bool dry_loads_any;
-
 Status dry_install(const char *arch) {
     char *end = NULL;
-    dry_loads_any = strcmp(arch, "any") == 0;
-    arch = dry_loads_any ? "sm_90" : arch;
-    cc = strncmp(arch, "sm_", 3) == 0 ? (int)strtol(arch + 3, &end, 10) : 0;
-    if (cc < 50 || cc > 999 || strspn(end, "af") != strlen(end))
+    dry_card.loads_any = strcmp(arch, "any") == 0;
+    arch = dry_card.loads_any ? "sm_90" : arch;
+    dry_card.cc = strncmp(arch, "sm_", 3) == 0 ? (int)strtol(arch + 3, &end, 10) : 0;
+    if (dry_card.cc < 50 || dry_card.cc > 999 || strspn(end, "af") != strlen(end))
         return status_failed("an architecture is written like sm_90, not '%s'", arch);
     toolkit_assume_driver(DRIVER_VERSION);
     install_driver();

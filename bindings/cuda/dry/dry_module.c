@@ -1,12 +1,12 @@
-/* The dry driver's modules. A kernel's limits are read from its real cubin, so that `check` refuses
- * the launches that a card would. */
+#include "bindings/cuda/dry/dry_module.h"
+
 #include "bindings/cuda/compile/cubin.h"
 #include "bindings/cuda/compile/image.h"
 #include "bindings/cuda/compile/ptx.h"
-#include "bindings/cuda/device/device.h"
-#include "bindings/cuda/dry/dry.h"
+#include "bindings/cuda/dry/dry_card.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct CUfunc_st {
     CUfunction next;
@@ -34,7 +34,7 @@ static bool runs_here(const char *image) {
         target.is_exact = *letter == 'a';
         keeps_generation = *letter == 'f';
     }
-    int cc = cuda_device.cc;
+    int cc = dry_card.cc;
     if (target.cc == 0 || target.cc == cc)
         return true;
     return target.cc < cc && !target.is_exact && (!keeps_generation || target.cc / 10 == cc / 10);
@@ -43,7 +43,7 @@ static bool runs_here(const char *image) {
 static CUresult load(CUmodule *module, const void *image, unsigned count, CUjit_option *options,
                      void **values) {
     (void)count, (void)options, (void)values;
-    if (!dry_loads_any && !runs_here(image))
+    if (!dry_card.loads_any && !runs_here(image))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     size_t size = image_size(image);
     if (!(*module = calloc(1, sizeof **module + size + 1)))
@@ -107,7 +107,7 @@ static CUresult get_attribute(int *value, CUfunction_attribute attribute, CUfunc
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = needs->local_bytes; break;
     case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = needs->registers; break;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
-    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = cuda_device.cc; break;
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = dry_card.cc; break;
     default: *value = 0;
     }
     return CUDA_SUCCESS;
@@ -136,7 +136,7 @@ static CUresult best_block(int *grid, int *block, CUfunction function, CUoccupan
         if (blocks * threads > best) {
             best = blocks * threads;
             *block = threads;
-            *grid = blocks * cuda_device.sm_count;
+            *grid = blocks * DRY_SM_COUNT;
         }
     }
     return CUDA_SUCCESS;

@@ -27,7 +27,7 @@ static Status call(Resource *resource, Queue *queue) {
     activity.uses_host_memory |= graph->uses_host;
     if (launches_tally)
         TRY(tally_merge(launches_tally, &graph->kernels));
-    TRY(queue_enter(queue, &stream));
+    TRY(queue_enter(cuda_backend.state, queue, &stream));
     return CU(GraphLaunch, graph->graph, stream);
 }
 
@@ -38,7 +38,7 @@ static void release(Resource *resource) {
         cu.CtxSynchronize();
     if (graph->graph)
         cu.GraphExecDestroy(graph->graph);
-    queue_destroy(graph->capture);
+    queue_destroy(cuda_backend.state, graph->capture);
 }
 
 static const luaL_Reg metamethods[] = {{"__call", launch_call}, {NULL, NULL}};
@@ -68,7 +68,7 @@ static int keep_place(lua_State *L) {
 static size_t capture(lua_State *L, Graph *graph) {
     lua_pushcfunction(L, keep_place);
     activity_capture_begin(L, GRAPH);
-    Status status = queue_capture_begin(graph->capture);
+    Status status = queue_capture_begin(cuda_backend.state, graph->capture);
     if (status != STATUS_OK) {
         activity_capture_end(L);
         raise_status(L, status);
@@ -89,7 +89,7 @@ static size_t capture(lua_State *L, Graph *graph) {
     graph->copies_host = activity.kinds & 1U << WORK_HOST_COPY;
     activity = outside;
     activity_capture_end(L);
-    status = queue_capture_end(graph->capture, &graph->graph);
+    status = queue_capture_end(cuda_backend.state, graph->capture, &graph->graph);
     if (collecting)
         lua_gc(L, LUA_GCRESTART);
     if (outcome != LUA_OK)
@@ -105,7 +105,7 @@ int cuda_graph(lua_State *L) {
     devices_use(L, &cuda_backend);
     activity_block(L, &cuda_backend, "cuda.graph");
     Graph *graph = resource_new(L, &graph_class, &cuda_backend);
-    raise_unless_ok(L, queue_create_for_capture(&graph->capture));
+    raise_unless_ok(L, queue_create_for_capture(cuda_backend.state, &graph->capture));
     graph->resource.release_waits = true;
     resource_open(&graph->resource);
     if (capture(L, graph) == 0)

@@ -22,7 +22,7 @@ int cuda_current_stream(lua_State *L) {
 int cuda_stream(lua_State *L) {
     devices_use(L, &cuda_backend);
     Stream *stream = resource_new(L, &stream_class, &cuda_backend);
-    raise_unless_ok(L, queue_create(&stream->queue));
+    raise_unless_ok(L, queue_create(cuda_backend.state, &stream->queue));
     resource_open(&stream->resource);
     activity.touched = &cuda_backend;
     return 1;
@@ -34,13 +34,14 @@ static void release_stream(Resource *resource) {
         return;
     if (queue->workspace)
         activity_stall("it frees a stream that cuBLAS has used");
-    queue_destroy(queue);
+    queue_destroy(cuda_backend.state, queue);
 }
 
 static int stream_sync(lua_State *L) {
     const Stream *stream = resource_check(L, 1, &stream_class, "sync's self");
     activity_block(L, &cuda_backend, "sync");
-    raise_unless_ok(L, CU(StreamSynchronize, queue_or_current(stream->queue)->stream));
+    raise_unless_ok(
+        L, CU(StreamSynchronize, queue_or_current(cuda_backend.state, stream->queue)->stream));
     return 0;
 }
 
@@ -57,7 +58,8 @@ static Event *check_recorded(lua_State *L, int index, const char *what) {
 
 static CUstream enter(lua_State *L, int index) {
     CUstream stream = NULL;
-    raise_unless_ok(L, queue_enter(stream_optional(L, index, &cuda_backend), &stream));
+    raise_unless_ok(
+        L, queue_enter(cuda_backend.state, stream_optional(L, index, &cuda_backend), &stream));
     activity.touched = &cuda_backend;
     return stream;
 }

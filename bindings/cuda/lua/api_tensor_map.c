@@ -101,10 +101,10 @@ int cuda_tensor_map(lua_State *L) {
     buffer_require_c_order(L, buffer, "cuda.tensor_map");
     if (buffer->resource.backend != &cuda_backend)
         raise_error(L, "buffer must be in CUDA memory");
-    if (cuda_device.cc < FIRST_CC)
+    if (cuda_backend.state->card.cc < FIRST_CC)
         raise_status(
             L, status_unavailable("tensor maps need compute capability 9.0, and this card is %s",
-                                  cuda_device.arch));
+                                  cuda_backend.state->card.arch));
     TensorMap tensor = read_tensor(L, buffer);
     int swizzle = read_bytes_choice(L, "swizzle", 32),
         promotion = read_bytes_choice(L, "l2_promotion", 64);

@@ -1,5 +1,4 @@
-/* Finds work on streams that the timer does not see: by a trace, or by holding the whole context.
- */
+/* Finds work on streams that the timer does not see, by holding the whole context. */
 #ifndef GPUBENCH_CUDA_AUDITOR_H
 #define GPUBENCH_CUDA_AUDITOR_H
 

@@ -41,7 +41,7 @@ static struct {
     bool is_done;
 } counting;
 
-static Status configure(MetricNames metrics) {
+static Status configure(Device *cuda, MetricNames metrics) {
     XXH64_hash_t hash = 0;
     for (size_t i = 0; i < metrics.count; i++)
         hash = XXH64(metrics.items[i], strlen(metrics.items[i]), hash);
@@ -49,7 +49,7 @@ static Status configure(MetricNames metrics) {
         return STATUS_OK;
     config.of_metrics = 0;
     const char *chip = NULL;
-    TRY(cuda_catalog.chip_of(cuda_device.handle, &chip));
+    TRY(cuda_catalog.chip_of(cuda->card.handle, &chip));
     TRY(catalog_renew_host(chip, &config.host));
     CuptiProfilerHostConfigAddMetrics add = {
         .host = config.host, .metrics = metrics.items, .count = metrics.count};
@@ -103,14 +103,14 @@ static size_t ranges_wanted(void) {
 }
 
 /* Room costs a megabyte for each range, so it comes in steps that most cases share. */
-static Status open_session(void) {
+static Status open_session(Device *cuda) {
     Session wanted = {.range = is_whole_call() ? RANGE_OF_USER : RANGE_OF_KERNEL, .room = 4};
     while (wanted.room < first_range() + ranges_wanted())
         wanted.room *= 4;
     if (session.range == wanted.range && session.room == wanted.room)
         return STATUS_OK;
     end_session();
-    CuptiRangeProfilerEnable enable = {.context = cuda_device.context};
+    CuptiRangeProfilerEnable enable = {.context = cuda->context};
     TRY(RANGES(RangeProfilerEnable, &enable));
     session = wanted;
     session.handle = enable.session;
@@ -147,11 +147,11 @@ static Status prepare_passes(void) {
     return RANGES(RangeProfilerSetConfig, &passes);
 }
 
-Status counters_begin(const CountRequest *request) {
+Status counters_begin(Device *cuda, const CountRequest *request) {
     counting.request = *request;
     counting.is_done = false;
-    TRY(configure(request->metrics));
-    TRY(open_session());
+    TRY(configure(cuda, request->metrics));
+    TRY(open_session(cuda));
     Status status = prepare_passes();
     if (status != STATUS_OK)
         counters_end(NULL);
@@ -160,47 +160,48 @@ Status counters_begin(const CountRequest *request) {
 
 /* ---- A pass ---- */
 
-static Status pass_begin(Queue *queue, bool hold) {
+static Status pass_begin(Device *cuda, Queue *queue, bool hold) {
     (void)queue, (void)hold;
-    TRY(cuda_timer.begin(NULL, false));
-    TRY(device_wait());
+    TRY(cuda_timer.begin(cuda, NULL, false));
+    TRY(device_wait(cuda));
     CuptiRangeProfilerStart start = {.session = session.handle};
     return RANGES(RangeProfilerStart, &start);
 }
 
-static Status pass_start(void) {
-    TRY(device_wait());
+static Status pass_start(Device *cuda) {
+    TRY(device_wait(cuda));
     CuptiRangeProfilerPushRange push = {.session = session.handle, .name = "run"};
     return is_whole_call() ? RANGES(RangeProfilerPushRange, &push) : STATUS_OK;
 }
 
-static Status pass_stop(void) {
-    TRY(device_wait());
+static Status pass_stop(Device *cuda) {
+    TRY(device_wait(cuda));
     CuptiRangeProfilerPopRange pop = {.session = session.handle};
     return is_whole_call() ? RANGES(RangeProfilerPopRange, &pop) : STATUS_OK;
 }
 
-static Status pass_submit(void) {
+static Status pass_submit(Device *cuda) {
+    (void)cuda;
     CuptiRangeProfilerStop stop = {.session = session.handle};
     TRY(RANGES(RangeProfilerStop, &stop));
     counting.is_done = stop.is_done;
     return STATUS_OK;
 }
 
-static Status pass_read(double *seconds) {
+static Status pass_read(Device *cuda, double *seconds) {
+    (void)cuda;
     *seconds = 0;
     return STATUS_OK;
 }
 
-const Timer *counters_timer(void) {
-    static Timer timer;
-    timer = cuda_timer;
+Timer counters_timer(void) {
+    Timer timer = cuda_timer;
     timer.begin = pass_begin;
     timer.start = pass_start;
     timer.stop = pass_stop;
     timer.submit = pass_submit;
     timer.read = pass_read;
-    return &timer;
+    return timer;
 }
 
 bool counters_are_done(void) {

@@ -4,8 +4,8 @@
 
 #include "bindings/base/profile/profiler.h"
 
-Status counters_begin(const CountRequest *request);
-const Timer *counters_timer(void);
+Status counters_begin(Device *cuda, const CountRequest *request);
+Timer counters_timer(void);
 bool counters_are_done(void);
 Status counters_end(double *values);
 

@@ -1,4 +1,4 @@
-/* Explains a call, with CUPTI. */
+/* Reads the card's counters with CUPTI, to explain a call. */
 #ifndef GPUBENCH_CUDA_PROFILER_H
 #define GPUBENCH_CUDA_PROFILER_H
 

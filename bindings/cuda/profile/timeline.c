@@ -141,8 +141,8 @@ static int earlier_first(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-Status timeline_end(Timeline *timeline) {
-    Status waited = device_wait();
+Status timeline_end(Device *cuda, Timeline *timeline) {
+    Status waited = device_wait(cuda);
     disable();
     int flushed = cupti.ActivityFlushAll(FLUSH_UNFINISHED);
     size_t dropped = 0;

@@ -4,13 +4,13 @@
 #define GPUBENCH_CUDA_TIMELINE_H
 
 #include "bindings/base/profile/operations.h"
-#include "bindings/base/status.h"
+#include "bindings/base/timer.h"
 
 /* The device must be idle. Unavailable, with the reason, where it cannot be traced. */
 Status timeline_begin(void);
 
 /* Follows a `timeline_begin` that succeeded, and waits for the device. Unavailable if records were
  * lost. The caller frees the timeline, whatever the status. */
-Status timeline_end(Timeline *timeline);
+Status timeline_end(Device *cuda, Timeline *timeline);
 
 #endif

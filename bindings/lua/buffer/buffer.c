@@ -178,8 +178,8 @@ int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
         return 1;
     if (place == PLACE_DEVICE) {
         /* The wait keeps this from overwriting what another stream is about to put there. */
-        raise_unless_ok(L, backend->memset(buffer->memory, POISON, NULL));
-        raise_unless_ok(L, backend->wait());
+        raise_unless_ok(L, backend->memset(backend->state, buffer->memory, POISON, NULL));
+        raise_unless_ok(L, backend->wait(backend->state));
     } else {
         memset(memory_address(buffer->memory), POISON, buffer->memory.bytes);
     }

@@ -144,7 +144,8 @@ static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Q
         const Backend *backend = buffer->resource.backend;
         queue = queue ? stream_optional(L, 4, backend) : NULL;
         activity_enqueue(backend, queue, WORK_HOST_COPY);
-        raise_unless_ok(L, backend->copy(to, (Memory){PLACE_HOST, chunk, 0, to.bytes}, queue));
+        raise_unless_ok(
+            L, backend->copy(backend->state, to, (Memory){PLACE_HOST, chunk, 0, to.bytes}, queue));
     }
 }
 
@@ -155,7 +156,7 @@ static void fill_memory(lua_State *L, Buffer *buffer, const Pattern *pattern, Qu
         return;
     }
     activity_enqueue(backend, queue, WORK_KERNEL);
-    raise_unless_ok(L, backend->fill(buffer->memory, pattern, queue));
+    raise_unless_ok(L, backend->fill(backend->state, buffer->memory, pattern, queue));
 }
 
 void buffer_fill_with(lua_State *L, Buffer *buffer, const Pattern *pattern) {

@@ -31,7 +31,7 @@ static Status allocate(const Backend *backend, Place place, size_t bytes, Memory
         return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes,
                              most_host_bytes);
     if (backend)
-        return backend->alloc(place, bytes, memory);
+        return backend->alloc(backend->state, place, bytes, memory);
     *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};
     if (posix_memalign(&memory->handle, HOST_ALIGNMENT, bytes) != 0)
         return status_failed("cannot allocate %zu bytes: out of host memory", bytes);
@@ -42,10 +42,10 @@ static void release_memory(const Backend *backend, Memory memory, Lender lender)
     if (lender.release) {
         /* The lender may use it again at once, and knows nothing of our pending work. */
         if (backend)
-            backend->wait();
+            backend->wait(backend->state);
         lender.release(lender.context);
     } else if (backend) {
-        backend->free(memory);
+        backend->free(backend->state, memory);
     } else {
         free(memory.handle);
     }

@@ -25,7 +25,8 @@ void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *qu
     if (device && device->assign && device == region_device(source.region)) {
         ElementWalk target_walk = tensor_walk(&target), source_walk = tensor_walk(&source);
         activity_enqueue(device, queue, WORK_KERNEL);
-        raise_unless_ok(L, device->assign(&target_walk, &source_walk, to->count, queue));
+        raise_unless_ok(
+            L, device->assign(device->state, &target_walk, &source_walk, to->count, queue));
         return;
     }
     buffer_settle(L, to, "a copy through the host");
@@ -96,7 +97,7 @@ static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream)
         source.place = PLACE_PINNED;
     }
     activity_enqueue(backend, queue, within_device ? WORK_DEVICE_COPY : WORK_HOST_COPY);
-    raise_unless_ok(L, backend->copy(target, source, queue));
+    raise_unless_ok(L, backend->copy(backend->state, target, source, queue));
 }
 
 int buffer_copy_from(lua_State *L) {
@@ -143,7 +144,7 @@ int buffer_memset(lua_State *L) {
         Queue *queue = stream_optional(L, 3, backend);
         activity_keep(L, 1);
         activity_enqueue(backend, queue, activity_memset_kind(buffer->memory.bytes));
-        raise_unless_ok(L, backend->memset(buffer->memory, byte, queue));
+        raise_unless_ok(L, backend->memset(backend->state, buffer->memory, byte, queue));
     } else {
         buffer_settle(L, buffer, "a memset of a host buffer");
         memset(memory_address(buffer->memory), byte, buffer->memory.bytes);

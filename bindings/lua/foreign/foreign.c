@@ -37,9 +37,9 @@ bool foreign_use_device(lua_State *L, const Backend *backend) {
     if (!devices_use_if_present(L, backend))
         return false;
     const ForeignWork *foreign = backend->timer->foreign;
-    if (!foreign->shares_queue()) {
+    if (!foreign->shares_queue(backend->state)) {
         activity_block(L, NULL, "loading foreign code");
-        raise_unless_ok(L, foreign->share_queue());
+        raise_unless_ok(L, foreign->share_queue(backend->state));
     }
     return true;
 }
@@ -110,9 +110,11 @@ static Status call_on_device(const Bound *bound, Queue *queue) {
     const Function *function = bound->function;
     if (is_dry_run())
         return STATUS_OK;
+    Device *device = bound->resource.backend->state;
     void *stream = NULL;
-    TRY(foreign->enter(queue, activity.sampling, &stream));
-    return foreign->leave(function->operations->call(function->block, bound->block, stream));
+    TRY(foreign->enter(device, queue, activity.sampling, &stream));
+    return foreign->leave(device,
+                          function->operations->call(function->block, bound->block, stream));
 }
 
 static Status call(Resource *resource, Queue *queue) {

@@ -60,6 +60,4 @@ const Stream *foreign_test_stream(lua_State *L, int index);
  * given, and is the answer for cuda.current_stream(). */
 void *foreign_stream_handle(const Stream *stream, void *current);
 
-/* Whether the device runs nothing, as under `check`. */
-
 #endif

@@ -47,7 +47,7 @@ static Compiled *compile_then_use(lua_State *L, const Backend *backend, const So
     Compiled **compiled = compilation_push_slot(L);
     Status status = STATUS_OK;
     if (backend->architecture) {
-        status = backend->architecture(devices_index(), arch);
+        status = backend->architecture(backend->state, devices_index(), arch);
         targeted.device_arch = arch;
     }
     if (status == STATUS_OK)
@@ -72,7 +72,7 @@ static void make_module(lua_State *L, const char *what) {
     Compiled *compiled = compile_then_use(L, api->backend, &source);
     activity_block(L, api->backend, "loading a kernel");
     ModuleHandle *handle = resource_new(L, &module_class, api->backend);
-    raise_unless_ok(L, api->backend->load(&source, compiled, &handle->module));
+    raise_unless_ok(L, api->backend->load(api->backend->state, &source, compiled, &handle->module));
     handle->identity = cache_key(&source).low64;
     handle->resource.release_waits = true;
     resource_open(&handle->resource);
@@ -139,7 +139,7 @@ static int module_global(lua_State *L) {
 }
 
 static void release_module(Resource *resource) {
-    resource->backend->unload(((ModuleHandle *)resource)->module);
+    resource->backend->unload(resource->backend->state, ((ModuleHandle *)resource)->module);
 }
 
 static int bind(lua_State *L) {
@@ -170,7 +170,8 @@ static void push_occupancy(lua_State *L, int *block, int shared_index) {
     double fraction = 0;
     if (!handle->resource.backend->occupancy)
         lacks(L, &handle->resource, "occupancy");
-    raise_unless_ok(L, handle->resource.backend->occupancy(handle->kernel, block, (uint32_t)shared,
+    raise_unless_ok(L, handle->resource.backend->occupancy(handle->resource.backend->state,
+                                                           handle->kernel, block, (uint32_t)shared,
                                                            &blocks, &fraction));
     lua_createtable(L, 0, 2);
     lua_pushinteger(L, blocks);

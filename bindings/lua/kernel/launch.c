@@ -24,7 +24,7 @@ static Status call(Resource *resource, Queue *queue) {
     activity.uses_host_memory |= bound->uses_host;
     if (launches_tally)
         TRY(launches_note(bound->kernel, &bound->key));
-    return resource->backend->enqueue(bound->launch, queue);
+    return resource->backend->enqueue(resource->backend->state, bound->launch, queue);
 }
 
 int launch_call(lua_State *L) {
@@ -36,7 +36,7 @@ int launch_call(lua_State *L) {
 }
 
 static void release(Resource *resource) {
-    resource->backend->discard(((Bound *)resource)->launch);
+    resource->backend->discard(resource->backend->state, ((Bound *)resource)->launch);
 }
 
 static const luaL_Reg metamethods[] = {{"__call", launch_call}, {NULL, NULL}};
@@ -130,7 +130,7 @@ int launch_bind(lua_State *L, const KernelHandle *kernel) {
     if (!lua_istable(L, -1))
         raise_error(L, "args must be a list, not %s", value_text(L, -1));
     shape.arguments = arguments_read(L, lua_gettop(L), kernel, BOUND, &bound->uses_host);
-    raise_unless_ok(L, backend->prepare(kernel->kernel, &shape, &bound->launch));
+    raise_unless_ok(L, backend->prepare(backend->state, kernel->kernel, &shape, &bound->launch));
     resource_open(&bound->resource);
     lua_settop(L, BOUND);
     return 1;

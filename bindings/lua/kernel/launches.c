@@ -18,7 +18,8 @@ Status launches_note(const KernelHandle *kernel, const LaunchKey *key) {
     KernelFigures figures = NO_KERNEL_FIGURES;
     int threads = (int)(key->block[0] * key->block[1] * key->block[2]);
     if (backend->figures)
-        TRY(backend->figures(kernel->kernel, threads, (uint32_t)key->shared, name, &figures));
+        TRY(backend->figures(backend->state, kernel->kernel, threads, (uint32_t)key->shared, name,
+                             &figures));
     return tally_add(launches_tally, key, name, figures, 1);
 }
 

@@ -83,7 +83,7 @@ static int use_device(lua_State *L) {
     if (!scope_active())
         raise_error(L, "the top level of a script only declares; use python.module inside setup");
     bool has_card = foreign_use_device(L, &cuda_backend);
-    lua_pushinteger(L, has_card ? cuda_device.handle : -1);
+    lua_pushinteger(L, has_card ? cuda_backend.state->card.handle : -1);
     lua_pushboolean(L, is_dry_run());
     return 2;
 }

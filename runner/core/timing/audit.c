@@ -1,10 +1,9 @@
 #include "runner/core/timing/audit.h"
 
 #include "runner/core/statistics/stats.h"
+#include "runner/core/timing/trace.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Several calls, as work may stray in only some; fewer of long work. */
 enum { MOST_CALLS = 5, TRACED_CALLS = 4, FEWEST_CALLS = 3 };
@@ -39,45 +38,70 @@ static Sample sample_on(const GpuClock *clock, const Timer *timer, const Work *w
 
 /* ---- By a trace ---- */
 
-/* The first call is never held, since a tracer may wait for the device when it meets a kernel. */
-static Status take_traced(const GpuClock *clock, bool hold, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        Sample sample = sample_on(clock, auditor_of(clock)->tracing(), clock->work, hold && i > 0);
-        sample.flush = clock->cold && !hold ? FLUSH_QUEUED : FLUSH_NONE;
-        Reading reading;
-        TRY(sample_take(&sample, &reading));
-        if (reading.gate != GATE_AS_ASKED)
-            return status_unavailable("a traced call cannot be held, as %s", reading.reason);
-    }
+/* What a trace shows of several calls. */
+typedef struct {
+    size_t operations;
+    bool has_kernel;
+    double busy;    /* the median of the calls' busy times */
+    char stray[96]; /* an operation that ran outside the two stamps; empty for none */
+} TracedCalls;
+
+typedef struct {
+    const GpuClock *clock;
+    bool hold;
+} Tracing;
+
+static Status take_traced(const void *context, const Timer *timer, bool may_hold) {
+    const Tracing *tracing = context;
+    const GpuClock *clock = tracing->clock;
+    Sample sample = sample_on(clock, timer, clock->work, tracing->hold && may_hold);
+    sample.flush = clock->cold && !tracing->hold ? FLUSH_QUEUED : FLUSH_NONE;
+    Reading reading;
+    TRY(sample_take(&sample, &reading));
+    if (reading.gate != GATE_AS_ASKED)
+        return status_unavailable("a traced call cannot be held, as %s", reading.reason);
     return STATUS_OK;
 }
 
-static Status trace(const GpuClock *clock, bool hold, TracedCall *calls, size_t count) {
-    const Auditor *auditor = auditor_of(clock);
-    TRY(auditor->trace_begin());
-    Status taken = take_traced(clock, hold, count);
-    char *problem = taken == STATUS_OK ? NULL : strdup(status_message());
-    Status ended = auditor->trace_end(calls, count);
-    if (problem)
-        status_set("%s", problem);
-    free(problem);
-    return taken == STATUS_OK ? ended : taken;
+/* The seconds in which at least one operation ran. */
+static double busy_seconds(const Timeline *call) {
+    double busy = 0;
+    uint64_t busy_until = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        const Operation *operation = &call->operations[i];
+        uint64_t from = operation->start > busy_until ? operation->start : busy_until;
+        busy_until = operation->end > from ? operation->end : from;
+        busy += (double)(busy_until - from) * 1e-9;
+    }
+    return busy;
 }
 
-/* The calls as one: the median of their busy times, and any stray. */
-static Status trace_calls(const GpuClock *clock, bool hold, double estimate, TracedCall *all) {
-    TracedCall calls[TRACED_CALLS];
+/* Goes backwards, so that the call's first stray is the one that is named. */
+static void add_operations(const Timeline *call, TracedCalls *all) {
+    all->operations += call->count;
+    for (size_t i = call->count; i-- > 0;) {
+        const Operation *operation = &call->operations[i];
+        bool is_kernel = operation->kind == OPERATION_KERNEL;
+        all->has_kernel |= is_kernel;
+        if (operation->start < call->first_stamp || operation->end > call->last_stamp)
+            snprintf(all->stray, sizeof all->stray, "%s %.80s", is_kernel ? "the kernel" : "a",
+                     operation->name);
+    }
+}
+
+static Status trace_calls(const GpuClock *clock, bool hold, double estimate, TracedCalls *all) {
+    Timeline calls[TRACED_CALLS] = {0};
     double busy[TRACED_CALLS];
     size_t count = estimate > LONG_SECONDS ? FEWEST_CALLS : TRACED_CALLS;
-    TRY(trace(clock, hold, calls, count));
-    *all = (TracedCall){0};
+    Status status =
+        trace_samples(clock->method.backend, take_traced, &(Tracing){clock, hold}, calls, count);
+    *all = (TracedCalls){0};
     for (size_t i = 0; i < count; i++) {
-        busy[i] = calls[i].busy;
-        all->operations += calls[i].operations;
-        all->has_kernel |= calls[i].has_kernel;
-        if (calls[i].stray[0])
-            memcpy(all->stray, calls[i].stray, sizeof all->stray);
+        busy[i] = busy_seconds(&calls[i]);
+        add_operations(&calls[i], all);
+        timeline_free(&calls[i]);
     }
+    TRY(status);
     all->busy = stats_median(busy, count);
     return all->operations > 0 ? STATUS_OK : no_work();
 }
@@ -111,13 +135,15 @@ static Status run_nothing(void *backend, size_t calls, double *seconds) {
     return STATUS_OK;
 }
 
-static Status run_least(void *backend, size_t calls, double *seconds) {
+static Status run_least(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
-    return ((const Backend *)backend)->timer->reference(WORK_KERNEL);
+    const Backend *backend = context;
+    return backend->timer->reference(backend->state, WORK_KERNEL);
 }
 
-static Status wait_for(void *backend) {
-    return ((const Backend *)backend)->wait();
+static Status wait_for(void *context) {
+    const Backend *backend = context;
+    return backend->wait(backend->state);
 }
 
 /* What a timer reads of the work, of the least kernel, and of nothing. */
@@ -142,9 +168,10 @@ static Status compare_with_enclosed(const GpuClock *clock, double estimate, Audi
     if (!auditor->sees_all_queues())
         return status_unavailable("neither CUPTI nor a driver of CUDA 12.5 or later is at hand to "
                                   "show that it keeps to its stream");
+    const Timer enclosing = auditor->enclosing();
     Survey own, all;
     TRY(survey(clock, clock->method.backend->timer, true, estimate, &own));
-    TRY(survey(clock, auditor->enclosing(), true, estimate, &all));
+    TRY(survey(clock, &enclosing, true, estimate, &all));
     double seen = fmin(estimate, own.work.median - own.least.median);
     double slack = fmax(LEAST_SLACK_SECONDS, SLACK_FRACTION * seen) + 2 * all.least.spread;
     if (all.work.high - all.least.median > seen + slack)
@@ -157,8 +184,9 @@ static Status compare_with_enclosed(const GpuClock *clock, double estimate, Audi
 }
 
 static Status look_for_late_work(const GpuClock *clock, double estimate) {
+    const Timer enclosing = auditor_of(clock)->enclosing();
     Survey after;
-    Status status = survey(clock, auditor_of(clock)->enclosing(), false, estimate, &after);
+    Status status = survey(clock, &enclosing, false, estimate, &after);
     if (status != STATUS_OK)
         return status == STATUS_UNAVAILABLE ? STATUS_OK : status;
     double slack = fmax(LEAST_SLACK_SECONDS, after.least.median) + 2 * after.least.spread;
@@ -168,7 +196,7 @@ static Status look_for_late_work(const GpuClock *clock, double estimate) {
 /* ---- The verdicts ---- */
 
 static Status examine_gated(const GpuClock *clock, double estimate, Audit *audit) {
-    TracedCall traced;
+    TracedCalls traced;
     Status status = trace_calls(clock, true, estimate, &traced);
     if (status == STATUS_UNAVAILABLE) {
         snprintf(audit->untraced, sizeof audit->untraced, "%s", status_message());
@@ -194,7 +222,7 @@ Status audit_gated(GpuClock *clock, double estimate, Audit *audit) {
 
 Status audit_ungated(const GpuClock *clock, double estimate, Audit *audit) {
     *audit = (Audit){0};
-    TracedCall traced;
+    TracedCalls traced;
     Status status = trace_calls(clock, false, estimate, &traced);
     if (status == STATUS_UNAVAILABLE) {
         snprintf(audit->untraced, sizeof audit->untraced, "%s", status_message());

@@ -3,11 +3,10 @@
 #ifndef GPUBENCH_EXPLAIN_H
 #define GPUBENCH_EXPLAIN_H
 
-#include "bindings/base/profile/profiler.h"
 #include "runner/core/timing/measure.h"
 
 typedef struct {
-    const Profiler *profiler;
+    const Backend *backend; /* which has a profiler */
     const Host *host;
     const Work *work;
     const FirstCall *first;

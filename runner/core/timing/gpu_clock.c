@@ -15,6 +15,10 @@ static const Timer *timer_of(const GpuClock *clock) {
     return clock->method.backend->timer;
 }
 
+static Device *device_of(const GpuClock *clock) {
+    return clock->method.backend->state;
+}
+
 static bool is_gated(const GpuClock *clock) {
     return !clock->ungated[0];
 }
@@ -44,6 +48,7 @@ Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work) {
         .span = SPAN_DEVICE,
         .host = clock->host,
         .timer = timer_of(clock),
+        .device = device_of(clock),
         .queue = clock->method.queue,
         .flush = choose_flush(clock),
         .hold = is_gated(clock),
@@ -72,7 +77,7 @@ static Status find_grain(GpuClock *clock, KnownTimer *known) {
 }
 
 Status gpu_clock_prepare(GpuClock *clock, KnownTimer known[MOST_TIMERS], Series *readings) {
-    TRY(timer_of(clock)->prepare(clock->cold));
+    TRY(timer_of(clock)->prepare(device_of(clock), clock->cold));
     while (known->timer && known->timer != timer_of(clock))
         known++;
     known->timer = timer_of(clock);
@@ -108,13 +113,13 @@ static Status take(GpuClock *clock, const Work *work, Reading *reading) {
 static Status run_reference(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
     const GpuClock *clock = context;
-    return timer_of(clock)->reference(clock->method.reference);
+    return timer_of(clock)->reference(device_of(clock), clock->method.reference);
 }
 
 static Status take_reference(GpuClock *clock) {
     if (clock->reference_cost == 0)
-        TRY(timer_of(clock)->reference_cost(clock->method.reference, sample_for_timer,
-                                            &clock->reference_cost));
+        TRY(timer_of(clock)->reference_cost(device_of(clock), clock->method.reference,
+                                            sample_for_timer, &clock->reference_cost));
     Work reference = {.run = run_reference, .context = clock};
     Reading reading;
     TRY(take(clock, &reference, &reading));

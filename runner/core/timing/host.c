@@ -7,8 +7,8 @@ static double now(void *watchdog) {
     return clock_now();
 }
 
-static Status arm(void *watchdog, void (*release)(void), double seconds) {
-    return watchdog_arm(watchdog, release, seconds);
+static Status arm(void *watchdog, GateOpener opener, double seconds) {
+    return watchdog_arm(watchdog, opener, seconds);
 }
 
 static bool disarm(void *watchdog) {

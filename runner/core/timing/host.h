@@ -8,7 +8,7 @@ typedef struct {
     /* A steady clock, in seconds. */
     double (*now)(void *context);
     /* As watchdog_arm and watchdog_disarm. */
-    Status (*arm)(void *context, void (*release)(void), double seconds);
+    Status (*arm)(void *context, GateOpener opener, double seconds);
     bool (*disarm)(void *context);
     void *context;
 } Host;

@@ -74,9 +74,9 @@ static Status enqueue(void *context, size_t calls, double *seconds) {
     const Timer *timer = probe->sample.timer;
     double length = length_of(probe, probe->due);
     if (timer->idle)
-        return timer->idle(length);
+        return timer->idle(probe->sample.device, length);
     for (int i = 0; i < (int)length; i++)
-        TRY(timer->reference(WORK_KERNEL));
+        TRY(timer->reference(probe->sample.device, WORK_KERNEL));
     return STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "runner/core/timing/sample.h"
 
 #include "bindings/base/clock.h"
+#include "runner/core/statistics/stats.h"
 
 #include <stdio.h>
 
@@ -54,7 +55,7 @@ static Status run_after_flush(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
     const Sample *sample = context;
     bool copies = sample->flush == FLUSH_THEN_COPY && sample->timer->wake_copier;
-    return copies ? sample->timer->wake_copier() : STATUS_OK;
+    return copies ? sample->timer->wake_copier(sample->device) : STATUS_OK;
 }
 
 /* A timer flushes only within a sample, so this takes one of its own. */
@@ -63,8 +64,11 @@ static Status flush_if_apart(Taking *taking) {
     if (sample->flush != FLUSH_APART && sample->flush != FLUSH_THEN_COPY)
         return STATUS_OK;
     const Work after = {.run = run_after_flush, .context = (void *)sample};
-    Sample own = {
-        .work = &after, .span = SPAN_DEVICE, .timer = sample->timer, .flush = FLUSH_QUEUED};
+    Sample own = {.work = &after,
+                  .span = SPAN_DEVICE,
+                  .timer = sample->timer,
+                  .device = sample->device,
+                  .flush = FLUSH_QUEUED};
     return sample_take(&own, &(Reading){0});
 }
 
@@ -72,11 +76,11 @@ static Status device_begin(Taking *taking) {
     const Sample *sample = taking->sample;
     TRY(flush_if_apart(taking));
     if (sample->flush == FLUSH_QUEUED && sample->timer->unpin)
-        TRY(sample->timer->unpin());
-    Status status = sample->timer->begin(sample->queue, sample->hold);
+        TRY(sample->timer->unpin(sample->device));
+    Status status = sample->timer->begin(sample->device, sample->queue, sample->hold);
     if (sample->hold && status == STATUS_UNAVAILABLE) {
         note_gate(taking->reading, GATE_REFUSED, status_message());
-        return sample->timer->begin(sample->queue, false);
+        return sample->timer->begin(sample->device, sample->queue, false);
     }
     taking->holder = sample->hold ? sample->timer : NULL;
     return status;
@@ -87,17 +91,18 @@ static Status device_start(Taking *taking) {
     const Timer *timer = sample->timer;
     bool may_get_stuck = taking->holder && timer->release && sample->patience > 0;
     if (may_get_stuck)
-        TRY(sample->host->arm(sample->host->context, timer->release, sample->patience));
+        TRY(sample->host->arm(sample->host->context, (GateOpener){timer->release, sample->device},
+                              sample->patience));
     taking->watched = may_get_stuck;
     if (sample->flush == FLUSH_QUEUED)
-        TRY(timer->flush());
+        TRY(timer->flush(sample->device));
     if (sample->lead > 0)
-        TRY(timer->idle(sample->lead));
-    return timer->start();
+        TRY(timer->idle(sample->device, sample->lead));
+    return timer->start(sample->device);
 }
 
 static Status device_stop(Taking *taking) {
-    return taking->sample->timer->stop();
+    return taking->sample->timer->stop(taking->sample->device);
 }
 
 static Status device_submit(Taking *taking) {
@@ -108,11 +113,11 @@ static Status device_submit(Taking *taking) {
     activity->holder = NULL;
     if (activity->stall[0])
         note_gate(taking->reading, GATE_OPENED, activity->stall);
-    return sample->timer->submit();
+    return sample->timer->submit(sample->device);
 }
 
 static Status device_read(Taking *taking) {
-    return taking->sample->timer->read(&taking->reading->seconds);
+    return taking->sample->timer->read(taking->sample->device, &taking->reading->seconds);
 }
 
 /* ---- The order ---- */
@@ -169,7 +174,8 @@ Status sample_take(const Sample *sample, Reading *reading) {
 
     TRY(prepare(work));
     TRY(perform(steps->begin, &taking));
-    *taking.activity = (Activity){.holder = taking.holder, .sampling = !sample->untimed};
+    *taking.activity =
+        (Activity){.holder = taking.holder, .held = sample->device, .sampling = !sample->untimed};
     Status ran = run_in_span(steps, &taking);
     taking.activity->sampling = false;
     Status submitted = perform(steps->submit, &taking);
@@ -182,25 +188,28 @@ Status sample_take(const Sample *sample, Reading *reading) {
 
 /* ---- For a timer's own measurements ---- */
 
-typedef struct {
-    Enqueue *enqueue;
-    void *context;
-} TimersWork;
-
 static Status run_for_timer(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
-    const TimersWork *own = context;
-    return own->enqueue(own->context);
+    const OwnSamples *samples = context;
+    return samples->enqueue(samples->device, samples->context);
 }
 
-Status sample_for_timer(const Timer *timer, Enqueue *enqueue, void *context, double *seconds) {
-    TimersWork own = {enqueue, context};
-    Work work = {.run = run_for_timer, .context = &own};
-    Sample sample = {.work = &work, .calls = 1, .span = SPAN_DEVICE, .timer = timer, .hold = true};
-    Reading reading;
-    TRY(sample_take(&sample, &reading));
-    if (reading.gate != GATE_AS_ASKED)
-        return status_unavailable("%s", reading.reason);
-    *seconds = reading.seconds;
+Status sample_for_timer(const OwnSamples *samples, double *median) {
+    Work work = {.run = run_for_timer, .context = (void *)samples};
+    Sample sample = {.work = &work,
+                     .calls = 1,
+                     .span = SPAN_DEVICE,
+                     .timer = samples->timer,
+                     .device = samples->device,
+                     .hold = true};
+    double seconds[MOST_OWN_SAMPLES];
+    for (size_t i = 0; i < samples->count; i++) {
+        Reading reading;
+        TRY(sample_take(&sample, &reading));
+        if (reading.gate != GATE_AS_ASKED)
+            return status_unavailable("%s", reading.reason);
+        seconds[i] = reading.seconds;
+    }
+    *median = stats_median(seconds, samples->count);
     return STATUS_OK;
 }

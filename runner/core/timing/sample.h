@@ -35,6 +35,7 @@ typedef struct {
 
     /* For SPAN_DEVICE. On the host, FLUSH_APART is the only flush, and needs `timer`. */
     const Timer *timer;
+    Device *device;
     Queue *queue;
     Flush flush;
     bool hold;
@@ -58,7 +59,7 @@ typedef struct {
 /* Whatever fails, no gate is left shut and no watchdog armed. */
 Status sample_take(const Sample *sample, Reading *reading);
 
-/* The TakeSample that a timer is handed, for its own measurements. */
-Status sample_for_timer(const Timer *timer, Enqueue *enqueue, void *context, double *seconds);
+/* The TakeSamples that a timer is handed, for its own measurements. */
+Status sample_for_timer(const OwnSamples *samples, double *median);
 
 #endif

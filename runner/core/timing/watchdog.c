@@ -8,8 +8,8 @@ static void *watch(void *watchdog) {
     Watchdog *dog = watchdog;
     pthread_mutex_lock(&dog->lock);
     while (!dog->stopping) {
-        if (dog->release && clock_now() > dog->deadline) {
-            dog->release();
+        if (dog->opener.release && clock_now() > dog->deadline) {
+            dog->opener.release(dog->opener.device);
             dog->fired = true;
         }
         clock_wait(&dog->wake, &dog->lock, POLL_SECONDS);
@@ -33,12 +33,12 @@ void watchdog_close(Watchdog *dog) {
     dog->running = false;
 }
 
-Status watchdog_arm(Watchdog *dog, void (*release)(void), double seconds) {
+Status watchdog_arm(Watchdog *dog, GateOpener opener, double seconds) {
     if (!dog->running && pthread_create(&dog->thread, NULL, watch, dog) != 0)
         return status_failed("cannot start the gate's watchdog thread");
     dog->running = true;
     pthread_mutex_lock(&dog->lock);
-    dog->release = release;
+    dog->opener = opener;
     dog->deadline = clock_now() + seconds;
     pthread_mutex_unlock(&dog->lock);
     return STATUS_OK;
@@ -47,7 +47,7 @@ Status watchdog_arm(Watchdog *dog, void (*release)(void), double seconds) {
 bool watchdog_disarm(Watchdog *dog) {
     pthread_mutex_lock(&dog->lock);
     bool fired = dog->fired;
-    dog->release = NULL;
+    dog->opener = (GateOpener){0};
     dog->fired = false;
     pthread_mutex_unlock(&dog->lock);
     return fired;

@@ -61,8 +61,8 @@ static Status reset(void *context) {
 static Status run(void *context, size_t calls, double *seconds) {
     const Late *late = context;
     for (size_t i = 0; i < late->count; i++)
-        TRY(late->device->copy(late->inputs[i].place.memory, late->inputs[i].copy.memory,
-                               late->verifier->retake.queue));
+        TRY(late->device->copy(late->device->state, late->inputs[i].place.memory,
+                               late->inputs[i].copy.memory, late->verifier->retake.queue));
     return late->work->run(late->work->context, calls, seconds);
 }
 
