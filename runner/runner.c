@@ -10,6 +10,7 @@
 #include "bindings/sources/bundled.h"
 #include "bindings/sources/cache/api.h"
 #include "bindings/sources/embedded.h"
+#include "bindings/sources/scanner.h"
 #include "bindings/system/lua/digest.h"
 #include "bindings/system/lua/files.h"
 #include "bindings/system/lua/program.h"
@@ -44,6 +45,7 @@ static const luaL_Reg native_modules[] = {
     {"gpubench.process", process_open},
     {"gpubench.program", program_open},
     {"gpubench.python", python_open},
+    {"gpubench.scanner", scanner_open},
     {"gpubench.stats", stats_open},
     {"gpubench.toolkit", toolkit_open},
     {"gpubench.width", width_open},

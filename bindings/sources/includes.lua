@@ -4,6 +4,7 @@
 -- compiler finds on disk by itself, and reads.lua accounts for.
 local paths = require "bindings.sources.paths"
 local plain = require "bindings.sources.plain"
+local scanner = require "gpubench.scanner"
 
 ---@class Header
 ---@field name string
@@ -25,8 +26,6 @@ Includes.__index = Includes
 
 ---The `near` of a look-up that tries one of several places, so that a miss is no fault.
 Includes.NEAR = "header"
-
-local DIRECTIVE = "\n[ \t]*#[ \t]*include"
 
 ---@param finder Resolver
 ---@param folders string[]
@@ -74,34 +73,59 @@ function Includes:add(found)
   return name
 end
 
----Renames each #include that the resolver can satisfy, on its own line, and adds its header.
+---@class Rewriting one file, while its directives are followed
+---@field including Found? nil for source that stands in the script
+---@field folder string that the file lies in
+---@field looks_beside? boolean the compiler may have to search that folder by itself
+
+---@param file Rewriting
+---@param directive Directive
+---@return string? name of the header in memory, where the resolver found the file
+function Includes:follow(file, directive)
+  local name, including = directive.name, file.including
+  if directive.is_test then
+    if directive.is_next then return nil end
+    file.looks_beside = file.looks_beside or directive.is_quoted or not name
+    if name and name ~= "" then
+      table.insert(self.tested, name)
+      self.left[name] = true
+    end
+  elseif directive.is_next or not name then
+    self.computing[file.folder], file.looks_beside = true, true
+  elseif name ~= "" then
+    local found = self:find(including, name:gsub("\\", "/"), directive.is_quoted)
+    if found then return self:add(found) end
+    if including and directive.is_quoted then
+      -- A file there that the script may not read can still be a header of an `include` folder.
+      local _, problem = self.finder:locate(paths.join(file.folder, name), including.root.role)
+      file.looks_beside = file.looks_beside or problem ~= nil
+    end
+  end
+end
+
+---Adds the header of each #include that the resolver finds, and puts its new name in the text.
 ---@param text string
 ---@param including Found?
----@return string text
+---@return string text with the same line numbers
 ---@return string? beside as in a Header
 function Includes:rewrite(text, including)
-  text = "\n" .. text
   local folder = including and paths.folder_of(including.name) or "."
-  local is_computing = text:find(DIRECTIVE .. '[ \t]*[^ \t"<]') ~= nil
-  local looks_beside = is_computing or text:find "__has_include%s*%(%s*[^%s<]" ~= nil
-  if is_computing then self.computing[folder] = true end
-  for name in text:gmatch '__has_include%s*%(%s*["<]([^">\n]+)' do
-    table.insert(self.tested, name)
-    self.left[name] = true
-  end
-  local literal = "(" .. DIRECTIVE .. '[ \t]*)(["<])([^">\n]+)[">]'
-  local rewritten = text:gsub(literal, function(start, opening, name)
-    local found = self:find(including, name:gsub("\\", "/"), opening == '"')
-    if including and not found and opening == '"' then
-      -- A file that is there, but is not the script's, may still be a header of `include`.
-      local _, problem = self.finder:locate(paths.join(folder, name), including.root.role)
-      looks_beside = looks_beside or problem ~= nil
+  local file = { including = including, folder = folder }
+  local parts, copied = {}, 0
+  for _, directive in ipairs(scanner.includes(text)) do
+    local closing = directive.name and directive.at + #directive.name
+    -- The compiler reports a name that is not closed.
+    local is_unclosed = closing and not text:find('^[">]', closing)
+    local name = not is_unclosed and self:follow(file, directive)
+    if name then
+      parts[#parts + 1] = ('%s"%s"'):format(text:sub(copied + 1, directive.at - 2), name)
+      copied = closing
     end
-    return found and ('%s"%s"'):format(start, self:add(found))
-  end)
-  if not (including and looks_beside) then return rewritten:sub(2) end
+  end
+  text = table.concat(parts) .. text:sub(copied + 1)
+  if not (including and file.looks_beside) then return text end
   local folders = self.finder:real_folders(folder, including.root.role, true)
-  return rewritten:sub(2), folders[1] and table.concat(folders, "\0") .. "\0"
+  return text, folders[1] and table.concat(folders, "\0") .. "\0"
 end
 
 ---@param set table<string, any>

@@ -1,5 +1,6 @@
 -- Turns what a script gives to vulkan.kernel into what the back end compiles: one GLSL text with
 -- its headers in place, or SPIR-V.
+local scanner = require "gpubench.scanner"
 
 ---@param format string
 local function refuse(format, ...) error(format:format(...), 0) end
@@ -45,7 +46,8 @@ local function with_headers(text, file, headers)
   return (
     text:gsub("[^\n]*\n?", function(line)
       number = number + 1
-      local name = line:match '^%s*#%s*include%s*["<]([^">]*)'
+      local directive = line:find("include", 1, true) and scanner.includes(line)[1]
+      local name = directive and not (directive.is_test or directive.is_next) and directive.name
       local header = headers[name]
       if not name then
         return nil

@@ -1,5 +1,7 @@
 #include "bindings/sources/cache/dependencies.h"
 
+#include "bindings/sources/directives.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,49 +61,27 @@ static void note(Survey *survey, Words *list, const char *text, size_t length) {
 
 /* ---- What may have been searched for ---- */
 
-static bool ends_with(const char *text, const char *end, const char *word) {
-    size_t length = strlen(word);
-    return (size_t)(end - text) >= length && strncasecmp(end - length, word, length) == 0;
-}
-
-static bool follows_hash(const char *text, const char *at) {
-    while (at > text && strchr(" \t", at[-1]))
-        at--;
-    return ends_with(text, at, "#");
-}
-
 /* One text that the compiler read. `folder` is NULL for one in memory. */
 typedef struct {
     const char *text, *folder;
     bool is_own;
 } Scanned;
 
-static void note_name(Survey *survey, const Scanned *in, const char *opening) {
-    const char *name = opening + 1;
-    size_t length = strcspn(name, "\">\n");
-    note(survey, &survey->spellings, name, length);
+static void note_name(Survey *survey, const Scanned *in, const Directive *directive) {
+    note(survey, &survey->spellings, directive->name, directive->length);
     if (in->is_own)
-        note(survey, &survey->own_names, name, length);
-    if (in->folder && *opening == '"')
-        survey->failed |=
-            words_add(&survey->neighbours, "%s/%.*s", in->folder, (int)length, name) != STATUS_OK;
+        note(survey, &survey->own_names, directive->name, directive->length);
+    if (in->folder && directive->is_quoted)
+        survey->failed |= words_add(&survey->neighbours, "%s/%.*s", in->folder,
+                                    (int)directive->length, directive->name) != STATUS_OK;
 }
 
-/* A macro that wraps __has_include usually has those words in its name. */
+/* The uncertain directives count too: a name too many costs only one more stat. */
 static void scan(Survey *survey, const Scanned *in) {
-    for (const char *word = in->text; (word = strcasestr(word, "include")); word++) {
-        bool is_test = ends_with(in->text, word, "has_");
-        if (!is_test && !follows_hash(in->text, word))
-            continue;
-        const char *at = word + strlen("include");
-        at += strncmp(at, "_next", strlen("_next")) == 0 ? strlen("_next") : 0;
-        at += strspn(at, " \t");
-        if (is_test && *at++ != '(')
-            continue;
-        at += strspn(at, " \t");
-        if (*at == '"' || *at == '<')
-            note_name(survey, in, at);
-        else if (is_test)
+    for (Directive directive = {0}; directive_next(in->text, &directive);) {
+        if (directive.name)
+            note_name(survey, in, &directive);
+        else if (directive.is_test) /* nothing tells which header the macro asked about */
             survey->failed |= in->is_own;
         else if (in->folder)
             note(survey, &survey->folders, in->folder, strlen(in->folder));

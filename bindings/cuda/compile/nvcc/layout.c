@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/compile/nvcc/mirror.h"
 #include "bindings/cuda/compile/trace.h"
+#include "bindings/sources/directives.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,29 +44,19 @@ static void put_header_name(const Layout *layout, const char *name, size_t lengt
     fwrite(name, 1, length, out);
 }
 
-/* Where the name begins, if the line is an #include with quotes. */
-static const char *included_name(const char *line) {
-    static const char *const parts[] = {"#", "include", "\""};
-    for (size_t i = 0; line && i < sizeof parts / sizeof *parts; i++)
-        line = after(line + strspn(line, " \t"), parts[i]);
-    return line;
-}
-
+/* Copies a file, in which each #include of one of the source's headers now names that one's copy.
+ */
 static void put_code(const Layout *layout, const SourceFile *file, FILE *out) {
     put_line_mark(file->name, out);
-    for (const char *at = file->text; *at;) {
-        const char *name = included_name(at);
-        if (name) {
-            size_t length = strcspn(name, "\"\n");
-            fwrite(at, 1, (size_t)(name - at), out);
-            put_header_name(layout, name, length, out);
-            at = name + length;
-        }
-        size_t rest = strcspn(at, "\n");
-        rest += at[rest] == '\n';
-        fwrite(at, 1, rest, out);
-        at += rest;
+    const char *copied = file->text;
+    for (Directive found = {0}; directive_next(file->text, &found);) {
+        if (!found.is_certain || !found.is_quoted || found.is_test || found.is_next)
+            continue;
+        fwrite(copied, 1, (size_t)(found.name - copied), out);
+        put_header_name(layout, found.name, found.length, out);
+        copied = found.name + found.length;
     }
+    fputs(copied, out);
     fputs("\n\n", out); /* ends a comment or macro whose last line was continued */
 }
 
