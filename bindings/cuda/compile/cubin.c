@@ -1,5 +1,6 @@
 #include "bindings/cuda/compile/cubin.h"
 
+#include "bindings/cuda/compile/elf.h"
 #include "bindings/cuda/compile/image.h"
 
 /* A record is a form, a type and 16 bits: its value, or the length of a body that follows. */
@@ -52,7 +53,7 @@ static bool next_record(Records *records) {
 }
 
 Target cubin_target(const char *image) {
-    Elf64_Ehdr header = cubin_header(image);
+    Elf64_Ehdr header = elf_header(image);
     if (header.e_ident[EI_ABIVERSION] == OLD_LAYOUT)
         return (Target){(int)(header.e_flags & 0xFF), header.e_flags & OLD_EXACT_FLAG};
     if (header.e_ident[EI_ABIVERSION] != NEW_LAYOUT)
@@ -82,15 +83,15 @@ static void read_common_records(const char *image, const char *symbol, CubinKern
 static int shared_bytes(const char *image, const char *symbol) {
     size_t size = 0;
     cubin_section(image, ".nv.shared.", symbol, &size);
-    bool has_reserved = cubin_target(image).cc >= 90 && cubin_header(image).e_type == ET_EXEC;
+    bool has_reserved = cubin_target(image).cc >= 90 && elf_header(image).e_type == ET_EXEC;
     return (int)(has_reserved && size >= RESERVED_SHARED ? size - RESERVED_SHARED : size);
 }
 
 CubinKernel cubin_kernel(const char *image, const char *symbol) {
     CubinKernel kernel = {.shared_bytes = shared_bytes(image, symbol)};
     read_common_records(image, symbol, &kernel);
-    if (cubin_header(image).e_ident[EI_ABIVERSION] == OLD_LAYOUT)
-        kernel.barriers = (int)(cubin_section_flags(image, ".text.", symbol) >> 20 & 0x7F);
+    if (elf_header(image).e_ident[EI_ABIVERSION] == OLD_LAYOUT)
+        kernel.barriers = (int)(elf_find_section(image, ".text.", symbol).sh_flags >> 20 & 0x7F);
     for (Records records = records_of(image, ".nv.info.", symbol); next_record(&records);) {
         const uint32_t *words = records.words;
         if (records.type == RECORD_BOUNDS)

@@ -4,8 +4,6 @@
 
 #include "bindings/base/backend.h"
 
-#include <elf.h>
-
 enum { IMAGE_LONGEST_SYMBOL = 4096 };
 
 bool image_is_cubin(const char *image);
@@ -23,11 +21,8 @@ bool image_next_kernel(const SourceFile *file, const char **at, char symbol[IMAG
 Status image_find_kernel(const SourceFile *file, const char *name,
                          char symbol[IMAGE_LONGEST_SYMBOL]);
 
-Elf64_Ehdr cubin_header(const char *image);
-
 /* The bytes of the section named `prefix` then `name` of a valid cubin; NULL where it has none. */
 const char *cubin_section(const char *image, const char *prefix, const char *name, size_t *size);
-uint64_t cubin_section_flags(const char *image, const char *prefix, const char *name);
 
 /* The index and size of a symbol; both 0 where there is none. */
 size_t cubin_symbol(const char *image, const char *name, size_t *size);

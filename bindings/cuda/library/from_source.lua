@@ -2,7 +2,6 @@
 local adapter = require "bindings.cuda.library.adapter"
 local code = require "bindings.lua.kernel.code"
 local dependencies = require "bindings.cuda.library.dependencies"
-local elf = require "bindings.cuda.library.elf"
 local embedded = require "gpubench.embedded"
 local files = require "gpubench.files"
 local linking = require "bindings.cuda.library.linking"
@@ -127,9 +126,11 @@ end
 ---@return table<string, HostFunction>
 local function read_functions(file, names)
   local exported, functions = loader.describe(file).exported, {}
+  local image <close> = assert(io.open(file.path, "rb"))
   for i, name in ipairs(names) do
-    local codes = elf.constant(file.path, exported["__gpubench_signature_" .. i])
-    functions[name] = adapter.read_signature(name, codes)
+    local codes = exported["__gpubench_signature_" .. i]
+    image:seek("set", codes.offset)
+    functions[name] = adapter.read_signature(name, image:read(codes.size))
   end
   return functions
 end

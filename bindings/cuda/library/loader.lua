@@ -1,12 +1,15 @@
 -- Loads shared libraries, each once, so that two versions of one in a process stay apart, as in a
 -- sweep over defines.
-local elf = require "bindings.cuda.library.elf"
 local files = require "gpubench.files"
 local hashes = require "bindings.sources.hashes"
 local native = require "gpubench.library"
 local paths = require "bindings.sources.paths"
 
 local loader = {}
+
+---An ELF symbol's st_info for STB_WEAK and STT_OBJECT. Each library keeps its own copy of such a
+---variable, where one marked STB_GNU_UNIQUE is shared by the whole process.
+local WEAK_OBJECT = "\x21"
 
 ---A library on disk, or a copy of one from a pack.
 ---@class LibraryFile
@@ -81,7 +84,7 @@ local described = {}
 ---@return Elf
 function loader.describe(file)
   if described[file.hash] then return described[file.hash] end
-  local description, problem = elf.read(file.path)
+  local description, problem = native.describe(file.path)
   if not description then error(file.shown .. " " .. problem, 0) end
   described[file.hash] = description
   return description
@@ -145,7 +148,7 @@ local function separate_copy(file)
   local copy <close> = assert(io.open(path, "r+b"))
   for _, position in pairs(loader.describe(file).unique) do
     copy:seek("set", position)
-    assert(copy:write(elf.WEAK_OBJECT))
+    assert(copy:write(WEAK_OBJECT))
   end
   return path
 end

@@ -2,6 +2,7 @@
 
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/device/device.h"
+#include "bindings/cuda/library/describe.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/lua/kernel/compilation.h"
@@ -126,17 +127,12 @@ static int skip(lua_State *L) {
 }
 
 int library_native_open(lua_State *L) {
-    static const luaL_Reg functions[] = {{"nvcc", find_nvcc},
-                                         {"architecture", architecture},
-                                         {"build", build},
-                                         {"write", write_file},
-                                         {"use_device", use_device},
-                                         {"load", load},
-                                         {"symbol", symbol},
-                                         {"text_from", text_from},
-                                         {"base", base},
-                                         {"skip", skip},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"nvcc", find_nvcc},      {"architecture", architecture},
+                                         {"build", build},         {"describe", library_describe},
+                                         {"write", write_file},    {"use_device", use_device},
+                                         {"load", load},           {"symbol", symbol},
+                                         {"text_from", text_from}, {"base", base},
+                                         {"skip", skip},           {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

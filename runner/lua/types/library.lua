@@ -15,6 +15,27 @@ function library.architecture() end
 ---@return string? problem
 function library.build(compilation) end
 
+---@class ElfSymbol
+---@field is_function boolean
+---@field address integer counted from where the library is loaded
+---@field offset integer in the file
+---@field size integer
+
+---@class Elf
+---@field exported table<string, ElfSymbol>
+---@field runtime table<string, ElfSymbol> functions of a CUDA runtime that is linked into it
+---@field soname? string by which other libraries ask for it
+---@field unique table<string, integer> variables that all libraries of a process share, each with
+---the offset in the file of the byte that marks it so
+---@field needed string[] libraries
+---@field search string[] folders in which the loader looks for those
+
+---Reads what a shared library offers and needs, without loading it.
+---@param path string
+---@return Elf?
+---@return string? problem to follow the file's name, as in "is damaged or cut short"
+function library.describe(path) end
+
 ---Writes a file that lasts as long as this process.
 ---@param name string
 ---@param bytes string
