@@ -1,33 +1,12 @@
 #include "bindings/cuda/compile/symbol.h"
 
+#include "bindings/cuda/compile/c_types.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Of the Itanium C++ ABI. Its header, cxxabi.h, is for C++ only. */
 char *demangle(const char *symbol, char *into, size_t *size, int *status) __asm__("__cxa_demangle");
-
-static const struct {
-    const char *name;
-    Element element;
-} scalars[] = {
-    {"char", ELEMENT_I8},
-    {"signed char", ELEMENT_I8},
-    {"unsigned char", ELEMENT_U8},
-    {"short", ELEMENT_I16},
-    {"unsigned short", ELEMENT_U16},
-    {"int", ELEMENT_I32},
-    {"unsigned int", ELEMENT_U32},
-    {"long", ELEMENT_I64},
-    {"unsigned long", ELEMENT_U64},
-    {"long long", ELEMENT_I64},
-    {"unsigned long long", ELEMENT_U64},
-    {"__nv_fp8_e4m3", ELEMENT_F8E4M3},
-    {"__nv_fp8_e5m2", ELEMENT_F8E5M2},
-    {"__half", ELEMENT_F16},
-    {"__nv_bfloat16", ELEMENT_BF16},
-    {"float", ELEMENT_F32},
-    {"double", ELEMENT_F64},
-};
 
 static void erase(char *text, const char *part) {
     size_t length = strlen(part);
@@ -78,11 +57,9 @@ static void give_type(char *type, Parameter *parameter) {
     size_t length = strlen(type);
     bool is_pointer = length > 0 && type[length - 1] == '*';
     type[length - is_pointer] = '\0';
-    Element element = ELEMENT_ANY;
-    for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
-        if (strcmp(type, scalars[i].name) == 0)
-            element = scalars[i].element;
-    }
+    const CType *known = c_type_named(type);
+    bool is_scalar = known && known->count == 1 && !known->is_typedef;
+    Element element = is_scalar ? known->element : ELEMENT_ANY;
     uint32_t size = parameter->size;
     if (is_pointer && size == sizeof(uint64_t))
         *parameter = (Parameter){PARAMETER_BUFFER,

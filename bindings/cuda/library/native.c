@@ -1,5 +1,6 @@
 #include "bindings/cuda/library/native.h"
 
+#include "bindings/cuda/compile/c_types.h"
 #include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/library/describe.h"
@@ -121,18 +122,42 @@ static int text_from(lua_State *L) {
     return 1;
 }
 
+static int c_type(lua_State *L) {
+    const CType *type = c_type_named(luaL_checkstring(L, 1));
+    if (!type)
+        return 0;
+    lua_pushstring(L, element_name(type->element));
+    lua_pushinteger(L, (lua_Integer)element_size(type->element) * type->count);
+    lua_pushboolean(L, type->count > 1);
+    return 3;
+}
+
+static int name_element(lua_State *L) {
+    lua_Unsigned number = (lua_Unsigned)luaL_checkinteger(L, 1);
+    lua_pushstring(L, number < ELEMENT_ANY ? element_name((Element)number) : NULL);
+    return 1;
+}
+
 static int skip(lua_State *L) {
     raise_push(L, status_unavailable("%s", luaL_checkstring(L, 1)));
     return lua_error(L);
 }
 
 int library_native_open(lua_State *L) {
-    static const luaL_Reg functions[] = {{"nvcc", find_nvcc},      {"architecture", architecture},
-                                         {"build", build},         {"describe", library_describe},
-                                         {"write", write_file},    {"use_device", use_device},
-                                         {"load", load},           {"symbol", symbol},
-                                         {"text_from", text_from}, {"base", base},
-                                         {"skip", skip},           {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"nvcc", find_nvcc},
+                                         {"architecture", architecture},
+                                         {"build", build},
+                                         {"c_type", c_type},
+                                         {"element_name", name_element},
+                                         {"describe", library_describe},
+                                         {"write", write_file},
+                                         {"use_device", use_device},
+                                         {"load", load},
+                                         {"symbol", symbol},
+                                         {"text_from", text_from},
+                                         {"base", base},
+                                         {"skip", skip},
+                                         {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

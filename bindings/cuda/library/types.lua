@@ -1,5 +1,7 @@
 -- The types of host functions' parameters and results: from their names in a prototype, or from the
 -- numbers in which gpubench_library.h spells what the compiler knows.
+local native = require "gpubench.library"
+
 local types = {}
 
 ---@alias HostKind
@@ -34,29 +36,8 @@ local types = {}
 -- stylua: ignore
 local KINDS = { "buffer", "number", "boolean", "bytes", "stream", "text", "handle", "reference",
   "object", "enum", "void", "unsupported" }
--- stylua: ignore
-local ELEMENTS = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f8e4m3", "f8e5m2", "f16",
-  "bf16", "f32", "f64" }
 
 local POINTER_BYTES = 8
-
--- stylua: ignore
-local SCALARS = {
-  char = "i8", int8_t = "i8", uint8_t = "u8", int16_t = "i16", uint16_t = "u16", int32_t = "i32",
-  uint32_t = "u32", int64_t = "i64", uint64_t = "u64", size_t = "u64", ssize_t = "i64",
-  ptrdiff_t = "i64", intptr_t = "i64", uintptr_t = "u64", uint = "u32", float = "f32",
-  double = "f64", half = "f16", __half = "f16", nv_bfloat16 = "bf16", __nv_bfloat16 = "bf16",
-  __nv_fp8_e4m3 = "f8e4m3", __nv_fp8_e5m2 = "f8e5m2", cufftHandle = "i32", cufftReal = "f32",
-}
-
--- What can be pointed to but not passed: the element, and how many of them.
--- stylua: ignore
-local VECTORS = {
-  float2 = { "f32", 2 }, float4 = { "f32", 4 }, double2 = { "f64", 2 }, int2 = { "i32", 2 },
-  int4 = { "i32", 4 }, uint2 = { "u32", 2 }, uint4 = { "u32", 4 }, half2 = { "f16", 2 },
-  __half2 = { "f16", 2 }, __nv_bfloat162 = { "bf16", 2 }, cuComplex = { "f32", 2 },
-  cufftComplex = { "f32", 2 }, cuDoubleComplex = { "f64", 2 }, cufftDoubleComplex = { "f64", 2 },
-}
 
 -- stylua: ignore
 local OTHERS = {
@@ -79,17 +60,13 @@ local STATUSES = {
   ["cutlass::Status"] = "N7cutlass6StatusE",
 }
 
----@param element string
----@return integer
-local function bytes_of(element)
-  return tonumber(element:match "%d+") // 8
-end
-
 ---@param name string
 ---@return HostType?
 function types.named(name)
-  local element, kind = SCALARS[name], OTHERS[name]
-  if element then return { kind = "number", element = element, size = bytes_of(element) } end
+  local element, size, is_vector = native.c_type(name)
+  -- A vector, such as float4, can be pointed to but not passed.
+  if element and not is_vector then return { kind = "number", element = element, size = size } end
+  local kind = OTHERS[name]
   if STATUSES[name] then return { kind = "enum", element = "i32", size = 4, status = name } end
   return kind and { kind = kind, size = kind == "boolean" and 1 or POINTER_BYTES }
 end
@@ -108,11 +85,8 @@ function types.pointer_to(name, is_const)
   local pointer = { kind = "buffer", size = POINTER_BYTES }
   if name == "char" then
     pointer.kind = is_const and "text" or "buffer"
-  elseif SCALARS[name] or VECTORS[name] then
-    local shape = VECTORS[name] or { SCALARS[name], 1 }
-    local element, count = tostring(shape[1]), shape[2]
-    pointer.element = element
-    pointer.alignment = bytes_of(element) * count
+  else
+    pointer.element, pointer.alignment = native.c_type(name)
   end
   return pointer
 end
@@ -122,7 +96,7 @@ end
 function types.decode(code)
   return {
     kind = KINDS[(code & 15) + 1],
-    element = ELEMENTS[(code >> 4 & 15) + 1],
+    element = native.element_name(code >> 4 & 15),
     alignment = code >> 8 & 0xFFFF,
     size = code >> 24,
   }

@@ -66,6 +66,16 @@ function library.base(handle) end
 ---@return string
 function library.text_from(address) end
 
+---@param name string of a C type, such as "uint8_t" or "float4"
+---@return string? element nil for a name that is not known
+---@return integer size in bytes
+---@return boolean is_vector
+function library.c_type(name) end
+
+---@param number integer an Element of element_math.h
+---@return string? name nil for ELEMENT_ANY
+function library.element_name(number) end
+
 ---Raises a skip.
 ---@param reason string
 function library.skip(reason) end
