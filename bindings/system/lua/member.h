@@ -4,7 +4,7 @@
 
 #include <lua.h>
 
-/* files.open_member(from, member), as runner/lua/types/files.lua describes it. */
+/* files.open_member(from, member), as runner/lua/types/system/files.lua describes it. */
 int member_open(lua_State *L);
 
 #endif
