@@ -100,7 +100,7 @@ t.test("a global that is not defined is named once, with the nearest", function(
       setup = function() return {} end }]], { "--repeat", 2 })
   t.equal(ran.stderr, [[
 gpubench: warning: s.lua:2: 'MIB' is not defined, so it is nil; did you mean 'MiB'?
-gpubench: warning: s.lua:5: 'lagrest' is not defined, so it is nil; did you mean 'largest'?
+gpubench: warning: s.lua:6: 'lagrest' is not defined, so it is nil; did you mean 'largest'?
 gpubench: warning: s.lua:7: no axis sets the parameter 'By', so it is nil; did you mean 'by'?
 ]])
   t.equal({ ran.status, #ran.cases, ran.cases[1].warnings }, { 0, 3, {} })
@@ -114,7 +114,7 @@ t.test("a name that a case lacks is a warning in its record, and check shows it"
     "return { metrics = function() return { x = p.Size } end }",
     'return { check = function() expect(host.alloc("f32", 1):fill(1), 1, { rtol = p.Size }) end }',
     "local _ = p.sizes or 0 return {}",
-    "if p.size == FOUR then skip() end return {}",
+    "local four = 4 if p.size == FOUR then skip() end return {}",
     "return { check = function() end }",
   }
   for i = 1, 6 do

@@ -44,7 +44,7 @@ t.test("every kernel of a program is bound, with the compiler's types and its ow
     'cuda.alloc("f32", 4 * p.n):fill "normal", -- out',
     "p.n, -- count",
     '("\\0"):rep(12), -- pair',
-    "1.0, -- scale",
+    'cuda.alloc("f32", p.n):fill "normal", -- data',
   } do
     t.contains(script, part)
   end
@@ -64,6 +64,21 @@ int main() { apply<twice><<<1, 1>>>(0); }]],
   t.contains(check(), "2 cases: 2 ok")
 end)
 
+t.test("kernels that macros make are found, and those that #if drops are not", function()
+  local made, script = start({
+    ["k.cu"] = [[
+#define KERNEL(name) template <class T> __global__ void name(T *made) {}
+KERNEL(from_macro)
+#if 0
+template <class T> __global__ void dropped(T *x) {}
+#endif
+template <class T> __device__ T helper(T x) { return x; }]],
+  }, "k.cu")
+  t.contains(made.stdout, "with 1 benchmark.", made.stderr)
+  t.contains(script, '"from_macro<float>"')
+  t.equal(script:find "Left out", nil)
+end)
+
 t.test("a template whose arguments cannot be guessed is named, and left out", function()
   local source = "template <class T> __global__ void hard(typename T::type x) {}\n"
   local made, script = start({ ["k.cu"] = source .. "__global__ void easy() {}" }, "k.cu")
@@ -75,6 +90,8 @@ t.test("nothing is written for a file that gives nothing, nor over a script", fu
   for _, row in ipairs {
     { { ["k.cu"] = "\noops" }, "k.cu", "k.cu(2): error" },
     { { ["k.cu"] = "int main() {}" }, "k.cu", "found no kernel or function" },
+    { { ["k.py"] = "\ndef f(:" }, "k.py", "k.py:2: " },
+    { { ["k.py"] = "" }, "k.py", "absent-python", "--python", "absent-python" },
     { { ["k.py"] = "x = 1" }, "k.py", "found no kernel or function" },
     { { ["k.py"] = "\xff\xfed\0" }, "k.py", "UTF-16" },
     { { ["k.cu"] = "", ["k.lua"] = "mine" }, "k.cu", "k.lua exists already" },
@@ -99,13 +116,17 @@ local HOST = [[
 struct Plan { void run(int) {} };
 template <typename T> void clear(T *data, std::size_t count, cudaStream_t stream) {}
 namespace n { static int pick(const unsigned int *keys, bool first, float limit = 1) { return 0; } }
-void planned(Plan plan) {}
+void planned(Plan plan) { double y1 = 0; }
+__device__ float on_device(float x) { return x; }
+void either(int) {}
+void either(float) {}
 ]]
 
 t.test("a file without kernels gives its host functions", function()
   local made, script = start({ ["h.cu"] = HOST }, "h.cu")
   t.contains(made.stdout, "gpubench check h.lua --trust", made.stderr)
   t.contains(made.stderr, "Left out: planned")
+  t.contains(made.stderr, "Left out: either")
   t.contains(script, 'functions = {\n      "clear<float>",\n      "n::pick",\n    }')
   t.contains(script, "cuda.current_stream(), -- stream")
   t.contains(script, 'cuda.alloc("u32", p.n):fill(0), -- keys')

@@ -3,6 +3,7 @@
 #include "bindings/cuda/compile/assembly.h"
 #include "bindings/cuda/compile/compile.h"
 #include "bindings/cuda/compile/image.h"
+#include "bindings/cuda/compile/nvcc/nvcc.h"
 #include "bindings/cuda/compile/symbol.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/kernel/compilation.h"
@@ -62,14 +63,61 @@ static int compile(lua_State *L) {
         return 2;
     }
     lua_newtable(L);
-    push_entries(L, *compiled);
-    lua_setfield(L, -2, "entries");
-    lua_newtable(L);
     for (size_t i = 0; i < (*compiled)->kernel_count; i++) {
         push_signature(L, &(*compiled)->kernels[i].signature);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    lua_setfield(L, -2, "signatures");
+    return 1;
+}
+
+/* Reads a file of the front end's, which is not there if the preprocessor failed. */
+static char *read_listing(const Scratch *scratch, const char *name) {
+    char *text = NULL;
+    scratch_read(scratch, name, &text, &(size_t){0});
+    return text;
+}
+
+/* Fills the `image` with any PTX, the `log` with the errors, and `ptx` with the cross-reference. */
+static Status run_front_end(const Source *source, const char *trailer, Compiled *results) {
+    Scratch listings = {0};
+    TRY(scratch_open(&listings));
+    char option[3 * SCRATCH_LONGEST];
+    snprintf(option, sizeof option,
+             "-Xcudafe=--xref=%s/references,--error_output=%s/errors,--error_limit=1000000",
+             listings.path, listings.path);
+    const char *arguments[] = {"-ptx", "-w", option};
+    NvccRun run = {0};
+    Status status = nvcc_run(source, trailer, (Strings){arguments, 3}, &run);
+    if (status == STATUS_OK)
+        status = scratch_read(&run.scratch, NVCC_OUTPUT, &results->image, &results->size);
+    else if (run.refused)
+        status = STATUS_OK;
+    results->ptx = read_listing(&listings, "references");
+    results->log = read_listing(&listings, "errors");
+    nvcc_run_free(&run);
+    scratch_close(&listings);
+    return status;
+}
+
+/* inspect(compilation, trailer) */
+static int inspect(lua_State *L) {
+    const char *trailer = luaL_checkstring(L, 2);
+    Source source = compilation_source(L, 1);
+    luaL_argcheck(L, source.arch, 1, "it names no arch");
+    Compiled **results = compilation_push_slot(L); /* owns the texts, should Lua raise */
+    if (compiled_new(0, results) != STATUS_OK ||
+        run_front_end(&source, trailer, *results) != STATUS_OK) {
+        luaL_pushfail(L);
+        lua_pushstring(L, status_message());
+        return 2;
+    }
+    lua_newtable(L);
+    set_text(L, "references", (*results)->ptx ? (*results)->ptx : "");
+    set_text(L, "errors", (*results)->log ? (*results)->log : "");
+    if ((*results)->image) {
+        push_entries(L, *results);
+        lua_setfield(L, -2, "entries");
+    }
     return 1;
 }
 
@@ -88,7 +136,7 @@ static int disassemble(lua_State *L) {
 
 int outline_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"compile", compile}, {"disassemble", disassemble}, {NULL, NULL}};
+        {"compile", compile}, {"inspect", inspect}, {"disassemble", disassemble}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -12,14 +12,22 @@ local outline = {}
 ---@field size? integer
 ---@field alignment? integer of what a pointer points to
 
----@class CodeOutline
----@field entries OutlineEntry[] every kernel in the code, some perhaps twice
----@field signatures OutlineParameter[][] of those that the compilation names
+---@class Inspection
+---@field entries? OutlineEntry[] every kernel in the code, some perhaps twice; nil after an error
+---@field references string the front end's cross-reference listing
+---@field errors string its error messages
 
 ---@param compilation Compilation with an `arch`
----@return CodeOutline?
+---@return OutlineParameter[][]? signatures of the kernels that the compilation names
 ---@return string? problem
 function outline.compile(compilation) end
+
+---Runs nvcc on the source with `trailer` after it. Errors in the code are part of the result.
+---@param compilation Compilation with an `arch`
+---@param trailer string
+---@return Inspection?
+---@return string? problem why nvcc could not run
+function outline.inspect(compilation, trailer) end
 
 ---@param name string for the progress line
 ---@param cubin string

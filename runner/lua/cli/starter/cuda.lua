@@ -1,4 +1,5 @@
--- The script for a .cu file: of its kernels or, where it has none, of its host functions.
+-- The script for a .cu file. It times the file's kernels or, if there are none, its host functions.
+local compiler = require "cli.starter.compiler"
 local console = require "common.console"
 local describe = require "bindings.lua.kernel.code"
 local files = require "gpubench.files"
@@ -9,12 +10,12 @@ local script = require "cli.starter.script"
 
 local OPENING = "local function load()\n  return cuda.%s {\n    %s,\n  }\nend\n"
 
----As `check` takes it.
+---The architecture that `gpubench check` assumes too.
 local DEFAULT_ARCH = "sm_90"
 
----@param folders string[] from the working folder
+---@param folders string[] relative to the working folder
 ---@param path string of the file, which the script lies beside
----@return string[] folders from the script's
+---@return string[] folders relative to the script's folder
 local function from_script(folders, path)
   local list = {}
   for i, folder in ipairs(folders) do
@@ -58,8 +59,8 @@ return function(path, args)
   local spec = { file = path:match "[^/]*$", compiler = "nvcc", arch = args.arch }
   spec.include = from_script(args.include, path)
   local compilation, notes = read(spec, path), {}
-  local functions, problem = kernels.of(compilation, notes)
-  if not functions then console.refuse("%s", problem) end ---@cast functions -nil
+  local listing = compiler.list(compilation)
+  local functions = kernels(compilation, listing, notes)
   if #functions > 0 then
     return {
       functions = functions,
@@ -69,7 +70,7 @@ return function(path, args)
       shape = "threads = p.n, block = timed:best_block(), ",
     }
   end
-  functions = host(compilation.text, notes)
+  functions = host(compilation, listing, notes)
   return {
     functions = functions,
     notes = notes,

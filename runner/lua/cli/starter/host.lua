@@ -1,69 +1,92 @@
--- Finds the host functions of a .cu file that a script can call, by the types as they are written.
-local declarations = require "cli.starter.declarations"
+-- Finds the host functions of a .cu file that a script can call: those that take only numbers,
+-- pointers to numbers, and streams.
+local compiler = require "cli.starter.compiler"
+local console = require "common.console"
 
--- stylua: ignore
-local TYPES = {
-  float = "f32", double = "f64", half = "f16", __half = "f16", __nv_bfloat16 = "bf16",
-  char = "i8", ["unsigned char"] = "u8", short = "i16", ["unsigned short"] = "u16",
-  int = "i32", unsigned = "u32", ["unsigned int"] = "u32", size_t = "u64",
-  long = "i64", ["long long"] = "i64", ["unsigned long"] = "u64", ["unsigned long long"] = "u64",
-  int8_t = "i8", int16_t = "i16", int32_t = "i32", int64_t = "i64",
-  uint8_t = "u8", uint16_t = "u16", uint32_t = "u32", uint64_t = "u64",
-}
-local UNSAID = { const = "", volatile = "", __restrict__ = "", __restrict = "", std = "" }
-
----@param written string
----@param generic table<string, string> the template's types
----@return StarterParameter?
-local function read_parameter(written, generic)
-  local type, name = declarations.part(written)
-  local words, stars = type:gsub("[%w_]+", UNSAID):gsub("[%w_]+", generic):gsub("%*", "")
-  words = words:gsub("::", ""):gsub("%s+", " "):match "^ ?(.-) ?$"
-  local kind
-  if stars == 1 then
-    kind = (TYPES[words] or words == "void") and "buffer"
-  elseif stars == 0 then
-    kind = TYPES[words] and "number" or ({ bool = "boolean", cudaStream_t = "stream" })[words]
-  end
-  return kind and { kind = kind, type = TYPES[words], name = name } or nil
-end
+---Only kernels' parameters can be described, so `__gpubench_twin` makes a kernel with a function's
+---parameters. There a stream becomes a struct, to tell it from other pointers.
+local PRELUDE = [[
+#include <type_traits>
+struct __half;
+struct __nv_bfloat16;
+template <class _Type> constexpr bool __gpubench_is_data = std::is_arithmetic<_Type>::value ||
+    std::is_void<_Type>::value || std::is_same<_Type, __half>::value ||
+    std::is_same<_Type, __nv_bfloat16>::value;
+template <class _Type> constexpr bool __gpubench_fits = std::is_same<_Type, cudaStream_t>::value ||
+    __gpubench_is_data<std::remove_cv_t<std::remove_pointer_t<_Type>>>;
+struct __gpubench_stream {};
+template <class... _Types> __global__ void __gpubench_kernel(_Types...) {}
+template <class... _Types> struct __gpubench_kernel_of {
+    static constexpr auto __value = &__gpubench_kernel<
+        std::conditional_t<std::is_same<_Types, cudaStream_t>::value, __gpubench_stream, _Types>...>;
+};
+template <class _Result, class... _Types>
+__host__ __device__ __gpubench_kernel_of<_Types...> __gpubench_twin(_Result (*)(_Types...));
+]]
 
 ---A template's types are taken to be float.
----@param declared Declared
----@return StarterFunction?
-local function read_function(declared)
-  local generic, arguments, parameters = {}, {}, {}
-  for i, parameter in ipairs(declared.template or {}) do
-    local name = parameter:match "^typename%s+([%w_]+)" or parameter:match "^class%s+([%w_]+)"
-    if not name then return nil end
-    generic[name] = "float"
-    arguments[i] = "float"
-  end
-  for i, written in ipairs(declared.parameters) do
-    parameters[i] = read_parameter(written, generic)
-    if not parameters[i] then return nil end
-  end
-  local suffix = declared.template and ("<%s>"):format(table.concat(arguments, ", ")) or ""
-  local title = declared.name:match "[%w_]*$"
-  return { name = declared.name .. suffix, title = title, parameters = parameters }
+local FORMS = { "", "<float>", "<float, float>", "<float, float, float>" }
+
+local IS_DECLARED = "namespace __gpubench_$N { using ::%s; }"
+local LEFT_OUT = "Left out: %s, which is overloaded or takes more than numbers and pointers."
+
+---@param name string
+---@return string is_function
+---@return string is_kernel
+---@return string has_fit_types
+local function questions_about(name)
+  return compiler.call(name, ""),
+    compiler.launch(name),
+    compiler.call(name, "static_assert((__gpubench_fits<_Types> && ...))")
 end
 
----@param text string
----@param notes string[] it adds what the user should know
----@return StarterFunction[]
-return function(text, notes)
-  local functions, counts, list = {}, {}, declarations.of(text)
-  for _, declared in ipairs(list) do
-    counts[declared.name] = (counts[declared.name] or 0) + 1
-  end
-  for _, declared in ipairs(list) do
-    local is_device = declared.head:find "__global__" or declared.head:find "__device__"
-    if not is_device and declared.name ~= "main" then
-      local func = counts[declared.name] == 1 and read_function(declared) or nil
-      functions[#functions + 1] = func
-      local note = "Left out: %s, which is overloaded or takes more than numbers and pointers."
-      notes[#notes + 1] = not func and note:format(declared.name) or nil
+---@param name string
+---@param count integer of its definitions
+---@param answers table<string, Answer>
+---@return string? callable the name with any template arguments
+---@return boolean? is_left_out it is a host function that a script cannot call
+local function judge(name, count, answers)
+  for _, form in ipairs(FORMS) do
+    local is_function, is_kernel, has_fit_types = questions_about(name .. form)
+    if answers[is_function].is_own and not answers[is_function].errors then
+      if not (answers[is_kernel].errors or ""):find "host function" then return nil end
+      if answers[has_fit_types].errors then return nil, true end
+      return name .. form
     end
   end
-  return functions
+  local declared = answers[IS_DECLARED:format(name)]
+  return nil, count > 1 and declared.is_own and not declared.errors
+end
+
+---@param compilation Compilation
+---@param listing Listing
+---@param notes string[] it adds what the user should know
+---@return StarterFunction[]
+return function(compilation, listing, notes)
+  local names, counts = compiler.definitions(listing.mentions, listing.main)
+  local questions, candidates = {}, {}
+  for _, name in ipairs(names) do
+    questions[#questions + 1] = IS_DECLARED:format(name)
+    for _, form in ipairs(FORMS) do
+      table.move({ questions_about(name .. form) }, 1, 3, #questions + 1, questions)
+    end
+  end
+  local answers, mentions = compiler.ask(compilation, questions, PRELUDE)
+  for _, name in ipairs(names) do
+    local callable, is_left_out = judge(name, counts[name], answers)
+    if callable and name ~= "main" then
+      local kernel = ("decltype(__gpubench_twin(&::%s))::__value"):format(callable)
+      table.insert(candidates, { name = callable, kernel = kernel })
+    elseif is_left_out and name ~= "main" then
+      table.insert(notes, LEFT_OUT:format(name))
+    end
+  end
+  compilation.text = compilation.text .. "\n\n" .. PRELUDE
+  local functions, problem = compiler.describe(compilation, candidates, mentions)
+  for _, func in ipairs(functions or console.refuse("%s", problem)) do
+    for _, parameter in ipairs(func.parameters) do
+      if parameter.kind == "bytes" then parameter.kind = "stream" end
+    end
+  end
+  return functions --[=[@as StarterFunction[]]=]
 end

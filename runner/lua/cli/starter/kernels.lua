@@ -1,29 +1,27 @@
--- Finds the kernels that a .cu file defines, and has nvcc tell their parameters.
-local declarations = require "cli.starter.declarations"
-local outline = require "gpubench.outline"
+-- Finds the kernels of a .cu file: those that nvcc generates, and templates that nothing uses.
+local compiler = require "cli.starter.compiler"
+local console = require "common.console"
 
-local kernels = {}
+local IS_TEMPLATE = "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
 
----@class FoundKernel
----@field name string
----@field declared? Declared
----@field is_guess? boolean nothing in the file uses it, so it may not compile
-
----@param compilation Compilation
----@return Declared[] kernels of the file, and then of its own headers
----@return table<string, true> others the names of host and device functions
-local function declared_kernels(compilation)
-  local list, others = {}, {}
-  for _, file in ipairs { compilation, table.unpack(compilation.headers) } do
-    for _, declared in ipairs(declarations.of(file.text)) do
-      if declared.head:find "%f[%w_]__global__%f[^%w_]" then
-        list[#list + 1] = declared
-      else
-        others[declared.name] = true
-      end
+---The template arguments to try: none, any one to three of a type, a size and a flag, and then longer
+---lists of sizes.
+---@return string[]
+local function guesses()
+  local lists, forms = { "" }, { "", "<>" }
+  for i = 1, 1 + 3 + 9 do
+    for _, argument in ipairs { "float", "32", "false" } do
+      lists[#lists + 1] = lists[i] .. ", " .. argument
     end
   end
-  return list, others
+  for count = 4, 10 do
+    lists[#lists + 1] = (", 32"):rep(count)
+    lists[#lists + 1] = ", float" .. (", 32"):rep(count - 1)
+  end
+  for i = 2, #lists do
+    forms[#forms + 1] = "<" .. lists[i]:sub(3) .. ">"
+  end
+  return forms
 end
 
 ---@param name string
@@ -40,126 +38,94 @@ local function is_nameable(entry)
   return not (of_library or is_mangled or entry.name:find "{" or entry.name:find "__nv_h?dl_")
 end
 
----@param entries OutlineEntry[]
----@return OutlineEntry[] chosen every overload, and one instance of each template
----@return table<string, integer> counts of the kernels that have each name
-local function choose(entries)
-  local chosen, counts, seen = {}, {}, {}
-  for _, entry in ipairs(entries) do
-    local template = entry.name:find "<" and without_arguments(entry.name) .. "<"
-    if not seen[entry.symbol] then counts[entry.name] = (counts[entry.name] or 0) + 1 end
-    if is_nameable(entry) and not seen[template or entry.symbol] then
-      chosen[#chosen + 1] = entry
-      seen[template or entry.symbol] = true
-    end
-    seen[entry.symbol] = true
-  end
-  return chosen, counts
-end
-
----@param declared Declared
----@return string name with likely arguments, if it is a template
-local function guess_name(declared)
-  if not declared.template then return declared.name end
-  local arguments = {}
-  for _, parameter in ipairs(declared.template) do
-    if parameter:find "=" then break end
-    local is_type = parameter:find "^typename" or parameter:find "^class"
-    arguments[#arguments + 1] = is_type and "float" or parameter:find "bool" and "false" or "32"
-  end
-  return ("%s<%s>"):format(declared.name, table.concat(arguments, ", "))
-end
-
----@param entry OutlineEntry
----@param list Declared[]
----@return Declared? declared
----@return integer namesakes
-local function declaration_of(entry, list)
-  local found, namesakes = nil, 0
-  local count = entry.types and #declarations.split(entry.types:sub(1, -2))
-  for _, declared in ipairs(list) do
-    if declared.name == without_arguments(entry.name) then
-      namesakes = namesakes + 1
-      found = found or (not count or #declared.parameters == count) and declared or nil
-    end
-  end
-  return found, namesakes
-end
-
----@param entries OutlineEntry[]
----@param list Declared[]
----@param others table<string, true>
----@return FoundKernel[]
-local function candidates_of(entries, list, others)
-  local chosen, counts = choose(entries)
-  local candidates, covered = {}, {}
-  for i, entry in ipairs(chosen) do
-    local declared, namesakes = declaration_of(entry, list)
-    local is_overloaded = counts[entry.name] > 1 or namesakes > 1 or others[entry.name]
-    -- A function among a template's arguments is demangled with its own parameters.
-    local name = entry.name:gsub("&%(([%w_:]+)%b()%)", "&%1")
-    if is_overloaded and entry.types then name = ("(void (*)(%s)%s"):format(entry.types, name) end
-    candidates[i] = { name = name, declared = declared }
-    covered[without_arguments(entry.name)] = true
-  end
-  for _, declared in ipairs(list) do
-    local may_be_unused = declared.template or declared.head:find "static"
-    if may_be_unused and not covered[declared.name] then
-      table.insert(
-        candidates,
-        { name = guess_name(declared), declared = declared, is_guess = true }
-      )
-      covered[declared.name] = true
+---@param listing Listing
+---@return Candidate[] candidates every overload, and one instance of each template
+local function generated_kernels(listing)
+  local candidates, seen = {}, {}
+  local _, counts = compiler.definitions(listing.mentions)
+  for _, entry in ipairs(listing.entries) do
+    local plain = without_arguments(entry.name)
+    local key = plain == entry.name and entry.symbol or plain .. "<"
+    if is_nameable(entry) and not seen[key] then
+      seen[key] = true
+      -- A function among a template's arguments is demangled with its own parameters.
+      local name = entry.name:gsub("&%(([%w_:]+)%b()%)", "&%1")
+      local is_overloaded = entry.types ~= nil and (counts[plain] or 0) > 1
+      if is_overloaded then name = ("(void (*)(%s)%s"):format(entry.types, name) end
+      table.insert(candidates, { name = name, is_overloaded = is_overloaded })
     end
   end
   return candidates
 end
 
----@param compilation Compilation
----@param candidates FoundKernel[]
----@return StarterFunction[]?
----@return string? problem
-local function describe(compilation, candidates)
-  compilation.kernels = {}
-  for i, candidate in ipairs(candidates) do
-    compilation.kernels[i] = candidate.name
+---@param listing Listing
+---@return string[] names that are defined, but neither used nor generated as kernels
+local function unused_names(listing)
+  local is_used, unused = { main = true }, {}
+  for _, entry in ipairs(listing.entries) do
+    is_used[without_arguments(entry.name)] = true
   end
-  local found, problem = outline.compile(compilation)
-  if not found then return nil, problem end
-  local functions = {}
-  for i, candidate in ipairs(candidates) do
-    local parameters = found.signatures[i] --[=[@as StarterParameter[]]=]
-    local written = candidate.declared and candidate.declared.parameters or {}
-    for at, parameter in ipairs(parameters) do
-      parameter.name = written[at] and select(2, declarations.part(written[at]))
+  for _, mention in ipairs(listing.mentions) do
+    if not mention.how:find "[Dd]" then is_used[mention.name] = true end
+  end
+  for _, name in ipairs((compiler.definitions(listing.mentions))) do
+    if not is_used[name] then unused[#unused + 1] = name end
+  end
+  return unused
+end
+
+---Asks which of the unused names can be launched, and with which template arguments.
+---@param compilation Compilation
+---@param names string[]
+---@return Candidate[] launchable
+---@return string[] templates that may be kernels, but take none of the guesses
+---@return Mention[]
+local function unused_kernels(compilation, names)
+  local forms, questions, launchable, left_out = guesses(), {}, {}, {}
+  for _, name in ipairs(names) do
+    questions[#questions + 1] = IS_TEMPLATE:format(name)
+    for _, form in ipairs(forms) do
+      questions[#questions + 1] = compiler.launch(name .. form)
     end
-    local title = without_arguments(candidate.name:gsub("^%b()", "")):match "[%w_$]*$"
-    functions[i] = { name = candidate.name, title = title, parameters = parameters }
   end
-  return functions
+  local answers, mentions = compiler.ask(compilation, questions)
+  for _, name in ipairs(names) do
+    local may_be_kernel, found = not answers[IS_TEMPLATE:format(name)].errors, nil
+    for _, form in ipairs(forms) do
+      local answer = answers[compiler.launch(name .. form)]
+      found = found or answer.is_own and not answer.errors and name .. form or nil
+      if (answer.errors or ""):find "cannot be configured" then may_be_kernel = false end
+    end
+    if found then
+      table.insert(launchable, { name = found })
+    elseif may_be_kernel then
+      table.insert(left_out, name)
+    end
+  end
+  return launchable, left_out, mentions
 end
 
----Code that is compiled for its PTX, which lists the kernels.
 ---@param compilation Compilation
+---@param listing Listing
 ---@param notes string[] it adds what the user should know
----@return StarterFunction[]?
----@return string? problem
-function kernels.of(compilation, notes)
-  local found, problem = outline.compile(compilation)
-  if not found then return nil, problem end
-  local candidates = candidates_of(found.entries, declared_kernels(compilation))
-  local certain, guesses = {}, {}
-  for _, candidate in ipairs(candidates) do
-    table.insert(candidate.is_guess and guesses or certain, candidate)
+---@return StarterFunction[]
+return function(compilation, listing, notes)
+  local certain, unused = generated_kernels(listing), unused_names(listing)
+  local guessed, left_out, mentions = {}, {}, listing.mentions
+  if unused[1] then guessed, left_out, mentions = unused_kernels(compilation, unused) end
+  local all = table.move(guessed, 1, #guessed, #certain + 1, { table.unpack(certain) })
+  -- A guess that the front end accepts may still fail later, as by using too much shared memory.
+  local functions, problem = compiler.describe(compilation, all, mentions)
+  for _, guess in ipairs(guessed) do
+    local name, note = without_arguments(guess.name), "Nothing in the file uses %s: any template arguments are guesses."
+    if functions then table.insert(notes, note:format(name)) else table.insert(left_out, name) end
   end
-  local functions = #guesses > 0 and describe(compilation, candidates)
-  for _, guess in ipairs(guesses) do
-    local note = functions and "Nothing in the file uses %s: any template arguments are guesses."
-      or "Left out: %s, which the file does not use. Add it by name, with its template arguments."
-    table.insert(notes, note:format(guess.declared.name))
+  for _, name in ipairs(left_out) do
+    local note = "Left out: %s, which the file does not use. Add it by name, with its template arguments."
+    table.insert(notes, note:format(name))
   end
-  if functions or #certain == 0 then return functions or {} end
-  return describe(compilation, certain)
+  if not functions and guessed[1] then
+    functions, problem = compiler.describe(compilation, certain, mentions)
+  end
+  return functions or console.refuse("%s", problem)
 end
-
-return kernels

@@ -100,7 +100,7 @@ benchmark %s {
 ---@field name string
 ---@field defines string[] in a problem
 ---@field candidate string the name that a candidate defines
----@field body fun(path: string, code: string, title: string, rivals: string): string
+---@field body fun(path: string, module: PythonOutline, title: string, rivals: string): string
 
 ---@param name string
 ---@return string literal
@@ -122,36 +122,37 @@ local LAYOUTS = {
     name = "GPU MODE",
     defines = { "generate_input", "ref_kernel" },
     candidate = "custom_kernel",
-    body = function(path, code, title, rivals)
-      local found = task.read(path, python.parameters_of(code, "generate_input"))
+    body = function(path, module, title, rivals)
+      local found = task.read(path, python.parameters_of(module, "generate_input"))
       local source = found.is_guess and ". These are guesses" or ", from task.yml"
       return GPU_MODE:format(found.include, source, found.sizes, glue "gpumode.py", title, rivals)
     end,
   },
 }
 
----@param code string
+---@param module PythonOutline
 ---@return Layout?
-local function layout_of(code)
+local function layout_of(module)
   for _, layout in ipairs(LAYOUTS) do
     local is_whole = true
     for _, name in ipairs(layout.defines) do
-      is_whole = is_whole and python.defines(code, name)
+      is_whole = is_whole and module.defines[name]
     end
     if is_whole then return layout end
   end
 end
 
----A candidate goes by its file's name, with a number if that is taken.
+---Names each candidate after its file, and adds a number if the name is taken.
 ---@param layout Layout
 ---@param path string of the problem
 ---@param files string[] of the candidates
+---@param modules table<string, PythonOutline> by path
 ---@return string entries of a table from name to file
 ---@return string rivals all the names, as a list's items
-local function name_candidates(layout, path, files)
+local function name_candidates(layout, path, files, modules)
   local entries, names, taken = "", { '"eager"', '"compile"' }, { eager = true, compile = true }
   for _, file in ipairs(files) do
-    if not python.defines(python.code_of(file), layout.candidate) then
+    if not modules[file].defines[layout.candidate] then
       local form = "%s defines no %s, as a %s candidate must"
       console.refuse(form, file, layout.candidate, layout.name)
     end
@@ -167,20 +168,22 @@ local function name_candidates(layout, path, files)
   return entries .. (files[1] and "\n" or ""), table.concat(names, ", ")
 end
 
----Gives nothing unless the file has one of the two layouts.
+---Returns nil unless the file is a KernelBench or GPU MODE problem.
 ---@param path string
 ---@param candidates string[]
+---@param modules table<string, PythonOutline> of the problem and the candidates, by path
 ---@return string? script to stand beside the file
-function problem.script(path, candidates)
-  local code = python.code_of(path)
-  local layout = layout_of(code)
+function problem.script(path, candidates, modules)
+  local module = modules[path]
+  local layout = layout_of(module)
   if not layout then return nil end
   local files = table.move(candidates, 1, #candidates, 1, {})
-  if python.defines(code, layout.candidate) then table.insert(files, 1, path) end
-  local entries, rivals = name_candidates(layout, path, files)
+  if module.defines[layout.candidate] then table.insert(files, 1, path) end
+  local entries, rivals = name_candidates(layout, path, files, modules)
   local name = path:match "[^/]*$"
   local title = quote((name:gsub("%.py$", "")))
-  return OPENING:format(layout.name, quote(name), entries) .. layout.body(path, code, title, rivals)
+  local opening = OPENING:format(layout.name, quote(name), entries)
+  return opening .. layout.body(path, module, title, rivals)
 end
 
 return problem

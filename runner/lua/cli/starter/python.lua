@@ -1,16 +1,27 @@
--- The script for a .py file, from its text: importing it would run it.
-local declarations = require "cli.starter.declarations"
+-- The script for a .py file. Python parses the file, but does not import it: that would run it.
+local console = require "common.console"
+local embedded = require "gpubench.embedded"
+local json = require "gpubench.json"
+local run_program = require("gpubench.program").run
 local script = require "cli.starter.script"
 
 local python = {}
 
+---@class PythonFunction
+---@field name string
+---@field decorators string[] without their arguments, such as "triton.autotune"
+---@field parameters { name: string, annotation: string }[] those that a call must give by position
+
+---What outline.py says of a file.
+---@class PythonOutline
+---@field defines table<string, true> the names that its top level defines, assigns or imports
+---@field imports table<string, true> packages
+---@field functions PythonFunction[] of its top level
+
 local OPENING = "local function load()\n  return python.module { file = %s, arrays = %s }\nend\n"
 
----The first that the file imports decides what buffers arrive as.
+---Buffers are passed as arrays of the first of these that the file imports.
 local ARRAYS = { "torch", "cupy", "jax", "numpy" }
-
-local DEFINITIONS =
-  { "\ndef +%s[%%s(]", "\nclass +%s[%%s(:]", "\n%s *=", "\nfrom [^\n]*[ ,]%s%%f[^%%w_]" }
 
 local ANNOTATED = {
   int = { kind = "number", type = "i64" },
@@ -19,106 +30,95 @@ local ANNOTATED = {
   str = { kind = "text" },
 }
 
----@param text string
----@return string code in which comments are gone, and strings are empty
-local function bare(text)
-  local parts, from = {}, 1
-  text = text:gsub("\\.", "  ")
-  for at, mark in text:gmatch "()([#\"'])" do
-    ---@cast at any
-    if at >= from then
-      local long = mark:rep(3)
-      local pattern = mark == "#" and "^#[^\n]*"
-        or text:sub(at, at + 2) == long and "^" .. long .. ".-" .. long
-        or ("^.[^\n%s]*%s?"):format(mark, mark)
-      parts[#parts + 1] = text:sub(from, at - 1) .. (mark == "#" and "" or '""')
-      from = (select(2, text:find(pattern, at)) or #text) + 1
-    end
+---@param paths string[]
+---@param interpreter string? from --python
+---@return table<string, PythonOutline> by path
+function python.outline(paths, interpreter)
+  local program = interpreter or "python3"
+  for _, path in ipairs(paths) do
+    script.read(path) -- refuses a file that is missing, or is not UTF-8 text
   end
-  return "\n" .. table.concat(parts) .. text:sub(from)
+  local code = embedded.read "runner/lua/cli/starter/outline.py"
+  local output = run_program(program, "-I", "-S", "-Wignore", "-c", code, table.unpack(paths))
+  local _, answer = pcall(json.decode, output)
+  if type(answer) ~= "table" then
+    local form = "%s could not parse %s; --python names an interpreter of Python 3.9 or later\n%s"
+    console.refuse(form, program, paths[1], output)
+  end
+  if answer.problem then console.refuse("%s", answer.problem) end
+  local modules = {}
+  for i, path in ipairs(paths) do
+    modules[path] = answer.outlines[i]
+  end
+  return modules
 end
 
----Those that a call must give, by position. One with no annotation is taken for an array, unless it
----is named like a count.
----@param list string
+---A parameter without an annotation is taken for an array, unless it is named like a count.
+---@param func PythonFunction
 ---@return StarterParameter[]
-local function read_parameters(list)
+local function guess_parameters(func)
   local parameters = {}
-  for _, written in ipairs(declarations.split(list)) do
-    if written:find "^%*" or written:gsub("%b[]", ""):find "=" then break end
-    local name, annotation = written:match "^([^:%s]*)%s*:?%s*(.*)"
+  for i, parameter in ipairs(func.parameters) do
+    local name, annotation = parameter.name, parameter.annotation
     local is_count = annotation == "" and (name:lower() .. "_"):find "^nu?m?_"
     local known = ANNOTATED[is_count and "int" or annotation] or { kind = "buffer", type = "f32" }
-    if name ~= "/" then
-      table.insert(parameters, { kind = known.kind, type = known.type, name = name })
-    end
+    parameters[i] = { kind = known.kind, type = known.type, name = name }
   end
   return parameters
 end
 
----Leaves out private functions, and kernels, which a function of the file launches.
----@param code string
+---@param func PythonFunction
+---@return boolean
+local function is_kernel(func)
+  for _, decorator in ipairs(func.decorators) do
+    if decorator:find "^triton%." or decorator:find "cuda%.jit$" then return true end
+  end
+  return false
+end
+
+---Leaves out private functions, and kernels, which another function of the file launches.
+---@param module PythonOutline
 ---@return StarterFunction[]
-local function read_functions(code)
+local function public_functions(module)
   local functions, seen = {}, { main = true }
-  for at, name, list in code:gmatch "\n()def%s+([^%s([]+)[^(]*(%b())" do
-    local flat = code:sub(1, at - 1):gsub("%b()", "")
-    local decorators = flat:match ".*\n[^@\n][^\n]*(\n.*)" or flat
-    local is_kernel = decorators:find "triton%." or decorators:find "cuda%.jit"
-    if not (is_kernel or seen[name] or name:find "^_") then
-      local parameters = read_parameters(list:sub(2, -2))
-      table.insert(functions, { name = name, title = name, parameters = parameters })
+  for _, func in ipairs(module.functions) do
+    local name = func.name
+    if not (is_kernel(func) or seen[name] or name:find "^_") then
+      table.insert(functions, { name = name, title = name, parameters = guess_parameters(func) })
       seen[name] = true
     end
   end
   return functions
 end
 
----@param code string
+---@param module PythonOutline
 ---@return string
-local function choose_arrays(code)
+local function choose_arrays(module)
   for _, package in ipairs(ARRAYS) do
-    local word = "%f[%w_]" .. package .. "%f[^%w_]"
-    if code:find("\n%s*import [^\n]*" .. word) or code:find("\n%s*from +" .. word) then
-      return package
-    end
+    if module.imports[package] then return package end
   end
   return "dlpack"
 end
 
----@param path string
----@return string code without comments and strings
-function python.code_of(path)
-  return bare(script.read(path))
-end
-
----Whether the top level defines, assigns or imports the name.
----@param code string
----@param name string
----@return boolean
-function python.defines(code, name)
-  for _, form in ipairs(DEFINITIONS) do
-    if code:find(form:format(name)) then return true end
-  end
-  return false
-end
-
----@param code string
+---@param module PythonOutline
 ---@param name string of a function
 ---@return StarterParameter[]
-function python.parameters_of(code, name)
-  return read_parameters((code:match("\ndef +" .. name .. "%s*(%b())") or "()"):sub(2, -2))
+function python.parameters_of(module, name)
+  for _, func in ipairs(module.functions) do
+    if func.name == name then return guess_parameters(func) end
+  end
+  return {}
 end
 
 ---@param path string
+---@param module PythonOutline
 ---@return Starter
-function python.starter(path)
-  local name, code = path:match "[^/]*$", python.code_of(path)
-  local arrays = choose_arrays(code)
+function python.starter(path, module)
+  local arrays = choose_arrays(module)
   return {
-    functions = read_functions(code),
+    functions = public_functions(module),
     notes = {},
-    opening = OPENING:format(script.quote(name), script.quote(arrays)),
+    opening = OPENING:format(script.quote(path:match "[^/]*$"), script.quote(arrays)),
     lookup = "load():func %s",
     memory = arrays == "numpy" and "host" or "cuda",
     needs_trust = true,

@@ -1,4 +1,4 @@
--- Words a script with one benchmark for each of a file's kernels or functions.
+-- Writes a script with one benchmark for each of a file's kernels or functions.
 local console = require "common.console"
 local files = require "gpubench.files"
 local paths = require "bindings.sources.paths"
@@ -17,7 +17,7 @@ local script = {}
 ---@class Starter
 ---@field functions StarterFunction[]
 ---@field opening string statements that define `load`
----@field lookup string a format for the name, which gives what is bound
+---@field lookup string code that gets a function, with %s for its name
 ---@field shape? string keys of `bind`, beside args
 ---@field memory? "cuda"|"host"
 ---@field notes string[]
@@ -34,7 +34,7 @@ benchmark %s {
 }
 ]]
 
----Small, so that several sizes multiplied stay within a buffer.
+---For a function with several integer parameters: small, so that their product fits in a buffer.
 local ONE_OF_SEVERAL_SIZES = "16"
 
 ---@param text string
@@ -76,7 +76,7 @@ local function is_integer(parameter)
   return parameter.kind == "number" and (parameter.type or ""):find "^[iu]" ~= nil
 end
 
----Integers are often indices, and so are 0.
+---An integer buffer often holds indices, so it is filled with 0.
 ---@param parameter StarterParameter
 ---@param memory string
 ---@return string
@@ -90,7 +90,7 @@ local function buffer_for(parameter, memory)
 end
 
 ---@param parameter StarterParameter
----@param integers integer how many parameters are
+---@param integers integer how many of the function's parameters are integers
 ---@param memory string
 ---@return string
 local function argument_for(parameter, integers, memory)

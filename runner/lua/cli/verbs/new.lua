@@ -114,7 +114,9 @@ end
 ---@param args table
 ---@param script string
 local function write_for_python(args, script)
-  local text = require("cli.starter.problem").script(args.name, args.candidates)
+  local python = require "cli.starter.python"
+  local modules = python.outline({ args.name, table.unpack(args.candidates) }, args.python)
+  local text = require("cli.starter.problem").script(args.name, args.candidates, modules)
   if text then return write_script(script, text, "eager PyTorch as the reference", true) end
   if args.candidates[1] then
     console.refuse(
@@ -123,7 +125,7 @@ local function write_for_python(args, script)
       args.name
     )
   end
-  write_starter(args, require("cli.starter.python").starter(args.name), script)
+  write_starter(args, python.starter(args.name, modules[args.name]), script)
 end
 
 ---@param args table
@@ -154,6 +156,7 @@ return {
     command:argument("candidates", help):argname("CANDIDATE"):args "*"
     command:option("--include", "A folder of the .cu file's headers."):argname("DIR"):count "*"
     command:option("--arch", "What the .cu file needs, such as sm_90a."):argname "ARCH"
+    command:option("--python", "The interpreter that parses a .py file."):argname "PATH"
   end,
 
   run = function(args)
