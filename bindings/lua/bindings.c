@@ -4,6 +4,7 @@
 #include "bindings/lua/buffer/array.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect.h"
+#include "bindings/lua/buffer/methods.h"
 #include "bindings/lua/buffer/uploads.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/facts.h"
@@ -12,6 +13,7 @@
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
 #include "bindings/system/dry_run.h"
+#include "bindings/lua/buffer/fill.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -212,6 +214,7 @@ int bindings_open(lua_State *L) {
         {"limit_host_buffers", limit_host_buffers},
         {NULL, NULL},
     };
+    buffer_install_methods(L);
     luaL_newlib(L, functions);
     return 1;
 }

@@ -72,7 +72,22 @@ static int free_now(lua_State *L) {
     return 0;
 }
 
-/* A class with its own __index finds the methods in that function's upvalue. */
+/* For the metatable on top of the stack. A class with its own __index finds the table of methods in
+ * that function's upvalue. */
+static void set_methods(lua_State *L, const luaL_Reg *methods, const luaL_Reg *metamethods) {
+    lua_newtable(L);
+    lua_pushcfunction(L, free_now);
+    lua_setfield(L, -2, "free");
+    if (methods)
+        luaL_setfuncs(L, methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -3, "__index");
+    if (metamethods)
+        luaL_setfuncs(L, metamethods, 1);
+    else
+        lua_pop(L, 1);
+}
+
 static void push_metatable(lua_State *L, const ResourceClass *class) {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, class) == LUA_TTABLE)
         return;
@@ -91,20 +106,16 @@ static void push_metatable(lua_State *L, const ResourceClass *class) {
     lua_setfield(L, -2, "__metatable");
     lua_pushboolean(L, true);
     lua_rawsetp(L, -2, &marker);
-
-    lua_newtable(L);
-    lua_pushcfunction(L, free_now);
-    lua_setfield(L, -2, "free");
-    if (class->methods)
-        luaL_setfuncs(L, class->methods, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -3, "__index");
-    if (class->metamethods)
-        luaL_setfuncs(L, class->metamethods, 1);
-    else
-        lua_pop(L, 1);
+    set_methods(L, class->methods, class->metamethods);
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, class);
+}
+
+void resource_add_methods(lua_State *L, const ResourceClass *class, const luaL_Reg *methods,
+                          const luaL_Reg *metamethods) {
+    push_metatable(L, class);
+    set_methods(L, methods, metamethods);
+    lua_pop(L, 1);
 }
 
 void *resource_new(lua_State *L, const ResourceClass *class, const Backend *backend) {

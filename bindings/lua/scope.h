@@ -40,6 +40,10 @@ bool scope_active(void);
 /* Collects garbage if the script has dropped much since the last time, or if `now`. */
 void scope_relieve(lua_State *L, bool now);
 
+/* For a class that lists no methods of its own, because they are in files that depend on it. */
+void resource_add_methods(lua_State *L, const ResourceClass *class, const luaL_Reg *methods,
+                          const luaL_Reg *metamethods);
+
 /* Pushes a zeroed, unopened resource. Acquire what it holds next, then call resource_open. */
 void *resource_new(lua_State *L, const ResourceClass *class, const Backend *backend);
 void resource_open(Resource *resource);

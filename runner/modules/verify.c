@@ -7,6 +7,7 @@
 #include "bindings/lua/element.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "runner/modules/verifier.h"
+#include "bindings/lua/buffer/fill.h"
 
 #define ASSERTED "gpubench.asserted"
 

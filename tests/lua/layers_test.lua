@@ -76,6 +76,20 @@ t.test("a cycle fails, also through a .c file or a computed name", function()
   )
 end)
 
+t.test("a cycle of calls fails, though the files share one header", function()
+  local include = '#include "bindings/base/status.h"\n'
+  local planted = {
+    ["bindings/base/status.c"] = include .. "int status_of(int x) {\n  return x.clock_now; }",
+    ["bindings/base/clock.c"] = include .. "const char *clock_now(void) {\n  status_of(1); }",
+  }
+  t.equal(problems(planted), {})
+  planted["bindings/base/status.c"] = include .. "static const Table methods = { clock_now };"
+  t.equal(
+    problems(planted),
+    { "a cycle: bindings/base/clock -> bindings/base/status -> bindings/base/clock" }
+  )
+end)
+
 t.test("plain C must not reach Lua through a header that it may use", function()
   local c, h = "bindings/cuda/compile/cache.c", "bindings/sources/files.h"
   t.equal(

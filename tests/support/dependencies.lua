@@ -116,6 +116,28 @@ local function included(path, files, modules, found)
   end
 end
 
+-- For each .c file, the set of the other .c files whose functions it names. Includes cannot show this
+-- where several .c files share one header.
+function dependencies.calls(files)
+  local codes, owners, calls = {}, {}, {}
+  for path, text in pairs(files) do
+    codes[path] = path:find "%.c$" and "\n" .. split(text, c_span) or nil
+  end
+  for path, code in pairs(codes) do
+    for head, name in code:gmatch "\n(%a[%w_ *]-)([%w_]+)%b() {" do
+      if not head:find "^static " and name ~= "main" then owners[name] = path end
+    end
+  end
+  for path, code in pairs(codes) do
+    calls[path] = {}
+    for before, name in code:gmatch "([.>]?)([%a_][%w_]*)" do
+      -- After "." or "->" the name is a member's.
+      if owners[name] and before == "" then calls[path][owners[name]] = true end
+    end
+  end
+  return calls
+end
+
 -- For each path, the set of the paths that it uses.
 function dependencies.of(files)
   local modules, uses = module_files(files), {}

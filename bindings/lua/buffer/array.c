@@ -2,6 +2,7 @@
 
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/element.h"
+#include "bindings/lua/buffer/shape.h"
 
 #include <errno.h>
 #include <stdio.h>

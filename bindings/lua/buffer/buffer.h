@@ -45,9 +45,6 @@ Memory buffer_from_origin(const Buffer *buffer);
 /* Raises if it is strided. `call` names what needs C order. */
 void buffer_require_c_order(lua_State *L, const Buffer *buffer, const char *call);
 
-/* The stack's place of the same elements in C order: `index`, or that of a copy which it pushes. */
-int buffer_in_c_order(lua_State *L, int index);
-
 /* Raises if it is read-only. */
 void buffer_require_writable(lua_State *L, const Buffer *buffer);
 
@@ -95,9 +92,6 @@ void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
 /* Gives it the other's extents, if that has a shape, in C order. */
 void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other);
 
-/* The list of dimensions at `index`, which must make `count` elements. */
-Shape shape_check(lua_State *L, int index, size_t count);
-
 /* Allocation inside `run` is being measured, and so gets neither poison nor guards. */
 void buffer_set_in_run(bool in_run);
 
@@ -108,33 +102,5 @@ void buffer_forget_allocations(lua_State *L);
 
 /* buffer:save is refused unless scripts are trusted, and writes nothing on a dry run. */
 void buffer_set_trusted(bool trusted);
-
-/* Waits until the host may use the buffer's contents. `call` names the binding that asks. */
-void buffer_settle(lua_State *L, const Buffer *buffer, const char *call);
-
-/* Sets each element to the nearest value to the other's, whatever their types and strides. Only
- * within a device that can is it asynchronous. */
-void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *queue);
-
-/* Fills all of its memory, on the current queue. */
-void buffer_fill_with(lua_State *L, Buffer *buffer, const Pattern *pattern);
-
-/* Copies elements of one in C order to pageable memory, once it is settled. */
-Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to);
-
-/* The methods that live in other files. */
-int buffer_fill(lua_State *L);
-int buffer_memset(lua_State *L);
-int buffer_copy_from(lua_State *L);
-int buffer_download(lua_State *L);
-int buffer_convert(lua_State *L);
-int buffer_save(lua_State *L);
-int buffer_reshape(lua_State *L);
-int buffer_permute(lua_State *L);
-int buffer_list_shape(lua_State *L);
-int buffer_list_strides(lua_State *L);
-
-/* Starts the sequence of random fills again, as a case begins. */
-void buffer_seed_fills(Bits seed);
 
 #endif

@@ -4,6 +4,7 @@
 #include "bindings/lua/buffer/expect_function.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
+#include "bindings/lua/buffer/transfer.h"
 
 /* Tables that nest deeper than this are taken to contain themselves. */
 enum { DEEPEST = 32 };

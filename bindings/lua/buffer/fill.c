@@ -1,10 +1,11 @@
-/* buffer:fill: a number, "iota", "random", "normal" or a function of the index. */
+#include "bindings/lua/buffer/fill.h"
+
 #include "bindings/base/element_data.h"
-#include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/stream.h"
+#include "bindings/lua/buffer/transfer.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
 

@@ -1,8 +1,9 @@
-/* buffer:save: a NumPy .npy file of version 1.0, written a piece at a time. */
-#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/buffer/save.h"
+
 #include "bindings/lua/element.h"
 #include "bindings/system/dry_run.h"
 #include "bindings/system/replacement.h"
+#include "bindings/lua/buffer/transfer.h"
 
 #include <errno.h>
 

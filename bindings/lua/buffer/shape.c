@@ -1,47 +1,6 @@
-/* A buffer's shape and strides, and the methods that give or change them. */
-#include "bindings/lua/buffer/buffer.h"
-
-#include <stdlib.h>
+#include "bindings/lua/buffer/shape.h"
 
 enum { INFERRED = -1 };
-
-Shape buffer_shape(const Buffer *buffer) {
-    return buffer->shape ? *buffer->shape : (Shape){.rank = 1, .extents = {(int64_t)buffer->count}};
-}
-
-Tensor buffer_tensor(const Buffer *buffer) {
-    return (Tensor){buffer_region(buffer), buffer->element, buffer->count, buffer->shape != NULL,
-                    buffer_shape(buffer)};
-}
-
-Memory buffer_from_origin(const Buffer *buffer) {
-    size_t lead = buffer->shape ? shape_lead(buffer->shape) * element_size(buffer->element) : 0;
-    return region_part(buffer_region(buffer), lead, buffer->memory.bytes - lead).memory;
-}
-
-void buffer_require_c_order(lua_State *L, const Buffer *buffer, const char *call) {
-    if (buffer_is_strided(buffer))
-        raise_error(L,
-                    "%s needs a buffer in C order, and this one has other strides; "
-                    ":convert with its own type makes such a copy",
-                    call);
-}
-
-void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape) {
-    if (!shape)
-        return;
-    if (!buffer->shape)
-        buffer->shape = malloc(sizeof *shape);
-    if (!buffer->shape)
-        raise_status(L, status_no_memory());
-    *buffer->shape = *shape;
-}
-
-void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other) {
-    buffer_set_shape(L, buffer, other->shape);
-    if (buffer->shape)
-        buffer->shape->is_strided = false;
-}
 
 static int64_t check_extent(lua_State *L, int index) {
     if (lua_type(L, index) == LUA_TNUMBER && lua_tonumber(L, index) == INFERRED)

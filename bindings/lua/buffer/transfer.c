@@ -1,5 +1,5 @@
-/* The buffer methods that move bytes: copy_from, download and memset. */
-#include "bindings/lua/buffer/buffer.h"
+#include "bindings/lua/buffer/transfer.h"
+
 #include "bindings/lua/buffer/uploads.h"
 #include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/devices.h"
