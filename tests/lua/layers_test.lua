@@ -83,7 +83,8 @@ t.test("a cycle of calls fails, though the files share one header", function()
     ["bindings/base/clock.c"] = include .. "const char *clock_now(void) {\n  status_of(1); }",
   }
   t.equal(problems(planted), {})
-  planted["bindings/base/status.c"] = include .. "static const Table methods = { clock_now };"
+  planted["bindings/base/status.c"] = planted["bindings/base/status.c"]
+    .. "\nstatic const Table methods = { clock_now };"
   t.equal(
     problems(planted),
     { "a cycle: bindings/base/clock -> bindings/base/status -> bindings/base/clock" }

@@ -43,6 +43,7 @@ t.test("every kernel of a program is bound, with the compiler's types and its ow
     'cuda.alloc("f64", p.n):fill "normal", -- in',
     'cuda.alloc("f32", 4 * p.n):fill "normal", -- out',
     "p.n, -- count",
+    "1.0, -- scale",
     '("\\0"):rep(12), -- pair',
     'cuda.alloc("f32", p.n):fill "normal", -- data',
   } do

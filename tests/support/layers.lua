@@ -106,15 +106,13 @@ local function way(graph, start, is_goal)
   end
 end
 
-local function check_cycles(uses, complain, calls)
+local function check_cycles(uses, complain)
   local graph = {}
-  for path in pairs(uses) do
+  for path, used in pairs(uses) do
     local module = module_of(path)
     graph[module] = graph[module] or {}
-    for _, used in ipairs { uses[path], calls[path] } do
-      for other in pairs(used) do
-        if module_of(other) ~= module then graph[module][module_of(other)] = true end
-      end
+    for other in pairs(used) do
+      if module_of(other) ~= module then graph[module][module_of(other)] = true end
     end
   end
   for _, module in ipairs(sorted_keys(graph)) do
@@ -152,11 +150,12 @@ end
 
 -- Lists what is wrong with `files`, a table of path to text.
 function layers.check(files)
-  local uses, calls, problems = dependencies.of(files), dependencies.calls(files), {}
+  local uses, problems = dependencies.of(files), {}
   local function complain(format, ...) problems[format:format(...)] = true end
   for _, check in ipairs { check_directions, check_cycles, check_plain, check_sizes } do
-    check(uses, complain, calls)
+    check(uses, complain)
   end
+  check_cycles(dependencies.calls(files), complain)
   return sorted_keys(problems)
 end
 

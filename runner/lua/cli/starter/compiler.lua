@@ -81,7 +81,7 @@ function compiler.launch(name) return compiler.call(name, ("::%s <<<1, 1>>>(__a.
 
 ---@class Answer
 ---@field errors? string what the compiler says against the line
----@field is_own? boolean the line names something that the user's files define
+---@field own table<string, true> the ids of what the line names and the user's files define
 
 ---@param errors string
 ---@param answers Answer[]
@@ -105,7 +105,7 @@ end
 function compiler.ask(compilation, questions, prelude)
   local lines, answers, by_question = {}, {}, {}
   for i, question in ipairs(questions) do
-    lines[i], answers[i] = question:gsub("%$N", i), {}
+    lines[i], answers[i] = question:gsub("%$N", i), { own = {} }
     by_question[question] = answers[i]
   end
   local trailer = ('%s%s\n#line 1 "%s"\n'):format(PRELUDE, prelude or "", QUESTIONS)
@@ -116,7 +116,7 @@ function compiler.ask(compilation, questions, prelude)
     if mention.file ~= QUESTIONS and mention.how:find "[DTt]" then is_own[mention.id] = true end
   end
   for _, mention in ipairs(mentions) do
-    if mention.file == QUESTIONS and is_own[mention.id] then answers[mention.line].is_own = true end
+    if mention.file == QUESTIONS and is_own[mention.id] then answers[mention.line].own[mention.id] = true end
   end
   return by_question, mentions
 end
@@ -138,32 +138,30 @@ function compiler.definitions(mentions, file)
   return names, counts
 end
 
+---@class Candidate
+---@field name string as a script asks for it
+---@field plain string without a cast or template arguments
+---@field kernel? string a kernel with the same parameters, if it is none itself
+---@field ids? table<string, true> for an overloaded function: its own id is among these
+
 ---Names a function's parameters, which the listing defines straight after the function.
 ---@param parameters StarterParameter[]
----@param name string of a function that is not overloaded, with any template arguments
+---@param candidate Candidate
 ---@param mentions Mention[]
-local function name_parameters(parameters, name, mentions)
-  local plain, is_template = name:match "^([^<]*)(<?)"
-  local how = is_template == "" and "D" or "T"
+local function name_parameters(parameters, candidate, mentions)
+  local how = candidate.name:find ">$" and "T" or "D"
   for at, mention in ipairs(mentions) do
-    if mention.name == plain and mention.how == how then
-      local found = table.move(mentions, at + 1, at + #parameters, 1, {})
-      for i in ipairs(parameters) do
-        -- A parameter without a name is not listed, and the rest could then not be matched up.
-        if not found[i] or found[i].how ~= "D" then return end
-      end
+    local is_same = mention.name == candidate.plain and (not candidate.ids or candidate.ids[mention.id])
+    if is_same and mention.how == how then
       for i, parameter in ipairs(parameters) do
-        parameter.name = found[i].name
+        local following = mentions[at + i]
+        if not following or following.how ~= "D" then return end
+        parameter.name = following.name
       end
       return
     end
   end
 end
-
----@class Candidate
----@field name string as a script asks for it
----@field kernel? string a kernel with the same parameters, if it is none itself
----@field is_overloaded? boolean
 
 ---@param compilation Compilation
 ---@param candidates Candidate[]
@@ -181,8 +179,8 @@ function compiler.describe(compilation, candidates, mentions)
   local functions = {}
   for i, candidate in ipairs(candidates) do
     local parameters = signatures[i] --[=[@as StarterParameter[]]=]
-    if not candidate.is_overloaded then name_parameters(parameters, candidate.name, mentions) end
-    local title = candidate.name:gsub("^%b()", ""):gsub("<.*", ""):match "[%w_$]*$"
+    name_parameters(parameters, candidate, mentions)
+    local title = candidate.plain:match "[%w_$]*$"
     functions[i] = { name = candidate.name, title = title, parameters = parameters }
   end
   return functions

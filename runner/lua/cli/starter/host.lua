@@ -48,14 +48,14 @@ end
 local function judge(name, count, answers)
   for _, form in ipairs(FORMS) do
     local is_function, is_kernel, has_fit_types = questions_about(name .. form)
-    if answers[is_function].is_own and not answers[is_function].errors then
+    if next(answers[is_function].own) and not answers[is_function].errors then
       if not (answers[is_kernel].errors or ""):find "host function" then return nil end
       if answers[has_fit_types].errors then return nil, true end
       return name .. form
     end
   end
   local declared = answers[IS_DECLARED:format(name)]
-  return nil, count > 1 and declared.is_own and not declared.errors
+  return nil, count > 1 and next(declared.own) ~= nil and not declared.errors
 end
 
 ---@param compilation Compilation
@@ -76,7 +76,7 @@ return function(compilation, listing, notes)
     local callable, is_left_out = judge(name, counts[name], answers)
     if callable and name ~= "main" then
       local kernel = ("decltype(__gpubench_twin(&::%s))::__value"):format(callable)
-      table.insert(candidates, { name = callable, kernel = kernel })
+      table.insert(candidates, { name = callable, plain = name, kernel = kernel })
     elseif is_left_out and name ~= "main" then
       table.insert(notes, LEFT_OUT:format(name))
     end

@@ -3,6 +3,11 @@ local compiler = require "cli.starter.compiler"
 local console = require "common.console"
 
 local IS_TEMPLATE = "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
+local WHICH = "auto __gpubench_$N = %s;"
+
+local GUESSED = "Nothing in the file uses %s: any template arguments are guesses."
+local LEFT_OUT = "Left out: %s, a template that the file does not use. If it is a kernel, add it by \z
+  name, with its template arguments."
 
 ---The template arguments to try: none, any one to three of a type, a size and a flag, and then longer
 ---lists of sizes.
@@ -23,6 +28,8 @@ local function guesses()
   end
   return forms
 end
+
+local FORMS = guesses()
 
 ---@param name string
 ---@return string
@@ -52,7 +59,7 @@ local function generated_kernels(listing)
       local name = entry.name:gsub("&%(([%w_:]+)%b()%)", "&%1")
       local is_overloaded = entry.types ~= nil and (counts[plain] or 0) > 1
       if is_overloaded then name = ("(void (*)(%s)%s"):format(entry.types, name) end
-      table.insert(candidates, { name = name, is_overloaded = is_overloaded })
+      table.insert(candidates, { name = name, plain = plain, ids = is_overloaded and {} or nil })
     end
   end
   return candidates
@@ -74,35 +81,50 @@ local function unused_names(listing)
   return unused
 end
 
----Asks which of the unused names can be launched, and with which template arguments.
+---@param name string
+---@param answers table<string, Answer>
+---@return string? launchable the name with the first template arguments that compile
+---@return boolean? may_be_kernel it is a template that takes none of the guesses
+local function judge(name, answers)
+  local may_be_kernel = not answers[IS_TEMPLATE:format(name)].errors
+  for _, form in ipairs(FORMS) do
+    local answer = answers[compiler.launch(name .. form)]
+    if next(answer.own) and not answer.errors then return name .. form end
+    if (answer.errors or ""):find "cannot be configured" then return nil end
+  end
+  return nil, may_be_kernel
+end
+
+---Asks which unused names can be launched, and which definition each overloaded kernel has.
 ---@param compilation Compilation
----@param names string[]
----@return Candidate[] launchable
----@return string[] templates that may be kernels, but take none of the guesses
+---@param listing Listing
+---@param certain Candidate[] it sets the `ids` of those that are overloaded
+---@return Candidate[] guessed
+---@return string[] left_out templates of the file itself
 ---@return Mention[]
-local function unused_kernels(compilation, names)
-  local forms, questions, launchable, left_out = guesses(), {}, {}, {}
-  for _, name in ipairs(names) do
+local function ask(compilation, listing, certain)
+  local unused, questions, guessed, left_out = unused_names(listing), {}, {}, {}
+  for _, name in ipairs(unused) do
     questions[#questions + 1] = IS_TEMPLATE:format(name)
-    for _, form in ipairs(forms) do
+    for _, form in ipairs(FORMS) do
       questions[#questions + 1] = compiler.launch(name .. form)
     end
   end
-  local answers, mentions = compiler.ask(compilation, questions)
-  for _, name in ipairs(names) do
-    local may_be_kernel, found = not answers[IS_TEMPLATE:format(name)].errors, nil
-    for _, form in ipairs(forms) do
-      local answer = answers[compiler.launch(name .. form)]
-      found = found or answer.is_own and not answer.errors and name .. form or nil
-      if (answer.errors or ""):find "cannot be configured" then may_be_kernel = false end
-    end
-    if found then
-      table.insert(launchable, { name = found })
-    elseif may_be_kernel then
-      table.insert(left_out, name)
-    end
+  for _, candidate in ipairs(certain) do
+    questions[#questions + 1] = candidate.ids and WHICH:format(candidate.name)
   end
-  return launchable, left_out, mentions
+  if not questions[1] then return guessed, left_out, listing.mentions end
+  local answers, mentions = compiler.ask(compilation, questions)
+  for _, candidate in ipairs(certain) do
+    candidate.ids = candidate.ids and answers[WHICH:format(candidate.name)].own
+  end
+  local _, in_main = compiler.definitions(listing.mentions, listing.main)
+  for _, name in ipairs(unused) do
+    local launchable, may_be_kernel = judge(name, answers)
+    guessed[#guessed + 1] = launchable and { name = launchable, plain = name }
+    left_out[#left_out + 1] = may_be_kernel and in_main[name] and name or nil
+  end
+  return guessed, left_out, mentions
 end
 
 ---@param compilation Compilation
@@ -110,19 +132,16 @@ end
 ---@param notes string[] it adds what the user should know
 ---@return StarterFunction[]
 return function(compilation, listing, notes)
-  local certain, unused = generated_kernels(listing), unused_names(listing)
-  local guessed, left_out, mentions = {}, {}, listing.mentions
-  if unused[1] then guessed, left_out, mentions = unused_kernels(compilation, unused) end
+  local certain = generated_kernels(listing)
+  local guessed, left_out, mentions = ask(compilation, listing, certain)
   local all = table.move(guessed, 1, #guessed, #certain + 1, { table.unpack(certain) })
   -- A guess that the front end accepts may still fail later, as by using too much shared memory.
   local functions, problem = compiler.describe(compilation, all, mentions)
   for _, guess in ipairs(guessed) do
-    local name, note = without_arguments(guess.name), "Nothing in the file uses %s: any template arguments are guesses."
-    if functions then table.insert(notes, note:format(name)) else table.insert(left_out, name) end
+    table.insert(notes, (functions and GUESSED or LEFT_OUT):format(guess.plain))
   end
   for _, name in ipairs(left_out) do
-    local note = "Left out: %s, which the file does not use. Add it by name, with its template arguments."
-    table.insert(notes, note:format(name))
+    table.insert(notes, LEFT_OUT:format(name))
   end
   if not functions and guessed[1] then
     functions, problem = compiler.describe(compilation, certain, mentions)
