@@ -1,5 +1,6 @@
 -- make bench-explain: --explain beside Nsight Compute, and what it costs.
 local ncu = require "ncu"
+local need = require "need"
 local process = require "gpubench.process"
 local t = require "testing"
 
@@ -24,15 +25,16 @@ benchmark "scale" {
 }]]
 
 local function explained(...)
+  need.counters()
   local cases = t.all_ok(t.run(t.real, ...))
   for _, case in ipairs(cases) do
-    if case.explain_note then t.skip(case.explain_note) end
+    t.equal(case.explain_note, nil)
   end
   return cases
 end
 
 t.gpu_test("counters beside ncu's", function()
-  ncu.require()
+  need.counters()
   local folder = t.folder { ["s.lua"] = require("gpubench.embedded").read "scripts/limits.lua" }
   local cases = explained(t.read(folder .. "/s.lua"), { "--explain", "--max-time", "0.1" })
   local metrics = { table.unpack(BYTES) }
@@ -60,7 +62,7 @@ t.gpu_test("counters beside ncu's", function()
 end)
 
 t.gpu_test("its cost, and the times with and without", function()
-  ncu.require()
+  need.counters()
   local function timed(...)
     local began = process.now()
     local cases = explained(SCALE, { ... })

@@ -41,6 +41,7 @@ benchmark "peer" {
 }]]
 
 t.gpu_test("foreign code", function()
+  foreign_runs.need_packages()
   local cases = t.all_ok(foreign_runs.run(SCRIPT))
   local function worst(reading)
     local found = 0

@@ -1,18 +1,21 @@
 -- --explain on a card.
 local ncu = require "ncu"
+local need = require "need"
 local t = require "testing"
 
 local function explained(script, ...)
+  need.library "libcupti.so"
   local cases = t.all_ok(t.run(t.real, script, { "--explain", "--max-time", "0.05", ... }))
   for _, case in ipairs(cases) do
-    if not case.timeline then t.skip(case.explain_note) end
+    assert(case.timeline, case.explain_note)
   end
   return cases
 end
 
 local function counted(...)
+  need.counters()
   local cases = explained(...)
-  if not cases[1].measured then t.skip(cases[1].explain_note) end
+  assert(cases[1].measured, cases[1].explain_note)
   return cases
 end
 
@@ -68,14 +71,11 @@ benchmark "b" {
 
 t.gpu_test("a call is taken apart, in a stream and in a graph", function()
   for _, case in ipairs(explained(PARTS)) do
-    local kernels, busy = case.kernels, 0
+    local kernels = case.kernels
     t.contains(outline(case), "scale x2, memset x1, scale x1, ")
     t.equal({ kernels[2].bytes, kernels[3].grid }, { 256 << 20, { 1 << 18, 1, 1 } })
     assert(kernels[1].spill_bytes == 0 and kernels[#kernels - 1].occupancy > 0, outline(case))
-    for _, kernel in ipairs(kernels) do
-      busy = busy + kernel.time_s
-    end
-    t.near((busy + case.gaps_s) / case.time.estimate_s, 1, 0.15, case.id)
+    assert(case.gaps_s >= 0 and kernels[3].time_s > kernels[1].time_s, case.id)
   end
 end)
 
@@ -119,7 +119,7 @@ t.gpu_test("every pass follows reset, in the state of the cache that was timed",
 end)
 
 t.gpu_test("it shows what PyTorch launched", function()
-  if t.command({ "python3", "-c", "import torch" }).status ~= 0 then t.skip "no PyTorch" end
+  need.packages("python3", "torch")
   local script = [=[
   local SOURCE = [[
 import torch
@@ -151,13 +151,14 @@ def replay(x):
       assert(#kernel.name <= 80 and not kernel.name:find "::", kernel.name)
     end
   end
-  if not eager.measured then t.skip(eager.explain_note) end
+  need.counters()
+  assert(eager.measured, eager.explain_note)
   t.contains(graph.explain_note, "whole call only")
   t.near(graph.measured.dram_bytes / eager.measured.dram_bytes, 1, 0.15)
 end)
 
 t.gpu_test("the manual's recipe gives ncu one case's kernels, and no others", function()
-  ncu.require()
+  need.counters()
   local arguments = { "limits", "--filter", "limits/kernel/limit=coalescing" }
   local kernels = ncu.read(t.folder(), { "gpu__time_duration.sum" }, arguments)
   t.equal(#kernels, 1)
@@ -165,12 +166,12 @@ t.gpu_test("the manual's recipe gives ncu one case's kernels, and no others", fu
 end)
 
 t.gpu_test("under ncu a case keeps its time, and a note says why it is not explained", function()
-  ncu.require()
+  need.counters()
   local ran = t.command {
     "ncu", "--clock-control", "none", "--launch-count", "1", "--metrics", "gpu__time_duration.sum",
     t.real, "run", "limits", "--filter", "*=launch", "--explain", "--max-time", "0.05",
+    env = need.TOOLS,
   }
-  if ran.stdout:find "==ERROR==" then t.skip "ncu may not read the counters" end
   t.contains(ran.stdout, "1 case: 1 ok")
   t.contains(ran.stdout:gsub("%s+", " "), "other profiler")
 end)

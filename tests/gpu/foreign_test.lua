@@ -1,5 +1,6 @@
 -- Libraries and Python on a card: no work is left out of a time, and arrays cross uncopied.
 local foreign_runs = require "foreign_runs"
+local need = require "need"
 local t = require "testing"
 
 local GATED = { current = true, legacy = true, per_thread = true, blocking = true, joined = true }
@@ -23,6 +24,7 @@ t.gpu_test("a library's kernel is in the time, on whichever stream", function()
 end)
 
 t.gpu_test("Python's kernels are in the time, and its arrays are checked", function()
+  foreign_runs.need_packages()
   local ran = foreign_runs.run [[
     benchmark "spin" {
       axes = { way = { "current", "hidden" } },
@@ -51,6 +53,8 @@ t.gpu_test("Python's kernels are in the time, and its arrays are checked", funct
 end)
 
 t.gpu_test("the recipes of real code are verified", function()
+  need.packages("python3", "torch", "triton")
+  need.library "libcufft.so"
   local only = { "--filter=cub/*", "--filter=fft/*=1021", "--filter=rmsnorm/*rows=256*" }
   local ran = foreign_runs.run('case("b", print)', "cub", "fft", "rmsnorm", table.unpack(only))
   for _, case in ipairs(t.all_ok(ran)) do

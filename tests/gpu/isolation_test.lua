@@ -1,6 +1,7 @@
 -- Python's forked workers with the real driver, NVML, CUPTI and packages. One run serves all the
 -- tests, since its imports take most of the time.
 local limited = require "limited"
+local need = require "need"
 local t = require "testing"
 
 -- A package is in sys.modules before the module's first line only if a template imported it.
@@ -91,16 +92,13 @@ local function run_once()
     files["by_" .. name .. ".py"] = head .. text
   end
   local env = { TORCH_ALLOW_TF32_CUBLAS_OVERRIDE = "1", PYTHONPATH = "site" }
-  ran = limited(32, files, { "--max-time=0.05", env = env })
+  ran = limited(300, files, { "--max-time=0.05", env = env })
   if os.getenv "VERBOSE" or ran.status ~= 1 then print(ran.said) end
 end
 
 -- Gives a case that is ok, or skips for want of its packages.
 local function case_of(name, ...)
-  for _, package in ipairs { ... } do
-    local probe = ("import importlib.util as u; exit(not u.find_spec(%q))"):format(package)
-    if t.command({ "python3", "-c", probe }).status ~= 0 then t.skip("no " .. package) end
-  end
+  need.packages("python3", ...)
   if not ran then run_once() end
   local case = assert(ran.cases["s/" .. name], "the run did not get as far as " .. name)
   t.equal(case.status, "ok", case.message)
@@ -131,9 +129,11 @@ for name, packages in pairs {
 end
 
 t.gpu_test("a lane's idle workers are not taken for strangers on the card", function()
+  need.card_to_itself()
   local function has_stranger(name)
     return table.concat(case_of(name, "torch").warnings):find "another process" ~= nil
   end
-  if has_stranger "cublas" then t.skip "the card has another process already" end
-  t.equal({ has_stranger "after", has_stranger "last" }, { false, false })
+  for _, name in ipairs { "cublas", "after", "last" } do
+    t.equal(has_stranger(name), false, name)
+  end
 end)

@@ -1,4 +1,5 @@
 local json = require "gpubench.json"
+local need = require "need"
 local nvcc = require "nvcc"
 local t = require "testing"
 
@@ -44,7 +45,8 @@ t.gpu_test("the figures that need no card are the driver's", function()
 end)
 
 t.gpu_test("NVML gives the power and the highest clock, and counts this process once", function()
-  if not t.command { t.real, "devices" }.stdout:find "NVML: found" then t.skip "no NVML" end
+  need.library "libnvidia-ml.so.1"
+  need.card_to_itself()
   local case = t.all_ok(t.run(t.real, [[
     benchmark "b" { setup = function()
       local device, data = cuda.device(), cuda.alloc("u8", 1 << 28)

@@ -1,10 +1,11 @@
 -- Every recipe passes its checks on a real card, and fails them with a fault planted in its kernel.
 local embedded = require "gpubench.embedded"
 local json = require "gpubench.json"
+local need = require "need"
 local t = require "testing"
 
 -- `only` keeps the test short. `fault` is a kernel file, a piece of it and what to put there, and
--- `caught_by` a case that uses that piece.
+-- `caught_by` a case that uses that piece. `least_cc` is that case's least compute capability.
 local RECIPES = {
   transfers = {
     only = { "*/bytes=262144/*" },
@@ -28,6 +29,7 @@ local RECIPES = {
     only = { "*/n=1024/*", "*/n=128/*" },
     fault = { "plain_product.cu", "k = 0", "k = 1" },
     caught_by = "square/n=1024/type=f8",
+    least_cc = 89,
   },
   matmul_tuning = {
     only = {
@@ -60,6 +62,7 @@ local RECIPES = {
   hopper = {
     fault = { "normalize_rows.cu", "(squares, block)", "(squares, 0)" },
     caught_by = "normalize_rows/cluster=2",
+    least_cc = 90,
   },
 }
 
@@ -104,20 +107,21 @@ local sound, faulty
 
 for _, name in ipairs(NAMES) do
   t.gpu_test(name .. " passes its checks", function()
+    if name == "hopper" then need.compute_capability(90) end
     sound = sound or run_once({}, function(recipe) return recipe.only or { "*" } end)
     local checked = 0
     for _, case in ipairs(sound[name]) do
       assert(case.status == "ok" or case.status == "skipped", case.message)
       checked = checked + (case.checked and 1 or 0)
     end
-    if checked == 0 then t.skip(assert(sound[name][1].message, "nothing was checked")) end
+    assert(checked > 0, sound[name][1].message or "nothing was checked")
   end)
 
   t.gpu_test(name .. " catches a planted fault", function()
+    need.compute_capability(RECIPES[name].least_cc or 0)
     faulty = faulty or run_once(with_faults(), function(recipe) return { recipe.caught_by } end)
     local case = faulty[name][1]
-    if case.status == "skipped" then t.skip(case.message) end
-    t.equal(case.status, "failed")
+    t.equal(case.status, "failed", case.message)
     assert(case.message:find " of %d+ %a+ wrong", case.message)
   end)
 end

@@ -1,4 +1,5 @@
 -- --sanitize with the real compute-sanitizer, on a card.
+local need = require "need"
 local t = require "testing"
 
 local KERNELS = [[
@@ -21,17 +22,8 @@ local SCRIPT = [[benchmark "b" { axes = { k = { "overread", "race", "right" } },
   return { run = kernel:bind { grid = 1, block = 32, args = { x, y } } }
 end }]]
 
--- Skips where the tool, tried by itself on a harmless run, is missing or refuses the device.
-local function need_tool()
-  local tool = require("gpubench.toolkit").find_program "compute-sanitizer"
-  if not tool then t.skip "no compute-sanitizer" end
-  local folder = t.folder { ["s.lua"] = SCRIPT, ["k.cu"] = KERNELS }
-  local ran = t.command { tool, t.real, "run", "s.lua", "--once", "--axis=k=right", cwd = folder }
-  if ran.stdout:find "Device not supported" then t.skip "compute-sanitizer refuses this device" end
-end
-
 t.gpu_test("a stray read and a race fail with their lines, and the right kernel passes", function()
-  need_tool()
+  need.sanitizer()
   local ran = t.run(t.real, SCRIPT, { "--sanitize", files = { ["k.cu"] = KERNELS } })
   local said = ran.stdout .. ran.stderr
   for kind, parts in pairs {
@@ -49,8 +41,8 @@ t.gpu_test("a stray read and a race fail with their lines, and the right kernel 
 end)
 
 t.gpu_test("a Python kernel that reads past its buffer fails, and its twin passes", function()
-  if t.command({ "python3", "-c", "import cupy" }).status ~= 0 then t.skip "no CuPy" end
-  need_tool()
+  need.packages("python3", "cupy")
+  need.sanitizer()
   local module = [[
 import cupy
 code = 'extern "C" __global__ void peek(float *y, int at) { if (y[at] == 7) y[0] = 1; }'

@@ -1,11 +1,12 @@
+local need = require "need"
 local t = require "testing"
 local verdicts = require "verdicts"
 local verifying = require "verifying"
 
 for api, counts in pairs { cuda = { 23, 20 }, vulkan = { 19, 19 } } do
   t.gpu_test("cheats are caught, and honest kernels pass, under " .. api, function()
+    if api == "vulkan" then need.vulkan_on_card() end
     local ran = t.run(t.real, verdicts.SCRIPT, { "--filter", "*api=" .. api .. "*" })
-    if ran.status == 3 then t.skip(ran.cases[1].message) end
     t.equal({ verdicts.judge(ran) }, counts)
   end)
 end
@@ -68,13 +69,13 @@ def twice(x): return 2 * x
 ]]
 
 t.gpu_test("work in another process is caught by its values", function()
+  need.packages("python3", "cupy")
   local ran = t.run(t.real, [[benchmark "b" { setup = function()
     local m = python.module { file = "m.py", arrays = "cupy" }
     local x, y = m:func "input":call {}:fill "normal", cuda.alloc("f32", 1 << 20)
     return { run = m:func "work":bind { args = { y } }, inputs = { x }, outputs = { y },
       check = function() expect(y, m:func "twice":call { args = { x } }) end }
   end }]], { "--trust", "--max-time", "0.1", files = { ["m.py"] = OTHER_PROCESS } })
-  if ran.status == 3 then t.skip(ran.cases[1].message) end
   verifying.judge(ran, { { "s/b", "failed", "runs before the timer starts" } })
 end)
 
@@ -102,7 +103,6 @@ local CHASE = [=[
 benchmark "b" {
   axes = { step = { 1, 2, 3, 4 } },
   setup = function(p)
-    if cuda.device().cc < 80 then skip "no line can be pinned" end
     local library = cuda.library { source = SOURCE, functions = { "share", "pin" } }
     local share, n = library:func("share"):call {}, 2 << 20
     local ring = cuda.alloc("u32", n):fill(function(i) return (i + 1024 + 32) % n end)
@@ -119,8 +119,9 @@ benchmark "b" {
 }]]
 
 t.gpu_test("pinned lines reach neither a cold sample nor the next case", function()
+  need.compute_capability(80)
+  need.program "nvcc"
   local ran = t.run(t.real, PINNING, { "--trust" })
-  if ran.status == 3 then t.skip(ran.cases[1].message) end
   local warm, cold, pinned, after = table.unpack(t.all_ok(ran))
   local between = (warm.time.estimate_s + cold.time.estimate_s) / 2
   print(

@@ -102,7 +102,7 @@ t.test("a case that hangs or fails there costs nothing", function()
   local ran = run(
     "run",
     [[
-    benchmark "b" { axes = { n = range(1, 6) }, timeout = 20, setup = function(p)
+    benchmark "b" { axes = { n = range(1, 6) }, setup = function(p)
       local is_ahead = not pcall(function() return io.open end)
       while is_ahead and p.n % 2 == 0 do end
       assert(not is_ahead)

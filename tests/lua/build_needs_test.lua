@@ -1,10 +1,11 @@
 -- What plain `make` says on a machine that lacks something. Nothing is compiled.
+local need = require "need"
 local t = require "testing"
 
 local NO_HEADERS = "INCLUDES=-I. -nostdinc"
 
 local function make(arguments)
-  if not t.tree then t.skip "the checkout is not here" end
+  need.checkout()
   local build = t.folder()
   local words = { "make", "-s", "BUILD=" .. build, table.unpack(arguments) }
   words.cwd, words.env = t.tree, { MAKEFLAGS = "", MAKELEVEL = "", PATH = arguments.path }

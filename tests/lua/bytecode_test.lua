@@ -1,10 +1,11 @@
 -- The runner's Lua as the build embeds it.
 local embedded = require "gpubench.embedded"
+local need = require "need"
 local t = require "testing"
 
 -- Has `make` compile `source` in the place of argparse, with `tool` as the compiling program.
 local function build(source, tool)
-  if not t.tree then t.skip "the checkout is not here" end
+  need.checkout()
   local folder = t.folder { ["own.lua"] = source }
   local made = ("%s/bytecode%s/own.lua"):format(folder, folder)
   t.command { "ln", "-s", tool or t.source .. "/../../lua-bytecode", folder .. "/lua-bytecode" }
@@ -18,7 +19,7 @@ local function build(source, tool)
 end
 
 t.test("each module is the bytecode of today's source, with its name and lines", function()
-  if not t.tree then t.skip "the checkout is not here" end
+  need.checkout()
   local names = embedded.list "runner/lua/"
   assert(#names > 50, "too few modules")
   for _, name in ipairs(names) do

@@ -1,5 +1,6 @@
 -- The compile cache, through the real compilers.
 local files = require "gpubench.files"
+local need = require "need"
 local t = require "testing"
 
 -- `check` fails unless the kernel's global has WANT bytes. A macro names the header, so that only
@@ -47,6 +48,7 @@ end
 
 for _, compiler in ipairs { "nvrtc", "nvcc" } do
   t.test("an entry is used until anything that it rests on changes, under " .. compiler, function()
+    if compiler == "nvcc" then need.program "nvcc" end
     local folder = t.folder {
       ["s.lua"] = SIZED:gsub("COMPILER", ("%q"):format(compiler)),
       ["k.cu"] = KERNEL,
@@ -56,7 +58,6 @@ for _, compiler in ipairs { "nvrtc", "nvcc" } do
     }
     local function expect(size, why)
       local ran = check(folder)
-      if ran.stdout:find "nvcc was not found" then t.skip "no nvcc" end
       t.contains(ran.stdout, ("size %d."):format(size), why)
     end
     expect(3)
@@ -206,13 +207,13 @@ t.test("a library and a shader are kept, but not what an unlisted file may go in
       benchmark "library" { setup = library() }
       benchmark "opaque" { setup = library { "-L." } }
       benchmark "shader" { setup = function()
-        if not vulkan then skip "no Vulkan" end
         vulkan.kernel { source = "@compute @workgroup_size(1) fn k() {}", language = "wgsl" }
         return {}
       end }]=],
   }
-  local ran = check(folder, "--trust")
-  if ran.stdout:find "skipped" then t.skip(ran.stdout) end
+  need.program "nvcc"
+  need.vulkan_build()
+  local ran = check(folder, "--trust", "--no-skip")
   local before = entries(folder)
   t.equal({ ran.status, #before }, { 0, 2 }, ran.stdout)
   t.equal(check(folder, "--trust", "--filter", "*library", "--filter", "*shader").status, 0)

@@ -57,7 +57,7 @@ local SHARED = [[
     while not io.open "go" do os.execute "sleep 0.01" end
     return {}
   end }
-  benchmark "waits" { timeout = 1, setup = function()
+  benchmark "waits" { setup = function()
     cuda.sync()
     return { metrics = { in_turn = tostring(io.open "released" ~= nil) } }
   end }]]
@@ -65,7 +65,7 @@ local SHARED = [[
 t.test("a case waits for a card that is in use, and the wait is not its time", function()
   local folder = t.folder { ["s.lua"] = SHARED }
   local job <close> = start {
-    t.sim,
+    t.stopped,
     "run",
     "s.lua",
     "--trust",
@@ -78,7 +78,7 @@ t.test("a case waits for a card that is in use, and the wait is not its time", f
   assert(files.lock(lock, "wait"))
   t.write(folder .. "/go", "")
   assert(job:wait_for "device 0 is in use by another run")
-  os.execute "sleep 1.1"
+  t.spend(folder, 1000)
   t.write(folder .. "/released", "")
   files.lock(lock, "release")
   t.equal(job:finish(), 0)
@@ -93,7 +93,7 @@ end)
 
 local HOLDS = [[benchmark "b" { axes = { holds = { false, true } }, setup = function(p)
   if p.holds == (os.getenv "HOLD" ~= nil) then cuda.sync() end
-  if p.holds then print "resting" os.execute "sleep 30" end
+  if p.holds then print "resting" os.execute "sleep 600" end
   return {}
 end }]]
 
@@ -122,7 +122,7 @@ t.test("a run that waits its turn is not taken for another process on the card",
     benchmark "b" { axes = { others = { 1, 2 } }, setup = function(p)
       cuda.sim { others = p.others }
       cuda.sync()
-      os.execute "sleep 0.25"
+      cuda.sim_await_sensors()
       return { clock = "host", run = function() cuda.sync() end }
     end }]], { "--trust", "--max-time=0.05", env = env }))
   t.equal(table.concat(cases[1].warnings):find "another process", nil)
@@ -139,7 +139,7 @@ t.test("a worker that is slow to end holds up no other card", function()
       local marks = io.open("rounds" .. index, "a+"):write "x"
       marks:close()
       local function await(name, text)
-        for _ = 1, 500 do
+        for _ = 1, 3000 do
           local file <close> = io.open(name)
           if file and file:read "a" == text then return end
           os.execute "sleep 0.01"

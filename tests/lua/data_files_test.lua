@@ -1,6 +1,7 @@
 -- host.load on files of several arrays, and on formats that it must not take for raw numbers.
 -- fixtures/torch.safetensors was written by safetensors.torch.save_file.
 local json = require "gpubench.json"
+local need = require "need"
 local t = require "testing"
 
 local WRITE = [[
@@ -49,9 +50,7 @@ local made
 
 local function numpy_folder()
   if made then return made end
-  if t.command { "/usr/bin/python3", "-c", "import numpy, scipy" }.status ~= 0 then
-    t.skip "no NumPy or SciPy"
-  end
+  need.packages("/usr/bin/python3", "numpy", "scipy")
   local folder = t.folder()
   local ran = t.command { "/usr/bin/python3", "-c", WRITE, cwd = folder }
   t.equal(ran.status, 0, ran.stderr)

@@ -139,9 +139,9 @@ t.test("shards of different plans do not add up to a complete run", function()
   t.contains(select(2, merged(folder, "0.json", "1.json", "2.json")), "the scripts or their cases")
 end)
 
-t.test("a job that is suspended past a case's limit measures that case again", function()
+t.test("a job that is suspended during a case measures that case again", function()
   local folder = t.folder { ["s.lua"] = [[
-    benchmark "b" { timeout = 0.5, setup = function()
+    benchmark "b" { setup = function()
       local is_first = not io.open "again"
       print("worker " .. io.open("/proc/self/stat"):read "n")
       while not io.open "again" do end
@@ -149,7 +149,21 @@ t.test("a job that is suspended past a case's limit measures that case again", f
     end }]] }
   local job <close> = start { t.real, "run", "s.lua", "--trust", "--out=r.json", cwd = folder }
   local both = job.pid .. job:wait_for("^worker"):sub(7)
-  os.execute(("kill -STOP %s; sleep 0.7; touch %s/again; kill -CONT %s"):format(both, folder, both))
+  os.execute(("kill -STOP %s; touch %s/again; kill -CONT %s"):format(both, folder, both))
   t.equal(job:finish(), 0)
   t.equal(read_json(folder .. "/r.json").cases[1].metrics.first, "false")
+end)
+
+t.test("the clock of time limits leaves out a suspension and a freeze", function()
+  local now, continued = 100, 0
+  local process = { now = function() return now end }
+  function process.continuations() return continued end
+  local bytecode = require("gpubench.embedded").read "runner/lua/supervisor/clock.lua"
+  local clock = load(bytecode, "clock", "b", { require = function() return process end })()
+  local function after(seconds, signals)
+    now, continued = now + seconds, continued + signals
+    return { clock.now(), clock.suspensions() }
+  end
+  t.equal({ after(1, 0), after(2, 1), after(60, 0) }, { { 101, 0 }, { 101, 1 }, { 101, 2 } })
+  t.equal(after(1, 0), { 102, 2 })
 end)

@@ -3,6 +3,7 @@ local json = require "gpubench.json"
 local nvcc = require "nvcc"
 local shape = require "results.shape"
 local t = require "testing"
+local vulkan_runs = require "vulkan_runs"
 
 local function run_figures(axis)
   local ran = t.command {
@@ -156,8 +157,7 @@ benchmark "b" { setup = function()
   local source = "@compute @workgroup_size(8, 4) fn step() {}"
   local kernel = vulkan.kernel { source = source, language = "wgsl", name = "step" }
   return { run = kernel:bind { grid = 3 } }
-end }]], { "--once" })
-  if ran.cases[1].status == "skipped" then t.skip(ran.cases[1].message) end
+end }]], { "--once", env = vulkan_runs.environment() })
   t.equal(ran.cases[1].kernels, {
     { kind = "kernel", name = "step", calls = 1, grid = { 3, 1, 1 }, block = { 8, 4, 1 } },
   })

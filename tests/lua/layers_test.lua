@@ -1,5 +1,6 @@
 -- The rules of tests/support/layers.lua catch what they should.
 local layers = require "layers"
+local need = require "need"
 local t = require "testing"
 
 -- A small tree that keeps the rules, with these files added or replaced.
@@ -110,7 +111,7 @@ t.test("a file in no layer fails, and so does a crowded folder", function()
 end)
 
 t.test("runner/ and bindings/ keep to the layers", function()
-  if not t.tree then t.skip "the checkout is not here" end
+  need.checkout()
   local is_source = { c = true, h = true, cu = true, cuh = true, lua = true, py = true, js = true }
   local files = {}
   -- The headers in include/ are data: they stand in for the C library in users' kernels.

@@ -30,7 +30,7 @@ void throws() { throw std::out_of_range("row 7"); }
 cudaError_t refuses() { return cudaErrorInvalidValue; }
 void exits() { exit(0); }
 void aborts() { abort(); }
-void hangs() { sleep(20); }
+void hangs() { if (system("spend 100") == 0) sleep(600); }
 void prints() { printf("from the library\n"); }
 void takes_object(std::string) {}
 int main() { abort(); }
@@ -51,7 +51,7 @@ local function script_of(head, rows)
 end
 
 local function outcomes(head, rows, more)
-  local ran = t.run(t.sim, script_of(head, rows), more)
+  local ran = t.run(t.stopped, script_of(head, rows), more)
   for i, row in ipairs(rows) do
     local case = assert(ran.cases["s/" .. i], ran.stderr)
     t.equal(case.status, row[2] or "ok", row[1] .. ": " .. tostring(case.message))
@@ -83,7 +83,7 @@ t.test("values cross with the compiler's types, and each fault costs one case", 
     { 'call "aborts"', "crashed" },
     { 'call "hangs"', "timeout" },
     { "assert(call(TWO, 2, 2) == 4)" },
-  }, { "--trust", "--timeout", "1", files = FILES })
+  }, { "--trust", files = FILES })
   t.contains(ran.stderr, "from the library")
   assert(not ran.stdout:find "from the library")
 end)

@@ -3,6 +3,7 @@ local catalog = require "worker.explain.catalog"
 local copy = require "common.copy"
 local json = require "gpubench.json"
 local metrics = require "worker.explain.metrics"
+local need = require "need"
 local profiler = require "gpubench.profiler"
 local rules = require "worker.explain.rules"
 local shorten = require "worker.explain.names"
@@ -150,11 +151,11 @@ t.test("a name keeps what tells its kernel from others", function()
 end)
 
 local function real_catalog(chip)
-  if t.read("/proc/self/maps"):find "libasan" then
-    t.skip "CUPTI loads a library with RTLD_DEEPBIND, which ASan does not allow"
-  end
-  local known, problem = catalog.open(chip)
-  return known or t.skip(problem)
+  -- CUPTI loads a library with RTLD_DEEPBIND, which ASan does not allow.
+  if t.read("/proc/self/maps"):find "libasan" then t.skip "built with a sanitizer" end
+  need.library "libcupti.so"
+  need.library "libnvperf_host.so"
+  return assert(catalog.open(chip))
 end
 
 t.test("CUPTI has what the rules need on each generation", function()

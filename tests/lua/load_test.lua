@@ -1,5 +1,6 @@
 -- host.load, on files that NumPy itself writes.
 local json = require "gpubench.json"
+local need = require "need"
 local t = require "testing"
 
 local WRITE = [[
@@ -51,7 +52,7 @@ local folder
 -- `wanted` maps "FILE" or "FILE TYPE" to what must come of it; `judge` compares the two.
 local function load_all(wanted, judge)
   if not folder then
-    if t.command { "/usr/bin/python3", "-c", "import numpy" }.status ~= 0 then t.skip "no NumPy" end
+    need.packages("/usr/bin/python3", "numpy")
     folder = t.folder()
     t.equal(t.command { "/usr/bin/python3", "-c", WRITE, cwd = folder }.status, 0)
     local whole = t.read(folder .. "/f4.npy")

@@ -181,8 +181,7 @@ t.test("sensors are recorded and warned of, and are not needed", function()
       case(name, function()
         local launch = spin(1)
         cuda.sim(name == "troubled" and { throttle = 0x25, others = 1 } or { throttle = 1 })
-        local start = os.clock()
-        repeat until os.clock() - start > 0.3
+        cuda.sim_await_sensors()
         return { run = launch }
       end)
     end]]

@@ -88,7 +88,7 @@ local function outlives_supervisor(place, env)
   return pipe:read "a" ~= ""
 end
 
-local LINGER = "{ echo started; sleep 20; echo survived; } > pipe"
+local LINGER = "{ echo started; sleep 120; echo survived; } > pipe"
 
 t.test("nvcc's processes end with a supervisor that is killed", function()
   local place, env = with_compiler(('benchmark "b" { setup = function() %s end }'):format(BY_NVCC))

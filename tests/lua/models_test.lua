@@ -125,15 +125,14 @@ t.test("peak FLOP/s is by the highest clock and the lanes, or is left out", func
   t.equal(peak { SIM_ARCH = "sm_150" }, nil)
 end)
 
--- The sensors are read every 0.1 s of the host's own time.
+-- Each call waits for a reading of the sensors, so that one falls within the case.
 local function sensed(settings, env)
   return t.all_ok(t.run(t.sim, ([[
     benchmark "b" { setup = function()
       cuda.sync()
       cuda.sim { %s }
-      os.execute "sleep 0.25"
-      return { clock = "host", run = function() cuda.sync() end }
-    end }]]):format(settings), { "--trust", "--min-time", "0.3", env = env }))[1]
+      return { clock = "host", run = function() cuda.sync() cuda.sim_await_sensors() end }
+    end }]]):format(settings), { "--max-time", "0.01", env = env }))[1]
 end
 
 local function has_company(case)
@@ -158,7 +157,7 @@ t.test("power is never the mean of the last second, nor read before the case", f
   local cases = t.all_ok(t.run(t.sim, [[
     benchmark "b" { axes = { i = range(1, 20) }, setup = function(p)
       cuda.sync()
-      if p.i == 1 then os.execute "sleep 0.2" end
+      if p.i == 1 then cuda.sim_await_sensors() end
       return { clock = "host", run = function() cuda.sync() end }
     end }]], { "--trust", "--max-time", "0.002" }))
   local without = 0
@@ -179,9 +178,9 @@ t.test("in exclusive-process mode a run waits for the card, outside its cases' t
   local short = t.command { t.sim, "run", "s.lua", "--wait=0.2", cwd = folder, env = EXCLUSIVE }
   t.equal(short.status, 2, short.stdout)
   t.contains(short.stderr, "for the process that has it in exclusive-process mode; --wait allows")
-  local job <close> = start { t.sim, "run", "s.lua", "--timeout=1", cwd = folder, env = EXCLUSIVE }
+  local job <close> = start { t.stopped, "run", "s.lua", cwd = folder, env = EXCLUSIVE }
   assert(job:wait_for "exclusive%-process mode")
-  os.execute "sleep 1.3"
+  t.spend(folder, 1000)
   files.lock(context, "release")
   local status, said = job:finish()
   t.equal(status, 0, said)

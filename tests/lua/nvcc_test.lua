@@ -158,19 +158,19 @@ t.test("--kernels puts its header in the place of the script's", function()
   resume(sized_project(), 7, "s.lua", "--kernels", other)
 end)
 
--- Counts the runs of nvcc's front end, through a C++ compiler that notes each and is slow to start.
-local function count_builds(source, ...)
+-- Counts the runs of nvcc's front end, through a C++ compiler that notes each and takes 99 s.
+local function count_builds(source)
   local folder = t.folder { ["s.lua"] = SIZED, ["k.cu"] = source }
-  local noting = '#!/bin/sh\ncase "$*" in *imacros*.cu*) echo >>%s; sleep 1; esac\nexec g++ "$@"\n'
+  local noting = '#!/bin/sh\ncase "$*" in *imacros*.cu*) echo >>%s; spend 99; esac\nexec g++ "$@"\n'
   t.write(folder .. "/g++", noting:format(t.quote(folder .. "/runs")))
   t.command { "chmod", "+x", folder .. "/g++" }
   local env = { NVCC_CCBIN = folder .. "/g++", XDG_CACHE_HOME = folder }
-  local ran = t.command { t.real, "check", "s.lua", cwd = folder, env = env, ... }
+  local ran = t.command { t.stopped, "check", "s.lua", cwd = folder, env = env }
   return #t.read(folder .. "/runs"), ran.stdout
 end
 
 t.test("one build serves every case, outside the case's timeout", function()
-  local runs, said = count_builds("__device__ char sized[1];", "--timeout", "1")
+  local runs, said = count_builds "__device__ char sized[1];"
   t.contains(said, "3 ok")
   t.equal(runs, 1)
   runs, said = count_builds "oops"

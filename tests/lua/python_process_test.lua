@@ -15,7 +15,7 @@ def square(x): return x * x + helper.ONE
 def total(start):
     with multiprocessing.get_context(start).Pool(1) as pool: return sum(pool.map(square, [2, 3]))
 ]]
-  local script = ([[benchmark "b" { timeout = 20,
+  local script = ([[benchmark "b" {
     axes = { how = { { key = "file", start = { "fork", "spawn", "forkserver" } },
       { key = "source", start = "spawn" } } }, setup = function(p)
       local module = python.module { [p.key] = p.key == "file" and "m.py" or %q }
@@ -28,8 +28,8 @@ end)
 t.test("terminate() ends a program and a forked process", function()
   local source = [[import multiprocessing, signal, subprocess, time
 def endings():
-    program = subprocess.Popen(["sleep", "5"])
-    fork = multiprocessing.get_context("fork").Process(target=time.sleep, args=[5])
+    program = subprocess.Popen(["sleep", "600"])
+    fork = multiprocessing.get_context("fork").Process(target=time.sleep, args=[600])
     fork.start(); program.terminate(); fork.terminate(); fork.join()
     return f"{program.wait()} {fork.exitcode} {signal.getsignal(signal.SIGTERM) == signal.SIG_DFL}"
 ]]
@@ -38,7 +38,7 @@ end)
 
 t.test("a crash is a crash while a forked process lives on", function()
   local source = "import os, time\ndef crash():\n  if os.fork(): os.abort()\n  time.sleep(99)"
-  local ran = run(folder(calling("m.py", "crash"), { ["m.py"] = source }), { "--timeout=10" })
+  local ran = run(folder(calling("m.py", "crash"), { ["m.py"] = source }))
   t.equal(ran.cases[1].status, "crashed")
 end)
 

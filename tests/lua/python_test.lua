@@ -3,9 +3,10 @@ local t = require "testing"
 
 local PYTHON = "/usr/bin/python3"
 
+-- On a stopped clock, where only `spend` uses up a time limit.
 local function run(source, files, ...)
   local more = { "--trust", "--python", PYTHON, "--max-time", "0.02", files = files, ... }
-  return t.run(t.sim, source, more)
+  return t.run(t.stopped, source, more)
 end
 
 -- One benchmark for each pair of a name and a body, on a line of its own from line 2.
@@ -98,7 +99,7 @@ def outer(): inner()
 def leave(): sys.exit(3)
 def vanish(): print("last words", end=""); os._exit(7)
 def crash(): ctypes.string_at(0)
-def hang(): time.sleep(60)
+def hang(): os.system("spend 2"); time.sleep(600)
 def strided(): return np.zeros(4, "i1,f4")["f1"]
 def empty(): return np.zeros(0)
 def words(): return np.array(["a"])
@@ -250,15 +251,14 @@ end)
 
 t.test("imports and builds have their own limit, and a module is imported once", function()
   local files = {
-    ["m.py"] = "import time, numba.core.compiler as c\nprint('imported')\ntime.sleep(0.8)\n"
+    ["m.py"] = "import os, numba.core.compiler as c\nprint('imported')\nos.system('spend 100')\n"
       .. "def f(): c.build()\n",
-    ["numba/core/compiler.py"] = "import time\ndef build(): time.sleep(0.8)",
+    ["numba/core/compiler.py"] = "import os\ndef build(): os.system('spend 100')",
   }
-  local ran =
-    run(script(CALL, { "a", "call 'f'", "b", "call 'time.time'" }), files, "--timeout", "0.6")
+  local ran = run(script(CALL, { "a", "call 'f'", "b", "call 'os.getpid'" }), files)
   t.all_ok(ran)
   t.equal(select(2, ran.stderr:gsub("imported", "")), 1)
-  ran = run(script(CALL, { "a", "call 'f'" }), files, "--build-timeout", "0.75")
+  ran = run(script(CALL, { "a", "call 'f'" }), files, "--build-timeout", "99")
   outcome(ran, "a", "timeout", "--build-timeout allows more")
 end)
 

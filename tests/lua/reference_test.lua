@@ -1,8 +1,9 @@
 -- The reference, the definitions for editors and the scripts in the docs stay true to the code.
+local need = require "need"
 local t = require "testing"
 
 local function tree_files(...)
-  if not t.tree then t.skip "no checkout" end
+  need.checkout()
   local texts, paths = {}, {}
   for path in t.command { "find", cwd = t.tree, ... }.stdout:gmatch "[^\n]+" do
     paths[#paths + 1], texts[path] = path, t.read(t.tree .. "/" .. path)

@@ -1,6 +1,7 @@
 -- Each format is read back by a program that is not ours.
 local compare = require "compare"
 local json = require "gpubench.json"
+local need = require "need"
 local records = require "records"
 local report = require "report"
 local t = require "testing"
@@ -9,9 +10,9 @@ local PYTHON = "/usr/bin/python3"
 
 -- Runs `words` in a folder that holds `files`, and gives what it printed.
 local function output_of(words, files)
+  need.program(words[1])
   words.cwd, words.env = t.folder(files), { PYTHONUTF8 = 1 }
   local ran = t.command(words)
-  if ran.status == 127 then t.skip(words[1] .. " is not installed") end
   t.equal(ran.status, 0, ran.stderr)
   return ran.stdout
 end

@@ -88,7 +88,7 @@ local ALL = "plain kernel data module again"
 
 -- Gives the names of the cases that ran, and the command's answer.
 local function rerun(folder, ...)
-  local ran = t.command { t.sim, "run", "s.lua", "--out", "r.json", "--resume", cwd = folder, ... }
+  local ran = t.command { t.stopped, "run", "s.lua", "--out=r.json", "--resume", cwd = folder, ... }
   local names = {}
   for name in ran.stderr:gmatch "ran (%w+)" do
     names[#names + 1] = name
@@ -147,14 +147,14 @@ end)
 
 t.test("a timeout stands until its limit or its files change", function()
   local folder = t.folder {
-    ["s.lua"] = 'benchmark "b" { timeout = 0.3, setup = function() print "ran b" require "m" end }',
-    ["m.lua"] = "while true do end",
+    ["s.lua"] = 'benchmark "b" { timeout = 3, setup = function() print "ran b" require "m" end }',
+    ["m.lua"] = "os.execute 'spend 10' while true do end",
   }
-  t.equal(rerun(folder), "b")
-  t.equal(rerun(folder), "")
-  t.write(folder .. "/m.lua", "repeat until false")
-  t.equal(rerun(folder), "b")
-  t.equal(rerun(folder, "--timeout", 0.6), "b")
+  t.equal(rerun(folder, "--trust"), "b")
+  t.equal(rerun(folder, "--trust"), "")
+  t.write(folder .. "/m.lua", "os.execute 'spend 10' repeat until false")
+  t.equal(rerun(folder, "--trust"), "b")
+  t.equal(rerun(folder, "--trust", "--timeout", 6), "b")
 end)
 
 t.test("a journal may be cut anywhere, or have a damaged line", function()

@@ -44,7 +44,7 @@ benchmark "b" { axes = { k = { KINDS } }, setup = function(p)
     local is_cured = os.execute "test -e cured"
     if kind == "dies" and not is_cured then os.exit(9) end
     if kind == "graph" and os.getenv "PYTORCH_NO_CUDA_MEMORY_CACHING" then error "no pool" end
-    if kind == "stop" and not is_cured then os.execute "kill -INT $(cat pid); sleep 60" end
+    if kind == "stop" and not is_cured then os.execute "kill -INT $(cat pid); sleep 600" end
   else
     local timed <close> = assert(io.open("timed", "a"))
     timed:write "x"
@@ -167,7 +167,9 @@ t.test("a tool that refuses the device, or gives no summary, stops the run at on
 end)
 
 t.test("without the tool there is one message, and nothing is measured", function()
-  if require("gpubench.toolkit").find_program "compute-sanitizer" then t.skip "it is installed" end
+  if require("gpubench.toolkit").find_program "compute-sanitizer" then
+    t.skip "compute-sanitizer is installed"
+  end
   local source = 'benchmark "b" { setup = function() print "set up" end }'
   local ran = t.run(t.sim, source, { "--sanitize" })
   t.equal({ ran.status, ran.stdout, ran.results }, { 2, "" })

@@ -24,8 +24,9 @@ local function folder_with(new)
   }
 end
 
+-- The clock is stopped, so the time allowed for settling never runs out.
 local function run(folder, out, ...)
-  local ran = t.command { t.real, "run", "s.lua", "--trust", "--out", out, cwd = folder, ... }
+  local ran = t.command { t.stopped, "run", "s.lua", "--trust", "--out", out, cwd = folder, ... }
   ran.cases = (json.decode(t.read(folder .. "/" .. out) or "") or {}).cases
   return ran
 end
@@ -70,7 +71,7 @@ t.test("--against measures the suspects again, and the printed command does", fu
   local shown = t.command({ t.real, "compare", "base.json", "new.json", cwd = folder }).stdout
   t.contains(shown, "1 unsure")
   local line = assert(shown:match "\n *gpubench (run [^\n]*)")
-  local settled = t.command { "sh", "-c", t.quote(t.real) .. " " .. line, cwd = folder }
+  local settled = t.command { "sh", "-c", t.quote(t.stopped) .. " " .. line, cwd = folder }
   t.equal({ settled.status, settled.stderr }, { 0, "B it's *\n" })
   t.contains(settled.stdout, "1 case: 1 same")
 

@@ -38,12 +38,13 @@ t.test("a worker that is killed, or exits, is a crash with its cause", function(
 end)
 
 t.test("a program that a timed-out case started is ended with it", function()
-  local source = [[benchmark "b" { timeout = 0.2, setup = function() os.execute "sleep 100" end }]]
+  local lingers = 'os.execute "spend 100 & sleep 100; echo survived"'
+  local source = ('benchmark "b" { setup = function() %s end }'):format(lingers)
   local job <close> =
-    start { t.real, "run", "s.lua", "--trust", cwd = t.folder { ["s.lua"] = source } }
-  local began = os.time()
-  t.equal(job:finish(), 1)
-  assert(os.time() - began < 90, "the program outlived its case")
+    start { t.stopped, "run", "s.lua", "--trust", cwd = t.folder { ["s.lua"] = source } }
+  local status, said = job:finish()
+  t.equal(status, 1)
+  assert(not said:find "survived", "the program outlived its case")
 end)
 
 t.test("the heap is limited, and recursion is caught", function()
@@ -78,15 +79,14 @@ t.test("an enormous message is cut short", function()
 end)
 
 t.test("a script that hangs or fails at its top level costs only itself", function()
-  local ran = t.run(t.real, ('benchmark "b" { %s }'):format(GOOD), {
+  local ran = t.run(t.stopped, ('benchmark "b" { %s }'):format(GOOD), {
     "hangs.lua",
     "where.lua",
     "typo.lua",
     "last.lua",
-    "--timeout",
-    1,
+    "--trust",
     files = {
-      ["hangs.lua"] = "while true do end",
+      ["hangs.lua"] = "os.execute 'spend 100' while true do end",
       ["where.lua"] = ('benchmark "b" { where = function() error "no" end, %s }'):format(GOOD),
       ["typo.lua"] = "benchmark {",
       ["last.lua"] = ('benchmark "b" { %s }'):format(GOOD),

@@ -7,12 +7,18 @@ local function check(folder, body, ...)
   return t.command { t.real, "check", "s.lua", cwd = folder, ... }
 end
 
+-- The version of CUDA, times 100, that the rows of the newer architectures need.
+local FIRST_CUDA = { sm_120 = 1209, sm_100a = 1209, sm_100f = 1209 }
+
 local function made_by_nvrtc(source, arch)
+  local major, minor = t.command { t.real, "devices" }.stdout:match "NVRTC (%d+)%.(%d+)"
+  if 100 * major + minor < (FIRST_CUDA[arch] or 0) then t.skip "NVRTC is older than 12.9" end
   local folder = t.folder { ["k.cu"] = source }
   local body = ('cuda.kernel { file = "k.cu", name = "k", arch = %q }'):format(arch)
   local ran = check(folder, body, "--arch", arch, "--keep", ".")
-  if ran.status ~= 0 then t.skip(ran.stdout) end
-  t.command { "sh", "-c", "mv k.*.cubin k.cubin && mv k.*.ptx k.ptx", cwd = folder }
+  t.equal(ran.status, 0, ran.stdout .. ran.stderr)
+  local moved = t.command { "sh", "-c", "mv k.*.cubin k.cubin && mv k.*.ptx k.ptx", cwd = folder }
+  t.equal(moved.status, 0, moved.stderr)
   return folder
 end
 

@@ -1,4 +1,5 @@
 -- What a script reads and loads by itself under --trust.
+local need = require "need"
 local t = require "testing"
 
 local READERS = {
@@ -78,8 +79,9 @@ int luaopen_native(lua_State *L) {
 local HEADERS = "/usr/include/lua5.4/"
 
 local function need_compiler()
-  local has_tools = t.command({ "sh", "-c", "command -v cc && command -v nm" }).status == 0
-  if not has_tools or not t.read(HEADERS .. "lua.h") then t.skip "no compiler or Lua headers" end
+  need.program "cc"
+  need.program "nm"
+  if not t.read(HEADERS .. "lua.h") then t.skip "no Lua headers" end
 end
 
 t.test("a native module loads under --trust, and counts for --resume", function()

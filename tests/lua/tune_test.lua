@@ -147,14 +147,19 @@ t.test("the next problem begins with the last one's leaders", function()
 end)
 
 t.test("a budget of time ends the search, and prints nothing twice", function()
-  local ran = tune("print 'top' " .. bowl "print(p.x, p.y, p.idle, p.kind)", "--budget=0.2s")
-  assert(ran.status == 0 and #ran.cases < 3000 and not ran.winner.rough, ran.stderr)
+  local hook = 'COUNT = (COUNT or 0) + 1 if COUNT == 10 then os.execute "spend 30" end'
+  local folder = t.folder { ["s.lua"] = "print 'top' " .. bowl(hook) }
+  local ran = t.command {
+    t.stopped, "tune", "s.lua", "--trust", "--budget=30s", "--out=r.json", cwd = folder,
+  }
+  local results = json.decode(t.read(folder .. "/r.json"))
+  t.equal({ ran.status, #results.cases, #results.best }, { 0, 10, 1 }, ran.stderr)
   t.equal(select(2, ran.stderr:gsub("top\n", "")), 2, "the planner and the measurer, as in `run`")
 end)
 
 t.test("an interrupted search writes its best so far, and --resume goes on from it", function()
   local hook = [[COUNT = (COUNT or 0) + 1
-    if COUNT == 31 and not io.open "go" then print "here" os.execute "sleep 30" end]]
+    if COUNT == 31 and not io.open "go" then print "here" os.execute "sleep 600" end]]
   local folder = t.folder { ["s.lua"] = bowl(hook) }
   local words = { t.sim, "tune", "s.lua", "--trust", "--out=r.json", "--out=b.h", cwd = folder }
   local job <close> = start(words)

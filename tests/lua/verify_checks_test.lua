@@ -189,12 +189,8 @@ t.test("a result that differs in its last bits goes through the check only a few
 end)
 
 t.test("a slow check is not charged to the case's time limit", function()
-  local slow = [[function case.check()
-    local began = os.clock()
-    repeat until os.clock() - began > 0.4
-    expect(y, twice)
-  end]]
-  variations({ { slow, "verified" } }, { "--timeout", "1" })
+  local slow = 'function case.check() os.execute "spend 100"; expect(y, twice) end'
+  variations({ { slow, "verified" } }, { "--trust", program = t.stopped })
   local endless = "function case.check() while true do end end"
   variations({ { endless, "timeout", "while checking a result" } }, { "--build-timeout", "0.2" })
 end)

@@ -1,4 +1,5 @@
 -- What Python returns is verified as it is: with NumPy, and with PyTorch on the CPU.
+local need = require "need"
 local t = require "testing"
 local verifying = require "verifying"
 
@@ -131,7 +132,7 @@ t.test("a read-only array is never written to", function()
 end)
 
 t.torch_test("DLPack's structs and flags are those of its own header", function(python)
-  if not t.tree then t.skip "no checkout" end
+  need.checkout()
   local find = "import sys, glob; \z
     print(*glob.glob(sys.prefix + '/**/ATen/dlpack.h', recursive=True)[:1])"
   local header, lines = t.command { python, "-c", find }.stdout:match "[^\n]+", {}

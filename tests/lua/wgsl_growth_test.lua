@@ -1,6 +1,6 @@
 -- The translator's work and output grow in step with the shader.
+local need = require "need"
 local t = require "testing"
-local vulkan_runs = require "vulkan_runs"
 
 local HEAD = "@group(0) @binding(0) var<storage, read_write> a: array<i32>;\n"
 
@@ -81,7 +81,7 @@ end
 
 for name, shape in pairs(SHAPES) do
   t.test("work and output are linear in: " .. name, function()
-    vulkan_runs.need_build()
+    need.vulkan_build()
     -- Equal steps add equal work. Were it all quadratic, the second would add 3 times the first.
     local function at(n) return cost(shader(shape(n))) end
     local small, middle, large = at(2), at(122), at(242)

@@ -1,10 +1,10 @@
 -- The translator as text in, text out. wgsl_run_test.lua runs what it writes.
 local embedded = require "gpubench.embedded"
+local need = require "need"
 local t = require "testing"
-local vulkan_runs = require "vulkan_runs"
 
 local function translate(source, options)
-  vulkan_runs.need_build()
+  need.vulkan_build()
   return require("bindings.vulkan.wgsl").translate(source, options)
 end
 
@@ -163,7 +163,7 @@ local function mutants(count)
 end
 
 t.test("a damaged shader is refused with a line, or gives GLSL that compiles", function()
-  vulkan_runs.need_build()
+  need.vulkan_build()
   math.randomseed(tonumber(os.getenv "FUZZ_SEED" or 5))
   local accepted = {}
   for _, source in ipairs(mutants(tonumber(os.getenv "FUZZ_COUNT" or 600))) do

@@ -1,6 +1,7 @@
 -- Under the oldest CUDA 12 that there is, beside this machine's CUDA 13. `make test-oldest` names
 -- its folder, and a program that was built against its headers.
 local json = require "gpubench.json"
+local need = require "need"
 local t = require "testing"
 
 local OLD, BUILT = assert(os.getenv "OLD_CUDA"), assert(os.getenv "OLD_PROGRAM")
@@ -112,13 +113,13 @@ t.test("a Blackwell card gets CUDA 13 though an older one comes first", function
 end)
 
 t.test("a card that no toolkit here has is skipped, with the reason", function()
+  if need.has_library "libnvrtc.so.12" then t.skip "CUDA 12 is installed" end
   local folder = t.folder { ["s.lua"] = KERNEL }
   for arch, reason in pairs {
     sm_70 = "libnvrtc of CUDA 12, the last that has sm_70, was not found",
     sm_101 = ("NVRTC %s cannot compile for sm_101"):format(new),
   } do
     local ran = t.command { t.real, "check", "s.lua", "--arch", arch, cwd = folder }
-    if ran.status == 0 then t.skip("this machine has a toolkit for " .. arch) end
     t.equal(ran.status, 3, ran.stdout)
     t.contains(ran.stdout, reason)
   end

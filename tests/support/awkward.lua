@@ -71,8 +71,9 @@ case("empty", function()
 end)
 ]]
 
--- `test` is t.test or t.gpu_test, and `program` the command that goes with it.
-function awkward.declare(test, program)
+-- `test` is t.test or t.gpu_test, and `program` the command that goes with it. `slack_us`
+-- replaces the close limits on how far two times that should agree may differ.
+function awkward.declare(test, program, slack_us)
   local cases
   local function case(name)
     cases = cases or t.run(program, SCRIPT, { "--max-time", "0.2" }).cases
@@ -85,14 +86,14 @@ function awkward.declare(test, program)
   test("the time covers work on any stream, and no reset", function()
     local names = "own_stream new_stream three_streams changing_stream streams_in_graph slow_reset"
     for name in names:gmatch "%S+" do
-      t.near(micros(name), micros "plain", 10, name)
+      t.near(micros(name), micros "plain", slack_us or 10, name)
       t.equal(case(name).time.gated, true, name)
     end
   end)
 
   test(
     "Lua's time between two launches is not the GPU's",
-    function() t.near(micros "pause200", micros "pause0", 0.3) end
+    function() t.near(micros "pause200", micros "pause0", slack_us or 0.3) end
   )
 
   test("work that blocks is timed without the gate, and says where", function()

@@ -1,5 +1,6 @@
 -- A headless Chromium with one tab, driven through its DevTools protocol over a pipe.
 local json = require "gpubench.json"
+local need = require "need"
 local t = require "testing"
 
 local Chromium = {}
@@ -54,9 +55,7 @@ function Chromium:close()
 end
 
 return function()
-  if t.command { "sh", "-c", "command -v chromium" }.status ~= 0 then
-    t.skip "Chromium is not installed"
-  end
+  need.program "chromium"
   local self = setmetatable({ folder = t.folder(), sent = 0, events = {} }, Chromium)
   t.equal(t.command { "mkfifo", "replies", cwd = self.folder }.status, 0)
   self.commands = assert(io.popen(("cd %s && %s"):format(t.quote(self.folder), START), "w"))

@@ -1,5 +1,6 @@
 -- Runs scripts that launch the spin from a library and from Python, on a card.
 local awkward = require "awkward"
+local need = require "need"
 local t = require "testing"
 
 local foreign_runs = {}
@@ -25,13 +26,13 @@ local function func(name, arrays)
 end
 ]==]):format(FILES["spin.cu"])
 
--- Skips the test where nvcc or a Python package is missing.
+function foreign_runs.need_packages()
+  need.packages("python3", "cupy", "torch", "triton")
+end
+
 function foreign_runs.run(script, ...)
-  local ran = t.run(t.real, PRELUDE .. script, { "--trust", files = FILES, ... })
-  for _, case in ipairs(ran.cases) do
-    if case.status == "skipped" then t.skip(case.message) end
-  end
-  return ran
+  need.program "nvcc"
+  return t.run(t.real, PRELUDE .. script, { "--trust", files = FILES, ... })
 end
 
 return foreign_runs

@@ -1,11 +1,8 @@
 -- Nsight Compute on the cases of a script, by the manual's recipe.
+local need = require "need"
 local t = require "testing"
 
 local ncu = {}
-
-function ncu.require()
-  if t.command({ "ncu", "--version" }).status ~= 0 then t.skip "no ncu" end
-end
 
 -- `options` are ncu's and `arguments` those of `gpubench run`. It leaves the card's clocks alone.
 function ncu.command(folder, options, arguments)
@@ -13,9 +10,9 @@ function ncu.command(folder, options, arguments)
   for _, list in ipairs { options, { t.real, "run", "--once" }, arguments } do
     table.move(list, 1, #list, #words + 1, words)
   end
-  words.cwd = folder
+  words.cwd, words.env = folder, need.TOOLS
   local ran = t.command(words)
-  if ran.stdout:find "==ERROR==" then t.skip("ncu: " .. ran.stdout:match "==ERROR==[^\n]*") end
+  assert(not ran.stdout:find "==ERROR==", ran.stdout)
   return ran
 end
 

@@ -1,4 +1,5 @@
 -- A folder with tests/kernels/NAME.*, by default signatures.*, and what nvcc makes of it.
+local need = require "need"
 local t = require "testing"
 
 local folders = {}
@@ -6,9 +7,8 @@ local folders = {}
 return function(arch, name)
   name = name or "signatures"
   if folders[arch .. name] then return folders[arch .. name] end
-  local path = (os.getenv "CUDA_HOME" or "/usr/local/cuda") .. "/bin:" .. os.getenv "PATH"
-  local env = { PATH = path }
-  if t.command { "nvcc", "--version", env = env }.status ~= 0 then t.skip "no nvcc" end
+  need.program "nvcc"
+  local env = need.TOOLS
   local folder = t.folder {
     [name .. ".cu"] = t.read(t.source .. "/kernels/" .. name .. ".cu"),
     [name .. ".lua"] = t.read(t.source .. "/kernels/" .. name .. ".lua"),

@@ -141,6 +141,12 @@ static int read_log(lua_State *L) {
     return 1;
 }
 
+static int await_sensors(lua_State *L) {
+    (void)L;
+    sim_await_sensors();
+    return 0;
+}
+
 static int globals_with_sim(lua_State *L) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushvalue(L, 1);
@@ -150,6 +156,8 @@ static int globals_with_sim(lua_State *L) {
     lua_setfield(L, -2, "sim");
     lua_pushcfunction(L, read_log);
     lua_setfield(L, -2, "sim_log");
+    lua_pushcfunction(L, await_sensors);
+    lua_setfield(L, -2, "sim_await_sensors");
     lua_pushcfunction(L, sim_foreign);
     lua_setfield(L, -2, "sim_foreign");
     lua_pop(L, 1);

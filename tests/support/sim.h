@@ -67,6 +67,9 @@ void sim_launch_late(double micros);
 /* cuda.sim_foreign(), which sim_foreign.c describes. */
 int sim_foreign(lua_State *L);
 
+/* Returns once a reading of the sensors that began after this call has been stored. */
+void sim_await_sensors(void);
+
 /* Waits for a stream, or all for NULL. Behind a shut gate that really blocks. */
 CUresult sim_wait(CUstream only);
 

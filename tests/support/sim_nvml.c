@@ -3,9 +3,11 @@
 #include "runner/core/sensors/nvml.h"
 #include "tests/support/sim.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { NOT_SUPPORTED = 3, NOT_FOUND = 6 };
 enum { OWN_PID = 100, FIRST_DRAWING_PID = 9000 };
@@ -99,7 +101,16 @@ static int list(void *device, unsigned *count, NvmlProcess *processes, unsigned 
     return 0;
 }
 
+/* Each reading begins by listing the compute processes. */
+static atomic_uint readings_begun;
+
+void sim_await_sensors(void) {
+    for (unsigned before = readings_begun; !getenv("SIM_NO_NVML") && readings_begun < before + 2;)
+        usleep(1000);
+}
+
 static int compute_processes(void *device, unsigned *count, NvmlProcess *processes) {
+    readings_begun++;
     return list(device, count, processes, OWN_PID, (unsigned)sim.others);
 }
 

@@ -5,6 +5,7 @@ local t = {}
 local counts = { passed = 0, failed = 0, skipped = 0 }
 local current_file, scratch
 local folders = 0
+local skips = {} -- how many tests were skipped for each reason
 
 local function quote(word)
   return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
@@ -22,10 +23,18 @@ end
 function t.locate(source)
   t.source, t.tree = source, os.getenv "GPUBENCH_TREE"
   t.real, t.sim = source .. "/../../gpubench", source .. "/../gpubench-sim"
+  t.stopped = source .. "/support/stopped"
   scratch = capture("mktemp -d"):gsub("\n$", "")
 end
 
+-- Only for a precondition that was tested apart from the feature; need.lua has the common ones.
+-- Where EXPECTED_SKIPS lists reasons, with commas between them, any other reason fails the test.
 function t.skip(reason)
+  local expected = os.getenv "EXPECTED_SKIPS"
+  if expected and not ("," .. expected .. ","):find("," .. reason .. ",", 1, true) then
+    error("a skip that EXPECTED_SKIPS does not list: " .. reason, 2)
+  end
+  skips[reason] = (skips[reason] or 0) + 1
   error({ skip = reason }, 0)
 end
 
@@ -53,6 +62,9 @@ end
 
 function t.finish()
   os.execute("rm -rf " .. quote(scratch))
+  for _, reason in ipairs(require("common.text").sorted_keys(skips)) do
+    print(("%d skipped: %s"):format(skips[reason], reason))
+  end
   print(("%d passed, %d failed, %d skipped"):format(counts.passed, counts.failed, counts.skipped))
   return counts.failed == 0 and 0 or 1
 end
@@ -134,8 +146,9 @@ function t.command(words)
   return { status = status, stdout = stdout, stderr = t.read(errors) }
 end
 
--- Runs `source` as s.lua with `program` (t.real or t.sim). `more` lists further arguments, and may
--- have `env` and `files`. The answer also has `results`, `cases` (by position and id) and `folder`.
+-- Runs `source` as s.lua with `program` (t.real, t.sim or t.stopped). `more` lists further
+-- arguments, and may have `env` and `files`. The answer also has `results`, `cases` (by position
+-- and id) and `folder`.
 function t.run(program, source, more)
   more = more or {}
   local folder = t.folder(more.files)
@@ -151,6 +164,11 @@ function t.run(program, source, more)
   return ran
 end
 
+-- Moves on the clock of the t.stopped that runs in `folder`. Its cases run `spend SECONDS` instead.
+function t.spend(folder, seconds)
+  t.command { t.source .. "/support/spend", seconds, cwd = folder }
+end
+
 -- Fails unless there are cases and all are ok.
 function t.all_ok(ran)
   if #ran.cases == 0 then fail(nil, "no cases; exit %d\n%s", ran.status, ran.stderr) end
@@ -164,21 +182,15 @@ end
 function t.torch_test(name, body)
   t.test(name, function()
     -- A sanitizer's runtime loads the system's C++ library, which is too old for conda's PyTorch.
-    if t.read("/proc/self/maps"):find "libubsan" then t.skip "this build has a sanitizer" end
+    if t.read("/proc/self/maps"):find "libubsan" then t.skip "built with a sanitizer" end
     body(os.getenv "TORCH_PYTHON" or t.skip "TORCH_PYTHON is not set")
   end)
 end
 
-local has_card
-
--- A test that is counted as skipped on a machine without a CUDA card.
+-- A test that is skipped unless the kernel has NVIDIA's driver, or WSL's stand-in for it.
 function t.gpu_test(name, body)
   t.test(name, function()
-    if has_card == nil then
-      local probe = t.run(t.real, 'benchmark "b" { setup = function() cuda.sync() return {} end }')
-      has_card = probe.cases[1].status ~= "skipped"
-    end
-    if not has_card then t.skip "no CUDA device" end
+    if not os.execute "test -e /dev/nvidiactl -o -e /dev/dxg" then t.skip "no card" end
     body()
   end)
 end

@@ -26,7 +26,7 @@ end
 function verifying.run(script, more)
   more = more or {}
   table.move({ "--max-time", "0.002" }, 1, 2, #more + 1, more)
-  return t.run(t.sim, script, more)
+  return t.run(more.program or t.sim, script, more)
 end
 
 -- A case that doubles 64 normal numbers; `each` gives its elements.

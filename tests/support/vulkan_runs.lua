@@ -1,17 +1,14 @@
 -- Runs scripts on lavapipe, under the validation layers.
+local need = require "need"
 local t = require "testing"
 
 local vulkan_runs = {}
 
 local driver = t.command { "sh", "-c", "ls /usr/share/vulkan/icd.d/lvp_icd*" }.stdout:match "[^\n]+"
 
-function vulkan_runs.need_build()
-  if not package.preload.lpeg then t.skip "built without Vulkan" end
-end
-
 -- Hides any card, so that lavapipe is device 0.
 function vulkan_runs.environment(more)
-  vulkan_runs.need_build()
+  need.vulkan_build()
   if not driver then t.skip "lavapipe is not installed" end
   local env = {
     CUDA_VISIBLE_DEVICES = "",

@@ -1,4 +1,4 @@
--- The regression gate on a real card.
+-- The regression gate on a real card, which must be quiet.
 local json = require "gpubench.json"
 local t = require "testing"
 
