@@ -19,7 +19,7 @@ cufftResult invert(cufftHandle plan, float2 *out, float2 *in, size_t n, size_t r
     return result;
 }
 
-// Nothing frees a plan at the end of its case, so the next case does.
+// Nothing frees a plan at the end of its case, so the next case frees it.
 cufftResult replace_plan(cufftHandle &plan, int n, int rows) {
     static cufftHandle last;
     static bool has_last;

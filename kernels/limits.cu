@@ -1,4 +1,5 @@
-// Kernels that each run into one limit. Every thread leaves a word that the script can work out.
+// Kernels that each run into one limit. Every thread writes a word that the script can predict, and
+// so check.
 
 // Copies words that lie `stride` apart.
 __global__ void gather(unsigned *out, const unsigned *in, unsigned stride) {
@@ -48,7 +49,7 @@ __global__ void sum_rows(unsigned *out, int rounds) {
     out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
 
-// Keeps 128 values live, where its bounds leave each thread at most 64 registers for everything.
+// Keeps 128 values live, though its launch bounds allow each thread only 64 registers.
 __global__ void __launch_bounds__(1024) juggle(unsigned *out, unsigned one, int rounds) {
     enum { VALUES = 128 };
     unsigned values[VALUES], sum = 0;
@@ -67,7 +68,7 @@ __global__ void __launch_bounds__(1024) juggle(unsigned *out, unsigned one, int 
     out[blockIdx.x * blockDim.x + threadIdx.x] = sum / VALUES;
 }
 
-// Each warp walks through zeros, and cannot ask for a word before the one before it has come.
+// Each warp reads a chain of zeros, in which each load's address depends on the load before.
 __global__ void walk(unsigned *out, const unsigned *zeros, unsigned hops) {
     unsigned thread = blockIdx.x * blockDim.x + threadIdx.x, warps = gridDim.x * blockDim.x / 32;
     unsigned at = thread / 32, seen = 0;

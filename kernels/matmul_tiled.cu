@@ -13,7 +13,8 @@ template <int BM, int BN, int BK, int TM, int TN> struct Tile {
 #ifdef RESIDENT
     static constexpr int BLOCKS = RESIDENT;
 #else
-    // 64 sums leave room in 128 registers; more get all that a thread can have.
+    // Up to 64 sums fit in 128 registers. With more sums, a thread may use the most that it can
+    // have.
     static constexpr int RESIDENT_THREADS = TM * TN <= 64 ? 512 : 256;
     static constexpr int BLOCKS = THREADS < RESIDENT_THREADS ? RESIDENT_THREADS / THREADS : 1;
 #endif

@@ -1,5 +1,6 @@
-// One output of a row's Fourier transform for each block, by its definition, beside what `spectra`
-// has there. The places are spread over all the rows. For blocks of whole warps.
+// Each block computes one output of a row's Fourier transform from the definition, and also copies
+// the value that `spectra` has at that place. The places are spread over all the rows. For blocks
+// of whole warps.
 #include "block_sum.cuh"
 
 __global__ void sample_dft(float2 *got, float2 *want, const float2 *spectra, const float2 *signals,

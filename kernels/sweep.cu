@@ -5,7 +5,8 @@
 
 constexpr int IN_FLIGHT = 8; // `loads` is a multiple of this
 
-// Warps that run ahead have a smaller working set of their own. IN_STEP prevents that.
+// A warp that ran ahead of the others would in effect have a smaller working set. IN_STEP keeps the
+// warps together.
 template <bool IN_STEP, class Load>
 __device__ void sweep(unsigned *total, unsigned count, int loads, Load load) {
     unsigned at = (blockIdx.x * blockDim.x * loads + threadIdx.x) % count;
@@ -41,7 +42,7 @@ __global__ void __launch_bounds__(1024, 1)
     sweep<true>(total, count, loads, [=](unsigned i) { return __ldca(set + i); });
 }
 
-// __ldcg passes L1 by.
+// __ldcg bypasses L1.
 __global__ void sweep_l2(unsigned *total, const uint4 *set, unsigned count, int loads) {
     sweep<true>(total, count, loads, [=](unsigned i) { return __ldcg(set + i); });
 }

@@ -5,12 +5,12 @@ local EXTENSIONS = { cuda = ".cu", vulkan = ".wgsl" }
 local SIZES = { 1e5, 1e6, 4e6, 16e6 }
 local CLOCKS = { "host", "gpu" }
 
--- On the host's clock each call is followed by a wait. On either, the cache is left warm.
+-- On the host's clock each call is followed by a wait. On both clocks the cache is left warm.
 local function on_clock(p, api, case)
   local enqueue = case.run
   case.clock, case.cache = p.clock, "warm"
   if p.clock == "host" then
-    -- Verifying would time calls one by one, and these are to follow each other.
+    -- Not verified: that would time the calls one by one, and they should run back to back.
     case.inputs, case.outputs, case.refill = nil, nil, nil
     case.run = function()
       enqueue()
@@ -71,7 +71,7 @@ benchmark "scale" {
 
 local PERIOD = 100
 
--- The data to time has a shift of 0, and new data to verify on has another.
+-- The timed data has a shift of 0. The verifier's new data has a different shift.
 local function entries(shift)
   return function(i) return (i + shift) % PERIOD * 0.01 end
 end

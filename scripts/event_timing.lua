@@ -3,7 +3,7 @@ local N = 1 << 20
 
 local function initial(i) return i % 1000 * 0.001 end
 
--- What a hundred steps of v = 1.001 v + 0.0001 make of a value.
+-- The result of applying v = 1.001 v + 0.0001 a hundred times.
 local function final(v) return (v + 0.1) * 1.001 ^ 100 - 0.1 end
 
 benchmark "copy" {

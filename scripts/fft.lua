@@ -23,7 +23,8 @@ benchmark "forward" {
         local dft = cuda.kernel { file = "sample_dft.cu", name = "sample_dft" }
         dft:launch { grid = SAMPLES, args = { got, want, spectra, signals, p.n, rows } }
         expect(got, want, { atol = 1e-5 * math.sqrt(p.n) })
-        -- That is a sample by the definition. The way back takes in every element.
+        -- That compares a sample of outputs with the DFT's definition. The inverse transform then
+        -- covers every element.
         local again <close> = cuda.alloc("f32", #signals)
         cufft:func "invert":call { args = { plan[0], again, spectra, p.n, rows, args[4] } }
         expect(again, signals)

@@ -1,6 +1,6 @@
--- cuBLAS's square products in each precision. A card that lacks one skips it.
+-- cuBLAS's square products in each precision. A precision that the card lacks is skipped.
 
--- `error` is what rounding may add to an element, over the square root of n.
+-- Rounding may move an element by `error` times the square root of n.
 local TYPES = {
   f64 = { input = "f64", output = "f64", error = 1e-13 },
   f32 = { input = "f32", output = "f32", error = 2e-5 },

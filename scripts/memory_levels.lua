@@ -1,10 +1,11 @@
--- Latency and read bandwidth by working set. They step where the set outgrows L1, and then L2.
+-- Latency and read bandwidth by working set. Both change in a step where the set outgrows L1, and
+-- then L2.
 --
 -- Latency is one thread following a ring of pointers, one in each 128-byte line, timed inside the
 -- kernel. For bandwidth through shared memory and L1, every SM reads the whole set, and all read
--- the same lines at about the same time. Through L2 the SMs divide the set and pass L1 by. The two
+-- the same lines at about the same time. Through L2 the SMs divide the set and bypass L1. The two
 -- series therefore do not join, and L2's own rate is the second one's. No case is verified, as the
--- passes between its calls would change what the caches hold.
+-- verifier's own kernels between calls would change what the caches hold.
 local L1_SIZES = { 16 * KiB, 64 * KiB, 128 * KiB, 192 * KiB, 256 * KiB, 384 * KiB, MiB }
 local L2_SIZES = {}
 for i, mib in ipairs { 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 512 } do
@@ -87,8 +88,9 @@ benchmark "bandwidth" {
     local n, sms = p.bytes // 16 * 4, cuda.device().multiprocessor_count
     local words, total = cuda.alloc("u32", n):fill "random", cuda.alloc("u32", 1)
     local set = p.through == "host" and words:download(alloc("u32", n, true)) or words
-    -- An SM's own store is read by one long block. Short blocks start in order, and so keep the
-    -- whole card going round together; long ones would drift apart, and hit each other's lines.
+    -- Shared memory and L1 belong to one SM, so a long-running block reads them. For the rest,
+    -- short blocks start in order and keep all SMs at the same part of the set. Long blocks would
+    -- drift apart, and find lines that others had just cached.
     local grid, block, loads = sms, 1024, 2048
     if p.through == "l2" or p.through == "host" then
       block, loads = 256, 8

@@ -2,7 +2,7 @@
 local C_TYPES = { f32 = "float", f64 = "double", f16 = "__half2" }
 local CHAINS, STEPS, C = 4, 16384, -1.9
 
--- FP16 results for each FP32 one, by compute capability, where NVIDIA has published that.
+-- The ratio of FP16 to FP32 throughput, by compute capability, where NVIDIA has published that.
 local HALF_RATES = { [60] = 2, [70] = 2, [75] = 2, [80] = 4, [86] = 1, [89] = 1, [90] = 2 }
 
 -- In FLOP/s, or nil where it is not known.

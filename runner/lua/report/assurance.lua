@@ -1,4 +1,4 @@
--- The words in which every format says how far a case's result was shown to be right.
+-- The wording of a case's verdict, such as "verified" or "checked", which all formats share.
 local assurance = {}
 
 ---@param case ResultCase

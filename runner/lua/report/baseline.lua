@@ -61,7 +61,7 @@ local function shapes_of(cases, values, choices)
 end
 
 ---Looks up by an index on the shared parameters, as a search of all cases would be quadratic.
----Of several matches the fastest counts, so that a speed-up never flatters.
+---Of several matches the fastest counts, so that a speed-up is never overstated.
 local function base_in(shape, case)
   local shared = {}
   for _, name in ipairs(shape.names) do

@@ -1,4 +1,4 @@
--- The best few cases of a sweep that is too long to take in at a glance.
+-- The best few cases of a benchmark whose table is too long to scan.
 local cards = require "results.cards"
 local selection = require "results.selection"
 
@@ -21,8 +21,8 @@ local function share_of_peak(results, timed, rate)
   return share
 end
 
----By time, the smallest problem would always win. So a rate counts where there is one, and of
----several the one that limits the work.
+---By time, the smallest problem would always win. So cases are ranked by a rate where they have
+---one. Of several rates, the one nearest to its peak is used.
 ---@return SortKey
 local function key_of(results, timed)
   local chosen, highest = "time", -1

@@ -1,4 +1,4 @@
--- What every report of a comparison says, in no format yet.
+-- The content of a comparison's report, which each format then lays out.
 local VERDICTS = require("compare").VERDICTS
 local add_column = require("report.columns").add
 local cards = require "results.cards"
@@ -75,7 +75,7 @@ local function describe(comparison)
   return { rows = rows, columns = list, footnotes = add_marks(list, rows) }
 end
 
----A comparison is often rendered in several formats.
+---Cached, since a comparison is often rendered in several formats.
 local described = setmetatable({}, { __mode = "k" })
 
 ---@param comparison Comparison

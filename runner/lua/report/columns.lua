@@ -120,7 +120,7 @@ local function add_standing(list, section)
   end)
 end
 
----In an A/B run, each case of the second kernels shows its verdict.
+---In an A/B run, each case from the second --kernels folder shows its verdict.
 local function add_change(list, whole, cases)
   columns.add(list, cases, { title = "over kernels 1", right = false }, function(case)
     if case.variant ~= 2 then return nil end
@@ -164,7 +164,8 @@ local function verdict_of(case)
 end
 
 ---Puts the verdict among the facts if all cases share it, and else in a column. A reference has no
----error unless it has a check too, so its rivals' column of errors can name it, which saves width.
+---error to show unless it also has a check, so the word "reference" can go in the column of errors,
+---which saves a column.
 ---@param list Column[]
 ---@param facts string[]
 ---@param cases ResultCase[]

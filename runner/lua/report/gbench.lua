@@ -82,7 +82,7 @@ function gbench.results(results, options)
       local name = case.id
         .. (whole.several_devices and "/device:" .. (case.device or 0) or "")
         .. (case.variant and "/kernels:" .. case.variant or "")
-      -- No reader takes the null that a time too large for nanoseconds would become.
+      -- A time that overflows in nanoseconds would be written as null, which no reader accepts.
       if case.time and 1e9 * case.time.estimate_s < math.huge then
         local row = row_of(case, name, family - 1, instance - 1)
         row.label = outline.mark(section, case)

@@ -31,7 +31,7 @@ local function total(panel)
   return width
 end
 
----Takes from the widest column until the panel fits, or says that it cannot.
+---Narrows the widest column until the panel fits the width, and returns whether it does.
 local function narrow(panel, room)
   for _, placed in ipairs(panel) do
     placed.width = math.min(placed.width, room)
@@ -90,7 +90,7 @@ local function panels_of(columns, room)
     table.insert(column.key and keys or others, all[i])
   end
   if total(all) <= room then return { all } end
-  -- Wrapped keys are easier to read than a second table, while they keep a fair share of the line.
+  -- Wrapped keys are easier to read than a second table, as long as their columns stay wide enough.
   local left = room - (total(others) - #INDENT + #GAP)
   local share = (#keys == 1 and left >= 30) and left or WIDEST_KEYS
   if not narrow(keys, share) then

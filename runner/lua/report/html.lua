@@ -37,8 +37,8 @@ local function add_links(add, names, address_of)
   end
 end
 
----A few cases each get a link, and many share one that filters for them. A skipped case is in no
----table, so its link is to its script.
+---A few cases get a link each. Many cases share one link, which sets the filter to them. A skipped
+---case is in no table, so its link is to its script.
 ---@param add AddMarkup
 ---@param whole Outline
 ---@param cause Cause
@@ -133,7 +133,7 @@ local function add_footnotes(add, found)
   end
 end
 
----The new run's scripts, and those of the base whose text is another.
+---The new run's scripts, and those of the base whose text differs.
 ---@param runs Results[]
 ---@return ResultScript[]
 ---@return table<ResultScript, string> sides

@@ -204,7 +204,8 @@ local function fails(test)
   return test.kind == "failure" or test.kind == "error"
 end
 
----Fails the tests of the cases that fail the gate, and adds those that the run does not have.
+---Marks each case that fails the comparison as a failed test, and adds tests for the cases that are
+---missing from the run.
 ---@param tests JunitTest[] one for each of the outline's cases
 ---@param whole Outline
 ---@param comparison Comparison
@@ -292,7 +293,7 @@ function junit.comparison(comparison)
   return document(tests, comparison.new.machine)
 end
 
----Whether a document of this module's has a failure or an error. Users' text holds no "<".
+---Whether a document that this module wrote has a failure or an error. Users' text holds no "<".
 ---@param xml string
 ---@return boolean
 function junit.is_red(xml)

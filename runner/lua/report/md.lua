@@ -12,7 +12,8 @@ local md = {}
 local MOST_NAMES = 10
 local QUIET = { same = true, fixed = true, added = true, untimed = true }
 local MARKUP = "[\\`*_%[%]<>|~&#$!@:]"
----GitHub links mentions and issue numbers after escapes are undone; a word joiner stops it.
+---GitHub turns @name and #123 into links even when they are escaped. A word joiner (U+2060) after
+---the sign prevents that.
 local JOINED = { ["@"] = "@&#8288;", ["#"] = "\\#&#8288;" }
 
 local function escape_character(character) return JOINED[character] or ("\\" .. character) end

@@ -1,5 +1,5 @@
--- What every report says, in no format yet: the devices, a section for each benchmark, and the
--- failures, skips and warnings, each cause once with the cases that share it.
+-- The content of a run's report, which each format then lays out: the devices, a section for each
+-- benchmark, and the failures, skips and warnings, each cause once with the cases that share it.
 local assurance = require "report.assurance"
 local baseline = require "report.baseline"
 local cards = require "results.cards"
@@ -74,7 +74,7 @@ local function add_standings(results, sections, by_title)
   end
 end
 
----How a case stands to its baseline; empty where it has none.
+---A case's speed-up and rank against its baseline; empty where it has none.
 ---@param section Section
 ---@param case ResultCase
 ---@return Standing
@@ -94,7 +94,7 @@ local function cause_list()
   local causes, known = {}, {}
   return causes,
     function(case, status, message)
-      -- Many lines of many scripts may be skipped for one reason; the first place stands for them.
+      -- Many lines of many scripts may be skipped for one reason; only the first line is named.
       local reason = status == "skipped" and message:match "^[^\n]-:%d+: (.*)"
       local key = status .. (reason or message)
       local cause = known[key]

@@ -17,7 +17,8 @@ local page_data = {}
 local NONE = {}
 local each = page.each
 
----Quantiles go as whole ten-thousandths of the estimate, a third of the size of seconds.
+---Quantiles go as whole ten-thousandths of the estimate, which need a third of the characters that
+---seconds would.
 local function distribution_of(time)
   local steps = json.array()
   for i, seconds in ipairs(time.quantiles_s or NONE) do

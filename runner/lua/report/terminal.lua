@@ -230,7 +230,7 @@ function terminal.comparison(comparison, options)
   screen:gap()
   if comparison.settle then
     screen:say("", changes.HOW_TO_SETTLE)
-    -- It is for copying, and so is not wrapped.
+    -- The command is meant to be copied, so it is not wrapped.
     table.insert(screen.lines, "  " .. text.line(comparison.settle))
     screen:gap()
   end

@@ -9,7 +9,7 @@ local trends = require "report.history"
 
 local each = page.each
 
----In whole ten-thousandths of the time, which take a third of the room of seconds.
+---As whole ten-thousandths of the time, which need a third of the characters that seconds would.
 local function reach(bound, seconds) return math.floor(1e4 * (bound / seconds - 1) + 0.5) end
 
 ---@param change HistoryChange

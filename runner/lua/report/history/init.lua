@@ -1,4 +1,4 @@
--- What every report of a history says, in no format yet.
+-- The content of a history's report, which each format then lays out.
 local PARTS = require("history.methods").PARTS
 local SHORTEST = require("history.levels").SHORTEST
 local dates = require "history.dates"
@@ -8,7 +8,7 @@ local units = require "common.units"
 
 local trends = {}
 
----The changes of several cases at one place.
+---The changes that several cases had at the same run.
 ---@class HistoryEvent
 ---@field title string
 ---@field changes HistoryChange[] the largest first
@@ -22,7 +22,7 @@ local TITLES = {
   step = "Step at %s",
   creep = "Creep up to %s",
   latest = "Jump at %s, too recent to tell from an accident",
-  ["break"] = "New line from %s, as the times are unlike",
+  ["break"] = "New line from %s, as the times are not comparable",
 }
 
 ---@param line HistoryLine

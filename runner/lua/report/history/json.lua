@@ -1,4 +1,4 @@
--- A history for programs, with one line of the file for each of its lines.
+-- A history for programs, as JSON. Each series of times is one line of the file.
 local MEASURED_DIGITS = require("common.units").MEASURED_DIGITS
 local document = require("report.json").document
 local json = require "gpubench.json"

@@ -35,7 +35,8 @@ local function interval(line, at)
   return units.interval(time), (line.highs[at] - line.lows[at]) / 2 / line.times[at]
 end
 
----From a line's first level to its last, if it has a step or creep. Changes may cancel out.
+---The overall change of a line that has a step or creep, from its first level to its last. It can
+---be near zero where changes cancel out.
 ---@param line HistoryLine
 ---@param threshold number
 local function net_change(line, threshold)

@@ -11,14 +11,15 @@ const names = data.columns[0]?.cells ?? [];
 const [ratios, reaches, verdicts] = ["ratio", "interval", "verdict"].map(role =>
   columnOf(data.columns, role),
 );
-// What changed with a row is a footnote too, but the page shows it in the row.
+// Other formats put the changes to a row's kernels in a footnote. The page shows them in the row.
 const notesOf = row =>
   marksOf(data.columns, row)
     .map(number => data.notes[number - 1])
     .filter(note => note !== data.changed_with[row]);
 const changedWith = row => data.changed_with[row] && `changed with: ${data.changed_with[row]}`;
 
-// Of too many rows: those with a verdict of change, then those that moved furthest either way.
+// Where there are too many rows to draw, keeps those judged to have changed, and then those whose
+// ratio is furthest from 1.
 function furthest(rows) {
   const changed = row => ["slower", "faster"].includes(verdicts.cells[row]);
   const size = row => Math.abs(Math.log(ratios.values[row]));

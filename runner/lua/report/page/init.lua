@@ -101,7 +101,7 @@ function page.render(title, body, data, scripts)
   )
 end
 
----The address of a view of the page, as shared/address.js reads it.
+---The URL fragment for a view of the page, as shared/address.js reads it.
 ---@param key string
 ---@param value string
 ---@return string

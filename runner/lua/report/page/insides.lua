@@ -44,8 +44,8 @@ local function timeline_data(case)
   return spans
 end
 
----Gives a list of records, and the function that files a case's in it and gives its number. Most
----cases of a sweep launch the same kernels, and share a record.
+---Gives a list of records, and a function that adds a case's record to the list and returns its
+---index. Most cases of a sweep launch the same kernels, and share a record.
 ---@return table[]
 ---@return fun(case: ResultCase): integer?
 function insides.pool()

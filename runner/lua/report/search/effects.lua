@@ -1,5 +1,5 @@
 -- What each choice did to a problem's time. A value is judged by the best case that has it: a mean
--- would tell where the search went, more than what the value is worth.
+-- would mostly reflect which cases the search happened to try.
 local searches = require "results.searches"
 local stats = require "gpubench.stats"
 local units = require "common.units"
@@ -17,7 +17,7 @@ local function before(a, b)
   return a ~= b and a < b
 end
 
----A baseline that is another program altogether, and so lacks the parameter, says nothing of it.
+---Leaves out a baseline that lacks the parameter, such as cuBLAS beside a tiled kernel.
 ---@param problem Searched
 ---@param name string
 ---@return table<any, number> seconds by value

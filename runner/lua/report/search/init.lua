@@ -20,7 +20,7 @@ local search = {}
 local NONE = {}
 local MOST_TIES, MOST_CAUSES, LONGEST_CAUSE = 3, 3, 200
 
----Less than this may come of the glances' own scatter.
+---A smaller ratio may be only the noise of the rough measurements.
 local LEAST_EFFECT = 1.03
 
 ---The first line of a compiler's log says only that it failed, and its first error says why.
@@ -135,13 +135,13 @@ local function what_mattered(found)
   local large, small = {}, {}
   for _, effect in ipairs(found) do
     if effect.cost >= LEAST_EFFECT then
-      large[#large + 1] = ("%s %.2f×"):format(text.line(effect.name), effect.cost)
+      large[#large + 1] = ("%s (%.0f%%)"):format(text.line(effect.name), 100 * (effect.cost - 1))
     else
       small[#small + 1] = text.line(effect.name)
     end
   end
-  local parts = { large[1] and "another value costs: " .. table.concat(large, ", ") }
-  parts[#parts + 1] = small[1] and "most values do as well: " .. table.concat(small, ", ")
+  local parts = { large[1] and "other values are typically slower for " .. table.concat(large, ", ") }
+  parts[#parts + 1] = small[1] and "the value matters little for " .. table.concat(small, ", ")
   return parts[1] and table.concat(parts, "; ")
 end
 

@@ -35,7 +35,7 @@ function dateAxis(dates) {
   return axis("date (UTC)", label, false, { ...range, afterBuildTicks });
 }
 
-// It holds the intervals of the lines that are not hidden, unless they are very wide.
+// The range of the axis covers the intervals of the visible lines, unless they are very wide.
 function timeAxis(times) {
   const afterDataLimits = scale => {
     const points = scale.chart.data.datasets.filter(set => !set.hidden).flatMap(set => set.data);
@@ -46,7 +46,8 @@ function timeAxis(times) {
   return axis("time", FORMATS.time, suitsLog(times, 20), { afterDataLimits });
 }
 
-// The fit is straight in the logarithm and from run to run, so it is drawn through every run.
+// The fit is linear in log(time) against the run's number. Against dates it is no straight line, so
+// it gets a point at every run.
 function fitOf(line, points) {
   return line.fit.flatMap(([first, from, last, to]) =>
     points.slice(first, last + 1).map(({ x }, i) => {
@@ -71,7 +72,7 @@ function runColumns(points) {
   ].filter(column => column.cells.some(cell => cell));
 }
 
-// The chosen line with its fit, among the other lines of its case, which it is never joined to.
+// The chosen line with its fit, and beside it the same case's other lines, such as on another card.
 function historyChart(line) {
   const siblings = data.lines.filter(other => other.case === line.case);
   const datasets = siblings.map((each, i) => {

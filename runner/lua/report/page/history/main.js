@@ -110,7 +110,8 @@ class Lines extends Section {
 const lines = new Lines(),
   changes = new Changes();
 const page = new Page({
-  // The chart follows the table, and so is filtered after it, although it stands first.
+  // The chart shows a row of the table, so it is filtered after the table although it stands above
+  // it.
   sections: [changes, lines, lines.trend],
   ids: names,
   choice: { label: "Show", key: "show", tests: SHOWN },

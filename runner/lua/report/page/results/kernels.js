@@ -4,7 +4,7 @@ const UNITS = { sm: "SMs", tensor: "tensor cores", l1: "L1 cache", l2: "L2 cache
 // A case's kernels, timeline, gaps and note, if it has any. Cases with the same share one record.
 const insideOf = (section, row) => data.insides[section.insides[row] - 1];
 
-// A note stands for a case that was to be explained, and could not be.
+// A case that --explain could not trace has only a note, which says why.
 const isExplained = ({ kernels, timeline, note }) =>
   Boolean(note) ||
   timeline.length > 0 ||
@@ -79,8 +79,8 @@ function kernelCard({ name, full_name: fullName, limit, advice, busy = {}, count
   );
 }
 
-// The stretches of a timeline in which no stream had work. Its times have seven digits, so a
-// shorter stretch than those can tell is their rounding.
+// The stretches of a timeline in which no stream had work. Its times have seven digits, so a gap
+// below that precision is only rounding.
 function gapsOf(timeline) {
   const gaps = [];
   let end = 0;

@@ -5,15 +5,15 @@ const RATES = ["bytes_per_s", "flops_per_s", "items_per_s"];
 const hasValue = (column, row) => column.values[row] !== false;
 const distinct = (column, rows) => new Set(rows.map(row => column.cells[row])).size;
 
-// The first `room` of `items`, where `favourite` takes the last place if it has none before.
+// The first `room` of `items`, with `favourite` in the last place if it is not among them already.
 function firstWith(items, room, favourite) {
   const first = items.slice(0, room);
   if (favourite !== undefined && !first.includes(favourite)) first[room - 1] = favourite;
   return first;
 }
 
-// The fastest of `rows` that may win. A search's own winner comes first, as a glance may have been
-// lucky.
+// The fastest of `rows` that may win. A search's own winner comes first, as another case's rough
+// measurement may have been lucky.
 function winnerOf({ details, winners, disqualified }, rows) {
   const timed = rows.filter(row => details[row] && (winners[row] || !disqualified[row]));
   const chosen = timed.filter(row => winners[row]);
@@ -42,7 +42,7 @@ class Plot {
       ),
     );
     this.usualX = this.axes.find(isWhole);
-    // Untimed cases are worth a chart only as a sweep.
+    // Untimed cases get a chart only if a parameter varies among them.
     this.usualY = (this.usualX || section.details.some(detail => detail)) && this.bestFigure();
     this.menus = {
       y: new Menu("Show", `${section.title}.y`, () => this.show(this.rows)),
@@ -73,7 +73,7 @@ class Plot {
     return choices[menu.offer(names, choices.indexOf(usual))];
   }
 
-  // A rate's interval is the time's, turned over.
+  // A rate is work over time, so its low end comes from the time's high end.
   point(row) {
     const { role, values, cells } = this.y,
       value = values[row];
@@ -121,7 +121,7 @@ class Plot {
       .join(" ");
   }
 
-  // The rows of each series that there is room for, and the places of all that there could be.
+  // The rows of each series that there is room for, and each series' index before filtering.
   seriesOf(rows) {
     const others = this.keys.filter(key => key !== this.x);
     const labelOf = row => this.label(row, others) || this.section.title;

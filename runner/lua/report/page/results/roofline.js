@@ -66,7 +66,7 @@ class Roofline extends Section {
     const sentences = [
       !legend && `The line is the ${roof.dataset.label}.`,
       points.some(point => point.measured) && "Hollow points have work that the counters measured.",
-      "Tensor cores can pass the FP32 roof, and work that fits in the cache the memory's.",
+      "Tensor cores can pass the FP32 roof, and work that fits in the cache can pass the memory's.",
     ];
     this.figure.draw({
       height: 380,

@@ -49,8 +49,8 @@ class ParameterAxis {
     this.bytesAt = this.ticks && isSize ? bytesAt : null;
   }
 
-  // Values that grow by factors go on a log scale; where a zero among them forbids that, a few are
-  // spaced evenly.
+  // Values that grow by factors go on a log scale. A zero among them rules that out, and a short
+  // list is then spaced evenly.
   chooseSpacing() {
     const { xs } = this;
     const byFactors = xs[(xs.length - 1) >> 1] < 0.6 * xs[0] + 0.4 * xs.at(-1);
@@ -71,7 +71,7 @@ class ParameterAxis {
     return bytes ? [sizeLabel(value), FORMATS.memory(bytes)] : sizeLabel(value);
   }
 
-  // Of many sizes in bytes, ticks at powers of two, or at the multiples of one.
+  // For many sizes in bytes, puts ticks at powers of two, or at multiples of a power of two.
   byteTicks() {
     const [first, last] = [this.xs[0], this.xs.at(-1)];
     const step = 2 ** Math.ceil(Math.log2((last - first) / 8));
@@ -96,7 +96,8 @@ class ParameterAxis {
     return scale;
   }
 
-  // A line where the series reach the size of the L2 cache, or a few if they do so apart.
+  // A line where the series reach the size of the L2 cache, or several lines if they reach it at
+  // different places.
   cacheLines() {
     const marks = this.curves.flatMap(({ growth, device, label }) => {
       const x = growth && device?.l2_bytes && crossing(growth, device.l2_bytes);

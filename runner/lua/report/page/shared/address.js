@@ -1,5 +1,6 @@
-// The reader's view is kept in the address, after the "#", so that a reload or a link shows it.
-// What comes from there is only compared with the page's own names, or shown as text.
+// The state of the view is kept in the page's URL, after the "#", so that a reload or a link shows
+// it.
+// Text from the URL is untrusted: it is only compared with the page's own names, or shown as text.
 
 // The keys that say where the reader is: an open case, a line of a script, or a section.
 const NOWHERE = { case: null, script: null, line: null, at: null };
@@ -28,13 +29,13 @@ const address = {
     });
   },
 
-  // A change made in a section also takes the reader of the link to that section.
+  // Also records the section that was changed, so that a shared link opens there.
   setFrom(node, changes) {
     const at = node.closest("[data-place]")?.dataset.place;
     this.set({ ...(at && { ...NOWHERE, at }), ...changes });
   },
 
-  // Goes elsewhere, in a step that the Back button undoes.
+  // Navigates within the page, and adds a history entry so that the Back button returns.
   visit(changes) {
     history.pushState(null, "", location.hash || "#");
     this.set({ ...NOWHERE, ...changes });

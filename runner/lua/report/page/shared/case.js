@@ -1,4 +1,4 @@
-// The dialog that shows one case in full, and the way from a case to its script.
+// The dialog that shows one case in full, and the link from a case to its line of the script.
 const caseDialog = (() => {
   const title = element("h3", { id: "case-title" }),
     content = element("div");

@@ -44,9 +44,9 @@ function axis(title, format, log, more = {}) {
   };
 }
 
-// `i` is the series' place among all that its chart could show, so that a filter leaves its look
-// alone. Those that must share a colour differ in their dashes and points. A colour in `more` may
-// be the name of one of the page's, such as "--good".
+// `i` is the series' index before filtering, so that a filter does not change its colour. Series
+// that must share a colour differ in their dashes and points. A colour in `more` may be the name of
+// one of the page's, such as "--good".
 function series(label, points, i, more = {}) {
   const colour = COLOURS[i % COLOURS.length],
     round = Math.floor(i / COLOURS.length);

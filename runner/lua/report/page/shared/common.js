@@ -45,7 +45,7 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
-// A parameter may be called "time", and a link must still tell it from the time.
+// A parameter may be called "time", so a URL must tell its column from that of the measured time.
 function uniqueNames(names) {
   const counts = new Map();
   return names.map(name => {

@@ -30,7 +30,8 @@ const withTitleIn = (scale, room) =>
   scale.title ? { ...scale, title: { ...scale.title, text: wrap(scale.title.text, room) } } : scale;
 
 class Figure {
-  // `scope` begins the key under which the address lists the series that the reader has hidden.
+  // `scope` is the prefix of the key under which the URL lists the series that the reader has
+  // hidden.
   constructor(scope) {
     this.key = `${scope}.hide`;
     this.canvas = element("canvas", { role: "img" });
@@ -50,7 +51,7 @@ class Figure {
   }
 
   // `chart` has `datasets` and `scales`, and may have `lines`, `bands`, `legend`, `caption` and
-  // `height`. With `labels` it is of bars, each a `row` high. A point's `tip` is its tooltip.
+  // `height`. With `labels` it is a bar chart, each a `row` high. A point's `tip` is its tooltip.
   draw(chart) {
     this.chart = chart;
     this.node.hidden = false;
@@ -115,7 +116,7 @@ class Figure {
       data: { datasets: this.datasets(), labels },
       options: {
         indexAxis: bars ? "y" : "x",
-        // A short bar is hard to hit, so its whole row answers.
+        // A short bar is hard to point at, so its whole row responds to the pointer.
         interaction: interaction ?? { mode: "nearest", axis: bars ? "y" : "xy", intersect: !bars },
         scales: {
           x: withTitleIn(scales.x, this.width - 2 * AXIS_ROOM),

@@ -4,14 +4,15 @@ const CHART_FONT = `12px ${Chart.defaults.font.family}`;
 const ruler = Object.assign(element("canvas").getContext("2d"), { font: CHART_FONT });
 const widthOf = text => ruler.measureText(text).width;
 
-// A word that is too long for a line breaks within a name's parts only as a last resort.
+// Breaks a word that is too long for a line between the parts of a name, and inside a part only as
+// a last resort.
 function piecesOf(word, room) {
   if (widthOf(word) <= room) return [word];
   return word.split(/(?<=[_=,<])/).flatMap(part => (widthOf(part) <= room ? part : [...part]));
 }
 
-// Breaks a text into lines of at most `room` pixels, after a space or a slash where it can. Of
-// more than `mostLines` it leaves out the middle, as ids differ most at their ends.
+// Breaks a text into lines of at most `room` pixels, after a space or a slash where it can. If that
+// gives more than `mostLines`, it leaves out the middle, as ids differ most at their ends.
 function wrap(text, room, mostLines = 3) {
   const lines = [""];
   const words = text.split(/(?<=[ /])/).flatMap(word => piecesOf(word, room));

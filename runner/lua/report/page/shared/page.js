@@ -1,7 +1,7 @@
 // The frame of every page: the sticky bar with its filter and "Go to", the sections below it, and
-// the way from an address to what it names.
+// the code that scrolls to whatever the URL names.
 
-// What the reader was last taken to.
+// The element that was last scrolled to.
 let destination = null;
 
 // The style sheet's scroll margin keeps `node` clear of the sticky bar.
@@ -25,8 +25,8 @@ function holdingDestination(change) {
 }
 
 // A part of the page that "Go to" can reach. A subclass has `select(matches)`, which says whether
-// it has anything to show; `build()` runs once and `draw()` after each filter. One that is not
-// eager waits until it is near the screen.
+// it has anything to show; `build()` runs once and `draw()` after each filter. Unless a section is
+// eager, it is drawn only when it nears the screen.
 class Section {
   constructor(className, place, isEager, ...children) {
     this.node = element("section", { className: `${className} waiting` }, ...children);
@@ -65,8 +65,9 @@ function matcher(filter, tags) {
   };
 }
 
-// The "Go to" menu. Keys change a closed menu at once, so they only scroll, and the focus follows
-// at Enter or Tab; otherwise the keyboard could reach no place but the first.
+// The "Go to" menu. An arrow key selects the next entry of a closed menu at once. If that moved the
+// focus, the keyboard could reach only the first entry. So a selection only scrolls, and Enter or
+// Tab moves the focus.
 function placesMenu(go) {
   const select = element("select");
   let isBrowsing = false;
@@ -159,7 +160,7 @@ class Page {
     if (top < this.bar.offsetHeight || top > innerHeight / 2) main.scrollIntoView();
   }
 
-  // The ids that the address's filter and choice leave.
+  // The ids that pass the filter and the menu's choice in the URL.
   selection() {
     const names = Object.keys(this.choice?.tests ?? {});
     const isChosen = this.menu ? this.choice.tests[names[this.menu.offer(names)]] : () => true;
@@ -197,7 +198,8 @@ class Page {
     else if (node) bringIntoView(node, "start");
   }
 
-  // Shows all that the address says. A case that it names is shown even if the filter hides it.
+  // Brings the page into the state that the URL describes. A case that it names is shown even if
+  // the filter hides it.
   restore() {
     const id = address.get("case"),
       isKnown = this.open && this.ids.includes(id);

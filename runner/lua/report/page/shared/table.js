@@ -1,13 +1,13 @@
-// A sortable table that holds one page of its rows at a time, so that any number stays quick. It is
-// one tab stop: the arrow keys move among its rows and, above the first, among its headings.
+// A sortable table that holds one page of its rows at a time, so that it stays quick at any size.
+// It is one tab stop: the arrow keys move among its rows and, above the first, among its headings.
 const PAGE_ROWS = 50;
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 const narrowScreen = matchMedia("(max-width: 800px)");
 
 class Table {
-  // `scope` begins its keys in the address. Of the hooks, `decorate(tr, row)` may add to each row,
-  // `extraTitle` heads a cell that it adds, `open(row)` answers a click or Enter, and `changed()`
-  // follows a new order or page.
+  // `scope` is the prefix of its keys in the URL. Of the hooks, `decorate(tr, row)` may add to each
+  // row, `extraTitle` heads a cell that it adds, `open(row)` answers a click or Enter, and
+  // `changed()` follows a new order or page.
   constructor(scope, hooks = {}) {
     this.hooks = hooks;
     this.keys = { sort: `${scope}.sort`, down: `${scope}.down`, page: `${scope}.page` };
@@ -75,7 +75,7 @@ class Table {
     this.body.replaceChildren(...this.onPage.map(row => this.drawRow(row)));
     this.pager.hidden = this.pages <= 1;
     this.range.textContent = ` ${first + 1}–${first + this.onPage.length} of ${this.rows.length} `;
-    // A button that is really disabled would drop the focus.
+    // The `disabled` attribute would take the keyboard's focus off the button.
     this.buttons[0].ariaDisabled = this.page === 1;
     this.buttons[1].ariaDisabled = this.page === this.pages;
     if (!this.head.contains(document.activeElement)) this.setStop(this.body.rows[0]);
