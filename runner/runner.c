@@ -6,6 +6,7 @@
 #include "bindings/lua/bindings.h"
 #include "bindings/lua/json/json.h"
 #include "bindings/lua/keys.h"
+#include "bindings/lua/state.h"
 #include "bindings/python/embed/api.h"
 #include "bindings/sources/bundled.h"
 #include "bindings/sources/cache/api.h"
@@ -102,6 +103,7 @@ static void install_modules(lua_State *L) {
 
 static int protected_main(lua_State *L) {
     const Start *start = lua_touserdata(L, 1);
+    state_create(L);
     luaL_openlibs(L);
     install_modules(L);
     if (start->prepare) {

@@ -4,17 +4,16 @@
 
 #include <stdio.h>
 
-Activity activity;
-
-static bool capturing; /* its address is the graph's key in the registry */
+static const char graph; /* its address is the captured graph's key in the registry */
 
 void activity_block(lua_State *L, const Backend *backend, const char *call) {
-    if (capturing)
+    Activity *activity = &state_of(L)->activity;
+    if (state_of(L)->capturing)
         raise_error(L, "%s may wait for the device, so it cannot be captured in a graph", call);
-    if (backend && !activity.backend)
-        activity.touched = backend;
+    if (backend && !activity->backend)
+        activity->touched = backend;
     /* Finding the line takes time, which the host's clock would count. */
-    if (!activity.holder)
+    if (!activity->holder)
         return;
     char reason[ACTIVITY_REASON_SIZE];
     lua_Debug caller;
@@ -23,25 +22,21 @@ void activity_block(lua_State *L, const Backend *backend, const char *call) {
                  caller.short_src, caller.currentline);
     else
         snprintf(reason, sizeof reason, "%s may wait for the device", call);
-    activity_stall(reason);
+    activity_note_stall(activity, reason);
 }
 
 void activity_capture_begin(lua_State *L, int index) {
     lua_pushvalue(L, index);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
-    capturing = true;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &graph);
+    state_of(L)->capturing = true;
 }
 
 void activity_capture_end(lua_State *L) {
-    capturing = false;
+    state_of(L)->capturing = false;
     lua_pushnil(L);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &capturing);
-}
-
-bool activity_capturing(void) {
-    return capturing;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &graph);
 }
 
 void activity_push_graph(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &capturing);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &graph);
 }

@@ -4,6 +4,7 @@
 #include "bindings/lua/buffer/array.h"
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect.h"
+#include "bindings/lua/buffer/fill.h"
 #include "bindings/lua/buffer/methods.h"
 #include "bindings/lua/buffer/uploads.h"
 #include "bindings/lua/devices.h"
@@ -13,7 +14,6 @@
 #include "bindings/lua/keys.h"
 #include "bindings/lua/pairing.h"
 #include "bindings/system/dry_run.h"
-#include "bindings/lua/buffer/fill.h"
 
 static const Backend *own_backend(lua_State *L) {
     return ((const Api *)lua_touserdata(L, lua_upvalueindex(1)))->backend;
@@ -35,7 +35,7 @@ static int api_sync(lua_State *L) {
 
 static int api_device(lua_State *L) {
     devices_use(L, own_backend(L));
-    devices_push_facts(L, own_backend(L), devices_index(), true);
+    devices_push_facts(L, own_backend(L), state_of(L)->devices.index, true);
     return 1;
 }
 
@@ -154,47 +154,48 @@ static int on_taken(lua_State *L) {
 
 /* begin_case(seed, trusted, guarded) */
 static int begin_case(lua_State *L) {
-    buffer_set_trusted(lua_toboolean(L, 2));
-    buffer_seed_fills((Bits)luaL_checkinteger(L, 1));
-    buffer_set_in_run(false);
+    BindingsState *state = state_of(L);
+    state->buffers.may_save = lua_toboolean(L, 2);
+    buffer_seed_fills(L, (Bits)luaL_checkinteger(L, 1));
+    state->buffers.in_run = false;
     buffer_forget_allocations(L);
     guards_switch(lua_toboolean(L, 3));
-    activity_begin(NULL);
-    launches_forget();
-    scope_begin();
+    state->activity = (Activity){0};
+    tally_clear(&state->first_call);
+    scope_begin(&state->scope);
     return 0;
 }
 
 /* Gives the name of the first back end used, then the error of the last wait, and if it is fatal.
  */
 static int end_case(lua_State *L) {
-    const Backend *first = devices_first_used();
+    BindingsState *state = state_of(L);
+    const Backend *first = devices_first_used(&state->devices);
     lua_pushstring(L, first ? first->name : NULL);
-    Status status = devices_wait();
+    Status status = devices_wait(&state->devices);
     if (status == STATUS_OK)
-        status = devices_restore();
+        status = devices_restore(&state->devices);
     lua_pushstring(L, status == STATUS_OK ? NULL : status_message());
     lua_pushboolean(L, status == STATUS_FATAL);
-    uploads_finish();
+    uploads_finish(&state->uploads);
     guards_switch(false);
-    scope_end();
-    devices_end_case();
+    scope_end(&state->scope);
+    devices_end_case(&state->devices);
     return 3;
 }
 
 static int limit_host_buffers(lua_State *L) {
-    storage_limit_host((size_t)luaL_checkinteger(L, 1));
+    state_of(L)->buffers.most_host_bytes = (size_t)luaL_checkinteger(L, 1);
     return 0;
 }
 
 static int altered(lua_State *L) {
-    lua_pushboolean(L, devices_altered());
+    lua_pushboolean(L, devices_altered(&state_of(L)->devices));
     return 1;
 }
 
 static int close_devices(lua_State *L) {
-    (void)L;
-    devices_close();
+    devices_close(&state_of(L)->devices);
     return 0;
 }
 

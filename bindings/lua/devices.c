@@ -7,16 +7,10 @@
 
 #include <unistd.h>
 
-enum { MOST_APIS = 4, RETRY_MICROS = 100000 };
+enum { RETRY_MICROS = 100000 };
 
-typedef struct {
-    const Backend *items[MOST_APIS];
-    size_t count;
-} Backends;
-
-static Backends opened, used;
-static int chosen;    /* its address is the key of the on_device function in the registry */
-static char on_taken; /* likewise */
+/* Their addresses are the keys of those two functions in the registry. */
+static const char on_device, on_taken;
 
 static bool has(const Backends *list, const Backend *backend) {
     for (size_t i = 0; i < list->count; i++) {
@@ -27,16 +21,12 @@ static bool has(const Backends *list, const Backend *backend) {
 }
 
 void devices_configure(lua_State *L, int index) {
-    chosen = index;
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &chosen);
+    state_of(L)->devices.index = index;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &on_device);
 }
 
 void devices_on_taken(lua_State *L) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &on_taken);
-}
-
-int devices_index(void) {
-    return chosen;
 }
 
 void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes) {
@@ -75,73 +65,77 @@ static void open_when_free(lua_State *L, const Backend *backend, int native) {
 }
 
 void devices_use(lua_State *L, const Backend *backend) {
-    if (has(&used, backend))
+    Devices *devices = &state_of(L)->devices;
+    if (has(&devices->used, backend))
         return;
-    if (!scope_active())
+    if (!state_of(L)->scope.active)
         raise_error(L, "the top level of a script only declares; use %s inside setup",
                     backend->name);
-    if (!has(&opened, backend)) {
+    if (!has(&devices->opened, backend)) {
         int native = 0;
-        raise_unless_ok(L, pairing_native_index(backend, chosen, &native));
+        raise_unless_ok(L, pairing_native_index(backend, devices->index, &native));
         open_when_free(L, backend, native);
-        opened.items[opened.count++] = backend;
+        devices->opened.items[devices->opened.count++] = backend;
     }
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, backend) == LUA_TNIL) {
         lua_pop(L, 1);
-        devices_push_facts(L, backend, chosen, false);
+        devices_push_facts(L, backend, devices->index, false);
         lua_pushvalue(L, -1);
         lua_rawsetp(L, LUA_REGISTRYINDEX, backend);
     }
     if (option_string(L, -1, "uuid"))
         sensors.start(option_string(L, -1, "uuid"));
-    used.items[used.count++] = backend;
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &chosen);
+    devices->used.items[devices->used.count++] = backend;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &on_device);
     lua_insert(L, -2);
     lua_call(L, 1, 0);
 }
 
 bool devices_use_if_present(lua_State *L, const Backend *backend) {
+    Devices *devices = &state_of(L)->devices;
     int count = 0;
-    bool is_present = has(&opened, backend) || (backend->count(&count) == STATUS_OK && count > 0);
+    bool is_present =
+        has(&devices->opened, backend) || (backend->count(&count) == STATUS_OK && count > 0);
     if (is_present)
         devices_use(L, backend);
     return is_present;
 }
 
-const Backend *devices_first_used(void) {
-    return used.count ? used.items[0] : NULL;
+const Backend *devices_first_used(const Devices *devices) {
+    return devices->used.count ? devices->used.items[0] : NULL;
 }
 
-Status devices_wait(void) {
-    for (size_t i = 0; i < used.count; i++)
-        TRY(used.items[i]->wait(used.items[i]->state));
+Status devices_wait(const Devices *devices) {
+    for (size_t i = 0; i < devices->used.count; i++)
+        TRY(devices->used.items[i]->wait(devices->used.items[i]->state));
     return STATUS_OK;
 }
 
-Status devices_restore(void) {
-    for (size_t i = 0; i < used.count; i++) {
-        if (used.items[i]->end_case)
-            TRY(used.items[i]->end_case(used.items[i]->state));
+Status devices_restore(const Devices *devices) {
+    for (size_t i = 0; i < devices->used.count; i++) {
+        if (devices->used.items[i]->end_case)
+            TRY(devices->used.items[i]->end_case(devices->used.items[i]->state));
     }
     return STATUS_OK;
 }
 
-bool devices_altered(void) {
-    for (size_t i = 0; i < opened.count; i++) {
-        if (opened.items[i]->is_altered && opened.items[i]->is_altered(opened.items[i]->state))
+bool devices_altered(const Devices *devices) {
+    for (size_t i = 0; i < devices->opened.count; i++) {
+        if (devices->opened.items[i]->is_altered &&
+            devices->opened.items[i]->is_altered(devices->opened.items[i]->state))
             return true;
     }
     return false;
 }
 
-void devices_end_case(void) {
-    used.count = 0;
+void devices_end_case(Devices *devices) {
+    devices->used.count = 0;
 }
 
-void devices_close(void) {
+void devices_close(Devices *devices) {
     sensors.stop();
-    while (opened.count > 0) {
-        const Backend *backend = opened.items[--opened.count];
+    while (devices->opened.count > 0) {
+        const Backend *backend = devices->opened.items[--devices->opened.count];
         backend->close(backend->state);
     }
 }

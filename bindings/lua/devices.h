@@ -3,11 +3,11 @@
 #define GPUBENCH_DEVICES_H
 
 #include "bindings/lua/apis.h"
+#include "bindings/lua/state.h"
 
 /* Chooses the device. The function on top of the stack, which is popped, is called with a
  * device's facts the first time that each case uses it. */
 void devices_configure(lua_State *L, int index);
-int devices_index(void);
 
 /* Pops a function, which is called with true before a wait for a device of which another process
  * has sole use, and with false after it. */
@@ -23,18 +23,18 @@ bool devices_use_if_present(lua_State *L, const Backend *backend);
 void devices_push_facts(lua_State *L, const Backend *backend, int index, bool attributes);
 
 /* The first back end that this case has used, or NULL. */
-const Backend *devices_first_used(void);
+const Backend *devices_first_used(const Devices *devices);
 
 /* Waits for every device that this case has used. */
-Status devices_wait(void);
+Status devices_wait(const Devices *devices);
 
 /* Has each of them take back what this case asked it to keep. */
-Status devices_restore(void);
+Status devices_restore(const Devices *devices);
 
 /* Whether any open device is no longer as a new process would find it. */
-bool devices_altered(void);
+bool devices_altered(const Devices *devices);
 
-void devices_end_case(void);
-void devices_close(void);
+void devices_end_case(Devices *devices);
+void devices_close(Devices *devices);
 
 #endif

@@ -2,52 +2,49 @@
 
 #define BYTES_BETWEEN_COLLECTIONS ((size_t)512 << 20)
 
-uint64_t scope_epoch = 1;
-
-static struct {
-    bool active;
-    Resource ring; /* of the case's open resources */
-    size_t bytes, bytes_after_collection;
-} scope = {.ring = {.older = &scope.ring, .newer = &scope.ring}};
-
 /* Its address marks the metatables of resources. */
 static const char marker;
+
+static void leave_scope(Scope *scope, const Resource *resource) {
+    if (resource->older)
+        resource->older->newer = resource->newer;
+    if (resource->newer)
+        resource->newer->older = resource->older;
+    else
+        scope->newest = resource->older;
+}
 
 static void release(Resource *resource, bool expired) {
     if (resource->state != RESOURCE_OPEN)
         return;
     resource->state = expired ? RESOURCE_EXPIRED : RESOURCE_FREED;
-    if (resource->older) {
-        resource->older->newer = resource->newer;
-        resource->newer->older = resource->older;
-    }
-    scope.bytes -= resource->bytes;
-    scope_epoch++;
+    Scope *scope = &resource->bindings->scope;
+    if (resource->in_scope)
+        leave_scope(scope, resource);
+    scope->bytes -= resource->bytes;
+    scope->epoch++;
     if (resource->class->release)
         resource->class->release(resource);
 }
 
-void scope_begin(void) {
-    scope.active = true;
-    scope.bytes_after_collection = scope.bytes;
+void scope_begin(Scope *scope) {
+    scope->active = true;
+    scope->bytes_after_collection = scope->bytes;
 }
 
-void scope_end(void) {
-    while (scope.ring.older != &scope.ring)
-        release(scope.ring.older, true);
-    scope.active = false;
-}
-
-bool scope_active(void) {
-    return scope.active;
+void scope_end(Scope *scope) {
+    while (scope->newest)
+        release(scope->newest, true);
+    scope->active = false;
 }
 
 void scope_relieve(lua_State *L, bool now) {
-    bool due = now || scope.bytes >= scope.bytes_after_collection + BYTES_BETWEEN_COLLECTIONS;
-    if (!due || activity_capturing())
+    Scope *scope = &state_of(L)->scope;
+    bool due = now || scope->bytes >= scope->bytes_after_collection + BYTES_BETWEEN_COLLECTIONS;
+    if (!due || state_of(L)->capturing)
         return;
     lua_gc(L, LUA_GCCOLLECT);
-    scope.bytes_after_collection = scope.bytes;
+    scope->bytes_after_collection = scope->bytes;
 }
 
 static bool waits(const Resource *resource) {
@@ -57,7 +54,7 @@ static bool waits(const Resource *resource) {
 static int collect(lua_State *L) {
     Resource *resource = lua_touserdata(L, 1);
     if (waits(resource))
-        activity_stall("it drops what it allocates");
+        activity_note_stall(&state_of(L)->activity, "it drops what it allocates");
     release(resource, false);
     return 0;
 }
@@ -122,6 +119,7 @@ void *resource_new(lua_State *L, const ResourceClass *class, const Backend *back
     Resource *resource = lua_newuserdatauv(L, class->size, 1);
     memset(resource, 0, class->size);
     resource->class = class;
+    resource->bindings = state_of(L);
     resource->backend = backend;
     push_metatable(L, class);
     lua_setmetatable(L, -2);
@@ -130,12 +128,15 @@ void *resource_new(lua_State *L, const ResourceClass *class, const Backend *back
 
 void resource_open(Resource *resource) {
     resource->state = RESOURCE_OPEN;
-    scope.bytes += resource->bytes;
-    if (!scope.active || !resource->class->release)
+    Scope *scope = &resource->bindings->scope;
+    scope->bytes += resource->bytes;
+    resource->in_scope = scope->active && resource->class->release;
+    if (!resource->in_scope)
         return;
-    resource->older = scope.ring.older;
-    resource->newer = &scope.ring;
-    resource->older->newer = scope.ring.older = resource;
+    resource->older = scope->newest;
+    if (resource->older)
+        resource->older->newer = resource;
+    scope->newest = resource;
 }
 
 /* The array doubles, and lives in the table that keeps the needed objects alive. */
@@ -170,7 +171,7 @@ void resource_need(lua_State *L, int child, int parent) {
 }
 
 void activity_keep(lua_State *L, int index) {
-    if (!activity_capturing())
+    if (!state_of(L)->capturing)
         return;
     index = lua_absindex(L, index);
     activity_push_graph(L);
@@ -198,12 +199,13 @@ void *resource_check(lua_State *L, int index, const ResourceClass *class, const 
 static const Resource *find_released(Resource *resource) {
     if (resource->state != RESOURCE_OPEN)
         return resource;
-    for (size_t i = 0; i < resource->need_count && resource->verified != scope_epoch; i++) {
+    uint64_t epoch = resource->bindings->scope.epoch;
+    for (size_t i = 0; i < resource->need_count && resource->verified != epoch; i++) {
         const Resource *released = find_released(resource->needs[i]);
         if (released)
             return released;
     }
-    resource->verified = scope_epoch;
+    resource->verified = epoch;
     return NULL;
 }
 

@@ -20,22 +20,20 @@ typedef struct {
 
 struct Resource {
     const ResourceClass *class;
+    BindingsState *bindings;
     const Backend *backend; /* NULL for what needs no device */
     enum { RESOURCE_UNOPENED, RESOURCE_OPEN, RESOURCE_FREED, RESOURCE_EXPIRED } state;
     bool release_waits; /* for the device */
     size_t bytes;       /* held where the collector cannot see them */
     Resource **needs;
     size_t need_count;
-    uint64_t verified; /* the scope_epoch at which it and its needs were last seen open */
+    uint64_t verified; /* the scope's epoch when it and its needs were last seen open */
+    bool in_scope;     /* it is in the list of what the case's end releases */
     Resource *older, *newer;
 };
 
-/* Advances whenever a resource is released. */
-extern uint64_t scope_epoch;
-
-void scope_begin(void);
-void scope_end(void);
-bool scope_active(void);
+void scope_begin(Scope *scope);
+void scope_end(Scope *scope);
 
 /* Collects garbage if the script has dropped much since the last time, or if `now`. */
 void scope_relieve(lua_State *L, bool now);
@@ -64,7 +62,8 @@ Status resource_verify(Resource *resource);
 
 /* Fails if the resource, or any that it needs, was released. */
 static inline Status resource_usable(Resource *resource) {
-    return resource->verified == scope_epoch ? STATUS_OK : resource_verify(resource);
+    return resource->verified == resource->bindings->scope.epoch ? STATUS_OK
+                                                                 : resource_verify(resource);
 }
 
 #endif

@@ -19,9 +19,9 @@ static Status run_first(void *context, size_t calls, double *seconds) {
         nvtxRangePushA(trial->range);
         trial->in_range = true;
     }
-    launches_begin();
+    launches_begin(state_of(trial->L));
     Status status = trial_run(trial, calls, seconds);
-    launches_end();
+    launches_end(state_of(trial->L));
     return status;
 }
 
@@ -135,7 +135,7 @@ static int step_measure(lua_State *L) {
     Measurement *result = &instruments->latest;
     if (trial.verifier)
         verifier_attach(trial.verifier, &work);
-    trial_raise(L, devices_wait());
+    trial_raise(L, devices_wait(&state_of(L)->devices));
     trial_raise(L, measure(&instruments->meter, &work, &instruments->first, &request, result));
     push_measurement(L, result, backend_of(&instruments->first));
     return 1;
@@ -147,7 +147,7 @@ static int step_conclude(lua_State *L) {
     Work work = trial_work(L, &trial);
     luaL_argcheck(L, trial.verifier, PLAN, "it has no verifier");
     verifier_attach(trial.verifier, &work);
-    trial_raise(L, devices_wait());
+    trial_raise(L, devices_wait(&state_of(L)->devices));
     trial_raise(L, verifier_conclude(trial.verifier, &instruments->first, &instruments->latest));
     return 0;
 }

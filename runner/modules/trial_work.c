@@ -40,12 +40,13 @@ static Status call_slot(lua_State *L, int slot, size_t calls) {
 
 Status trial_run(void *context, size_t calls, double *seconds) {
     lua_State *L = ((Trial *)context)->L;
+    BindingsState *state = state_of(L);
     const Backend *native = ((Trial *)context)->native;
     if (native)
-        activity_note_foreign(&activity, native);
-    buffer_set_in_run(true);
+        activity_note_foreign(&state->activity, native);
+    state->buffers.in_run = true;
     Status status = call_slot(L, RUN, calls);
-    buffer_set_in_run(false);
+    state->buffers.in_run = false;
     if (status != STATUS_OK || !seconds)
         return status;
     if (lua_type(L, -1) != LUA_TNUMBER)
@@ -60,12 +61,11 @@ Status trial_run(void *context, size_t calls, double *seconds) {
 
 static Status reset(void *context) {
     TRY(call_slot(((Trial *)context)->L, RESET, 1));
-    return devices_wait();
+    return devices_wait(&state_of(((Trial *)context)->L)->devices);
 }
 
 static Status wait_for_devices(void *context) {
-    (void)context;
-    return devices_wait();
+    return devices_wait(&state_of(((Trial *)context)->L)->devices);
 }
 
 void trial_raise(lua_State *L, Status status) {
@@ -112,5 +112,5 @@ Work trial_work(lua_State *L, Trial *trial) {
                   .reset = resets ? reset : NULL,
                   .wait = wait_for_devices,
                   .context = trial,
-                  .activity = &activity};
+                  .activity = &state_of(L)->activity};
 }

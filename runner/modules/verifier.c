@@ -71,7 +71,7 @@ static Status call(const Side *side, const char *name, lua_Integer number, lua_C
 static Status call_and_wait(const Side *side, const char *name, lua_Integer number) {
     Status status = call(side, name, number, NULL, NULL);
     if (status != STATUS_FATAL)
-        TRY(devices_wait());
+        TRY(devices_wait(&state_of(side->wrapper->L)->devices));
     return status;
 }
 
@@ -155,9 +155,10 @@ static Status seed(void *side, unsigned set) {
 
 static Status check(void *context) {
     Side *side = context;
-    expect_listen((ExpectListener){calls_note_comparison, &side->wrapper->verifier});
+    state_of(side->wrapper->L)->expect_listener =
+        &(ExpectListener){calls_note_comparison, &side->wrapper->verifier};
     Status status = call_and_wait(side, "check", 0);
-    expect_listen((ExpectListener){0});
+    state_of(side->wrapper->L)->expect_listener = NULL;
     return status;
 }
 

@@ -2,12 +2,12 @@
 
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect.h"
+#include "bindings/lua/buffer/fill.h"
 #include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/devices.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "runner/modules/verifier.h"
-#include "bindings/lua/buffer/fill.h"
 
 #define ASSERTED "gpubench.asserted"
 
@@ -71,7 +71,7 @@ static int part(lua_State *L) {
 static int digest(lua_State *L) {
     Tensor tensor = buffer_tensor(buffer_check(L, 1, "what is digested"));
     Swept found;
-    raise_unless_ok(L, devices_wait());
+    raise_unless_ok(L, devices_wait(&state_of(L)->devices));
     raise_unless_ok(L, sweep_tensor(&tensor, POISON, &found));
     lua_pushinteger(L, (lua_Integer)found.digest);
     return 1;
@@ -87,7 +87,7 @@ static int assign(lua_State *L) {
     Tensor to = buffer_tensor(buffer_check(L, 1, "a target"));
     Tensor from = buffer_tensor(buffer_check(L, 2, "a source"));
     luaL_argcheck(L, to.count == from.count, 2, "it has another length");
-    raise_unless_ok(L, devices_wait());
+    raise_unless_ok(L, devices_wait(&state_of(L)->devices));
     raise_unless_ok(L, tensor_assign(&to, &from));
     return 0;
 }
@@ -105,7 +105,7 @@ static int draw(lua_State *L) {
 }
 
 static int seed_fills(lua_State *L) {
-    buffer_seed_fills((Bits)luaL_checkinteger(L, 1));
+    buffer_seed_fills(L, (Bits)luaL_checkinteger(L, 1));
     return 0;
 }
 
@@ -115,7 +115,7 @@ static int allocations(lua_State *L) {
 }
 
 static int inspect_guards(lua_State *L) {
-    raise_unless_ok(L, devices_wait());
+    raise_unless_ok(L, devices_wait(&state_of(L)->devices));
     Status status = guards_inspect();
     /* A breach begins with the place of its buffer. */
     if (status == STATUS_FAILED) {
@@ -127,13 +127,14 @@ static int inspect_guards(lua_State *L) {
 }
 
 static int looks(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)activity.looks + (lua_Integer)activity.foreign_calls);
+    lua_pushinteger(L, (lua_Integer)state_of(L)->activity.looks +
+                           (lua_Integer)state_of(L)->activity.foreign_calls);
     return 1;
 }
 
 /* Lua's own runs in this frame, so that its message has the script's line. */
 static int watched_assert(lua_State *L) {
-    activity.looks++;
+    state_of(L)->activity.looks++;
     if (lua_type(L, 1) == LUA_TSTRING) {
         lua_pushvalue(L, 1);
         lua_setfield(L, LUA_REGISTRYINDEX, ASSERTED);

@@ -67,14 +67,15 @@ TEST(a_hold_through_a_view_outlasts_the_case_and_the_lua_state) {
     int releases = 0;
     Storage *held = NULL;
     lua_State *L = luaL_newstate();
-    scope_begin();
+    state_create(L);
+    scope_begin(&state_of(L)->scope);
     const Buffer *buffer = buffer_push_foreign(L, NULL, PLACE_HOST, values, ELEMENT_F32,
                                                &(Shape){.rank = 2, .extents = {2, 3}},
                                                (Lender){count_release, &releases});
     CU_ASSERT(buffer->count == 6 && buffer_shape(buffer).extents[1] == 3);
     buffer_push_borrowed(L, -1, buffer_slice(buffer, 1, 2), ELEMENT_F32);
     CU_ASSERT_EQUAL_FATAL(buffer_hold(lua_touserdata(L, -1), &held), STATUS_OK);
-    scope_end();
+    scope_end(&state_of(L)->scope);
     lua_close(L);
     CU_ASSERT_EQUAL(releases, 0);
     let_go_in_a_thread(held);
@@ -91,10 +92,34 @@ static int borrow_nothing(lua_State *L) {
 TEST(a_refused_array_is_given_back_once) {
     int releases = 0;
     lua_State *L = luaL_newstate();
+    state_create(L);
     lua_pushcfunction(L, borrow_nothing);
     lua_pushlightuserdata(L, &releases);
     CU_ASSERT_EQUAL_FATAL(lua_pcall(L, 1, 1, 0), LUA_ERRRUN);
     CU_ASSERT_PTR_NOT_NULL(strstr(lua_tostring(L, -1), "the shape (0, 3)"));
     lua_close(L);
     CU_ASSERT_EQUAL(releases, 1);
+}
+
+static lua_State *begin_case_with_loan(float *value, int *releases) {
+    lua_State *L = luaL_newstate();
+    state_create(L);
+    scope_begin(&state_of(L)->scope);
+    buffer_push_foreign(L, NULL, PLACE_HOST, value, ELEMENT_F32,
+                        &(Shape){.rank = 1, .extents = {1}}, (Lender){count_release, releases});
+    return L;
+}
+
+TEST(the_end_of_a_case_releases_nothing_of_another_lua_state) {
+    float value = 0;
+    int releases[2] = {0};
+    lua_State *first = begin_case_with_loan(&value, &releases[0]);
+    lua_State *second = begin_case_with_loan(&value, &releases[1]);
+    scope_end(&state_of(first)->scope);
+    CU_ASSERT(releases[0] == 1 && releases[1] == 0);
+    lua_close(first);
+    CU_ASSERT_EQUAL(resource_usable(lua_touserdata(second, -1)), STATUS_OK);
+    CU_ASSERT_PTR_EQUAL(state_of(lua_newthread(second)), state_of(second));
+    lua_close(second);
+    CU_ASSERT_EQUAL(releases[1], 1);
 }

@@ -75,7 +75,7 @@ static int library_func(lua_State *L) {
 }
 
 int cuda_library(lua_State *L) {
-    if (!scope_active())
+    if (!state_of(L)->scope.active)
         devices_use(L, &cuda_backend); /* which says why it cannot be */
     lua_settop(L, 1);
     luaL_requiref(L, "gpubench.library", library_native_open, false);

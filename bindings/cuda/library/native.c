@@ -24,7 +24,8 @@ static int push_failure(lua_State *L, Status status) {
 
 static int find_nvcc(lua_State *L) {
     /* Which nvcc it is depends on the card, if there is one. */
-    cuda_backend.architecture(cuda_backend.state, devices_index(), (char[ARCH_LONGEST]){0});
+    cuda_backend.architecture(cuda_backend.state, state_of(L)->devices.index,
+                              (char[ARCH_LONGEST]){0});
     const char *path = NULL;
     Status status = nvcc_find(&path);
     if (status != STATUS_OK)
@@ -35,8 +36,8 @@ static int find_nvcc(lua_State *L) {
 
 static int architecture(lua_State *L) {
     char arch[ARCH_LONGEST];
-    bool is_known =
-        cuda_backend.architecture(cuda_backend.state, devices_index(), arch) == STATUS_OK;
+    bool is_known = cuda_backend.architecture(cuda_backend.state, state_of(L)->devices.index,
+                                              arch) == STATUS_OK;
     lua_pushstring(L, is_known ? arch : NULL);
     return 1;
 }
@@ -58,7 +59,8 @@ static int build(lua_State *L) {
     static const Compiler compiler = {run_nvcc, nvcc_describe, .name = "library"};
     char arch[ARCH_LONGEST];
     Source source = compilation_source(L, 1);
-    if (cuda_backend.architecture(cuda_backend.state, devices_index(), arch) == STATUS_OK)
+    if (cuda_backend.architecture(cuda_backend.state, state_of(L)->devices.index, arch) ==
+        STATUS_OK)
         source.device_arch = arch;
     Compiled **compiled = compilation_push_slot(L);
     Status status = cache_compile(&compiler, &source, compiled);

@@ -78,9 +78,9 @@ int cublas_gemm(lua_State *L) {
     validate(L, &g);
     option_push(L, 1, "stream");
     Queue *queue = stream_optional(L, -1, &cuda_backend);
-    if (!activity_capturing() && !gemm_is_prepared(cuda_backend.state, &g, queue))
+    if (!state_of(L)->capturing && !gemm_is_prepared(cuda_backend.state, &g, queue))
         activity_block(L, &cuda_backend, "cuBLAS's first product of a shape");
-    activity_enqueue(&cuda_backend, queue, WORK_KERNEL);
+    activity_enqueue(state_of(L), &cuda_backend, queue, WORK_KERNEL);
     raise_unless_ok(L, gemm_enqueue(cuda_backend.state, &g, queue));
     return 0;
 }

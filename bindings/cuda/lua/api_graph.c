@@ -18,15 +18,16 @@ typedef struct {
 } Graph;
 
 static Status call(Resource *resource, Queue *queue) {
+    BindingsState *state = resource->bindings;
     const Graph *graph = (Graph *)resource;
     CUstream stream = NULL;
     TRY(resource_usable(resource));
-    if (activity_capturing())
+    if (state->capturing)
         return status_failed("a graph cannot be launched while another is captured");
-    activity_enqueue(&cuda_backend, queue, graph->copies_host ? WORK_HOST_COPY : WORK_GRAPH);
-    activity.uses_host_memory |= graph->uses_host;
-    if (launches_tally)
-        TRY(tally_merge(launches_tally, &graph->kernels));
+    activity_enqueue(state, &cuda_backend, queue, graph->copies_host ? WORK_HOST_COPY : WORK_GRAPH);
+    state->activity.uses_host_memory |= graph->uses_host;
+    if (state->launches)
+        TRY(tally_merge(state->launches, &graph->kernels));
     TRY(queue_enter(cuda_backend.state, queue, &stream));
     return CU(GraphLaunch, graph->graph, stream);
 }
@@ -66,6 +67,7 @@ static int keep_place(lua_State *L) {
 
 /* Gives the number of operations captured. The collector rests, as a free would end the capture. */
 static size_t capture(lua_State *L, Graph *graph) {
+    BindingsState *state = state_of(L);
     lua_pushcfunction(L, keep_place);
     activity_capture_begin(L, GRAPH);
     Status status = queue_capture_begin(cuda_backend.state, graph->capture);
@@ -73,21 +75,21 @@ static size_t capture(lua_State *L, Graph *graph) {
         activity_capture_end(L);
         raise_status(L, status);
     }
-    Activity outside = activity;
+    Activity outside = state->activity;
     bool collecting = lua_gc(L, LUA_GCISRUNNING) == 1;
     lua_gc(L, LUA_GCSTOP);
-    activity.operations = 0;
-    activity.kinds = 0;
-    activity.uses_host_memory = false;
-    Tally *outer = launches_tally;
-    launches_tally = activity.sampling ? NULL : &graph->kernels;
+    state->activity.operations = 0;
+    state->activity.kinds = 0;
+    state->activity.uses_host_memory = false;
+    Tally *outer = state->launches;
+    state->launches = state->activity.sampling ? NULL : &graph->kernels;
     lua_pushvalue(L, BODY);
     int outcome = lua_pcall(L, 0, 0, -2);
-    launches_tally = outer;
-    size_t operations = activity.operations;
-    graph->uses_host = activity.uses_host_memory;
-    graph->copies_host = activity.kinds & 1U << WORK_HOST_COPY;
-    activity = outside;
+    state->launches = outer;
+    size_t operations = state->activity.operations;
+    graph->uses_host = state->activity.uses_host_memory;
+    graph->copies_host = state->activity.kinds & 1U << WORK_HOST_COPY;
+    state->activity = outside;
     activity_capture_end(L);
     status = queue_capture_end(cuda_backend.state, graph->capture, &graph->graph);
     if (collecting)

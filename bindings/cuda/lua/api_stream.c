@@ -24,7 +24,7 @@ int cuda_stream(lua_State *L) {
     Stream *stream = resource_new(L, &stream_class, &cuda_backend);
     raise_unless_ok(L, queue_create(cuda_backend.state, &stream->queue));
     resource_open(&stream->resource);
-    activity.touched = &cuda_backend;
+    state_of(L)->activity.touched = &cuda_backend;
     return 1;
 }
 
@@ -33,7 +33,8 @@ static void release_stream(Resource *resource) {
     if (!queue)
         return;
     if (queue->workspace)
-        activity_stall("it frees a stream that cuBLAS has used");
+        activity_note_stall(&resource->bindings->activity,
+                            "it frees a stream that cuBLAS has used");
     queue_destroy(cuda_backend.state, queue);
 }
 
@@ -50,7 +51,7 @@ static Event *check_recorded(lua_State *L, int index, const char *what) {
     Event *event = resource_check(L, index, &event_class, what);
     if (!event->recorded)
         raise_error(L, "this event has not been recorded");
-    if (event->captured != activity_capturing())
+    if (event->captured != state_of(L)->capturing)
         raise_error(L, "this event was recorded %s a graph's capture, and has no meaning here",
                     event->captured ? "in" : "outside");
     return event;
@@ -60,7 +61,7 @@ static CUstream enter(lua_State *L, int index) {
     CUstream stream = NULL;
     raise_unless_ok(
         L, queue_enter(cuda_backend.state, stream_optional(L, index, &cuda_backend), &stream));
-    activity.touched = &cuda_backend;
+    state_of(L)->activity.touched = &cuda_backend;
     return stream;
 }
 
@@ -88,7 +89,7 @@ static int event_record(lua_State *L) {
     raise_unless_ok(L, CU(EventRecord, event->event, enter(L, 2)));
     event->recorded = true;
     event->finished = false;
-    event->captured = activity_capturing();
+    event->captured = state_of(L)->capturing;
     lua_settop(L, 1);
     return 1;
 }

@@ -6,21 +6,15 @@
 
 #include <stdlib.h>
 
-static bool is_in_run;
-static lua_Integer allocations;
-
-void buffer_set_in_run(bool in_run) {
-    is_in_run = in_run;
-}
-
 static void release(Resource *resource) {
     Buffer *buffer = (Buffer *)resource;
+    const BindingsState *state = resource->bindings;
     free(buffer->shape);
     buffer->shape = NULL;
     if (!buffer->owns_memory)
         return;
     if (buffer->guard)
-        guard_remove(buffer->guard, !is_in_run && !activity_capturing());
+        guard_remove(buffer->guard, !state->buffers.in_run && !state->capturing);
     storage_let_go(buffer->storage);
     if (resource->backend)
         storage_sweep();
@@ -51,13 +45,22 @@ static void note_allocation(lua_State *L) {
     if (lua_getfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS) == LUA_TTABLE) {
         lua_pushvalue(L, -2);
         lua_createtable(L, 0, 2);
-        lua_pushinteger(L, ++allocations);
+        lua_pushinteger(L, ++state_of(L)->buffers.allocations);
         lua_setfield(L, -2, "order");
         raise_push_where(L);
         lua_setfield(L, -2, "place");
         lua_rawset(L, -3);
     }
     lua_pop(L, 1);
+}
+
+/* Linux would promise more memory than it has, and kill the process at the first touch. */
+static Status allocate(lua_State *L, const Backend *backend, Place place, size_t bytes,
+                       Storage **storage) {
+    size_t most = state_of(L)->buffers.most_host_bytes;
+    if (place != PLACE_DEVICE && bytes > most)
+        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes, most);
+    return storage_allocate(backend, place, bytes, storage);
 }
 
 static Buffer *push(lua_State *L, const Backend *backend, Place place, Element element,
@@ -75,14 +78,14 @@ static Buffer *push(lua_State *L, const Backend *backend, Place place, Element e
     Buffer *buffer = resource_new(L, &buffer_class, backend);
     GuardRoom room = is_watched ? guard_room(place, bytes) : (GuardRoom){0};
     size_t guarded = room.before + bytes + room.after;
-    Status status = storage_allocate(backend, place, guarded, &buffer->storage);
+    Status status = allocate(L, backend, place, guarded, &buffer->storage);
     if (status == STATUS_FAILED) {
         scope_relieve(L, true);
-        status = storage_allocate(backend, place, guarded, &buffer->storage);
+        status = allocate(L, backend, place, guarded, &buffer->storage);
     }
     if (status == STATUS_FAILED && guarded > bytes) {
         room = (GuardRoom){0};
-        status = storage_allocate(backend, place, bytes, &buffer->storage);
+        status = allocate(L, backend, place, bytes, &buffer->storage);
     }
     raise_unless_ok(L, status);
     open_as_owner(buffer, element, room);
@@ -95,7 +98,7 @@ static Buffer *push(lua_State *L, const Backend *backend, Place place, Element e
 
 Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element element,
                     size_t count) {
-    return push(L, backend, place, element, count, !is_in_run);
+    return push(L, backend, place, element, count, !state_of(L)->buffers.in_run);
 }
 
 Buffer *buffer_push_unwatched(lua_State *L, const Backend *device, Element element, size_t count) {
@@ -172,7 +175,7 @@ int buffer_alloc(lua_State *L, const Backend *backend, Place place) {
     Element element = element_check(L, 1);
     size_t count = (size_t)value_integer(L, 2, "the number of elements", 1, LUA_MAXINTEGER);
     Buffer *buffer = buffer_push(L, backend, place, element, count);
-    if (is_in_run)
+    if (state_of(L)->buffers.in_run)
         return 1;
     if (place == PLACE_DEVICE) {
         /* The wait keeps this from overwriting what another stream is about to put there. */

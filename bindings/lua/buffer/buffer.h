@@ -92,15 +92,9 @@ void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
 /* Gives it the other's extents, if that has a shape, in C order. */
 void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other);
 
-/* Allocation inside `run` is being measured, and so gets neither poison nor guards. */
-void buffer_set_in_run(bool in_run);
-
 /* Starts the case's table of what has been allocated outside `run`, from buffer to { order, place
  * }. Its keys are weak, and it is in Lua's registry under this name. */
 #define BUFFER_ALLOCATIONS "gpubench.allocations"
 void buffer_forget_allocations(lua_State *L);
-
-/* buffer:save is refused unless scripts are trusted, and writes nothing on a dry run. */
-void buffer_set_trusted(bool trusted);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include "bindings/lua/buffer/buffer.h"
 #include "bindings/lua/buffer/expect_function.h"
+#include "bindings/lua/buffer/transfer.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
-#include "bindings/lua/buffer/transfer.h"
 
 /* Tables that nest deeper than this are taken to contain themselves. */
 enum { DEEPEST = 32 };
@@ -15,12 +15,6 @@ typedef struct {
     Tolerance tolerance;
     int depth;
 } Pair;
-
-static ExpectListener listener;
-
-void expect_listen(ExpectListener new_listener) {
-    listener = new_listener;
-}
 
 Tolerance expect_read_tolerance(lua_State *L, int index) {
     Tolerance tolerance = {.rtol = option_number(L, index, "rtol", 0),
@@ -101,8 +95,9 @@ static void compare_buffer(lua_State *L, const Pair *pair, int got_index) {
         outcome = expect_function(L, got_index, pair->wanted, pair->mask, pair->tolerance);
     else
         raise_unless_ok(L, compare_tensors(&expected, &outcome));
-    if (listener.tell)
-        listener.tell(listener.context, &expected, &outcome);
+    const ExpectListener *listener = state_of(L)->expect_listener;
+    if (listener)
+        listener->tell(listener->context, &expected, &outcome);
     require_ok(L, pair, outcome_status(&outcome, &got));
 }
 
@@ -185,7 +180,7 @@ int expect_values(lua_State *L) {
         option_push(L, OPTIONS, "where");
     }
     lua_pushliteral(L, "");
-    activity.looks++;
+    state_of(L)->activity.looks++;
     compare_pair(L, &pair);
     return 0;
 }

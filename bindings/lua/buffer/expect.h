@@ -15,13 +15,11 @@ Tolerance expect_read_tolerance(lua_State *L, int index);
  * if that can hold it, as it then most likely came from one. */
 void expect_push_scalar(lua_State *L, int index);
 
-/* Is told of each comparison, right or wrong. `wanted` is not to be used. */
-typedef struct {
+/* While BindingsState.expect_listener points to one, it is told of each comparison, right or wrong.
+ * It must not use the Expectation's `wanted`. */
+typedef struct ExpectListener {
     void (*tell)(void *context, const Expectation *expected, const Outcome *outcome);
     void *context;
 } ExpectListener;
-
-/* All zeros for none. */
-void expect_listen(ExpectListener listener);
 
 #endif

@@ -1,20 +1,18 @@
 #include "bindings/lua/buffer/fill.h"
 
 #include "bindings/base/element_data.h"
+#include "bindings/lua/buffer/transfer.h"
 #include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/element.h"
 #include "bindings/lua/keys.h"
 #include "bindings/lua/stream.h"
-#include "bindings/lua/buffer/transfer.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
 
 /* The sequence does not depend on the case, so cases that are compared get the same data. */
-static Bits run_seed, fills_made;
-
-void buffer_seed_fills(Bits seed) {
-    run_seed = seed;
-    fills_made = 0;
+void buffer_seed_fills(lua_State *L, Bits seed) {
+    state_of(L)->buffers.seed = seed;
+    state_of(L)->buffers.fills_made = 0;
     storage_sweep();
 }
 
@@ -53,7 +51,8 @@ static void read_integer_range(lua_State *L, int options, Pattern *pattern) {
 }
 
 static Bits read_seed(lua_State *L, int options) {
-    Bits seed = random_bits(run_seed, fills_made++);
+    Buffers *buffers = &state_of(L)->buffers;
+    Bits seed = random_bits(buffers->seed, buffers->fills_made++);
     if (option_push(L, options, "seed"))
         seed = random_bits(~(Bits)value_integer(L, -1, "seed", LUA_MININTEGER, LUA_MAXINTEGER), 0);
     lua_pop(L, 1);
@@ -144,7 +143,7 @@ static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Q
         }
         const Backend *backend = buffer->resource.backend;
         queue = queue ? stream_optional(L, 4, backend) : NULL;
-        activity_enqueue(backend, queue, WORK_HOST_COPY);
+        activity_enqueue(state_of(L), backend, queue, WORK_HOST_COPY);
         raise_unless_ok(
             L, backend->copy(backend->state, to, (Memory){PLACE_HOST, chunk, 0, to.bytes}, queue));
     }
@@ -156,7 +155,7 @@ static void fill_memory(lua_State *L, Buffer *buffer, const Pattern *pattern, Qu
         fill_on_host(L, buffer, pattern, queue);
         return;
     }
-    activity_enqueue(backend, queue, WORK_KERNEL);
+    activity_enqueue(state_of(L), backend, queue, WORK_KERNEL);
     raise_unless_ok(L, backend->fill(backend->state, buffer->memory, pattern, queue));
 }
 

@@ -10,6 +10,6 @@ int buffer_fill(lua_State *L);
 void buffer_fill_with(lua_State *L, Buffer *buffer, const Pattern *pattern);
 
 /* Restarts the sequence of random fills, as a case begins. */
-void buffer_seed_fills(Bits seed);
+void buffer_seed_fills(lua_State *L, Bits seed);
 
 #endif

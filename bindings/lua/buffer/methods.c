@@ -55,7 +55,7 @@ static int get(lua_State *L) {
     }
     Buffer *buffer = lua_touserdata(L, 1);
     size_t i = check_position(L, buffer);
-    activity.looks++;
+    state_of(L)->activity.looks++;
     element_push(L, buffer->element,
                  element_load(buffer->element, memory_address(buffer->memory), i));
     return 1;
@@ -65,7 +65,7 @@ static int set(lua_State *L) {
     Buffer *buffer = lua_touserdata(L, 1);
     size_t i = check_position(L, buffer);
     buffer_require_writable(L, buffer);
-    if (uploads_have(buffer->storage))
+    if (uploads_have(&state_of(L)->uploads, buffer->storage))
         buffer_settle(L, buffer, "a change to an upload's source");
     element_store(buffer->element, memory_address(buffer->memory), i,
                   element_check_value(L, 3, buffer->element));

@@ -1,19 +1,13 @@
 #include "bindings/lua/buffer/save.h"
 
+#include "bindings/lua/buffer/transfer.h"
 #include "bindings/lua/element.h"
 #include "bindings/system/dry_run.h"
 #include "bindings/system/replacement.h"
-#include "bindings/lua/buffer/transfer.h"
 
 #include <errno.h>
 
 enum { CHUNK_BYTES = 4 << 20, DATA_ALIGNMENT = 64 };
-
-static bool is_trusted;
-
-void buffer_set_trusted(bool trusted) {
-    is_trusted = trusted;
-}
 
 typedef struct {
     const Buffer *buffer;
@@ -80,7 +74,7 @@ int buffer_save(lua_State *L) {
     const char *path = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
     if (!*path || strlen(path) != lua_rawlen(L, 2))
         raise_error(L, "save takes a file's name, not %s", value_text(L, 2));
-    if (!is_trusted)
+    if (!state_of(L)->buffers.may_save)
         raise_error(L, "save writes a file, which needs --trust");
     buffer_settle(L, buffer, "save");
     buffer = lua_touserdata(L, buffer_in_c_order(L, 1));

@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { HOST_ALIGNMENT = 256 };
 
@@ -14,22 +13,12 @@ struct Storage {
     Storage *next_unheld;
 };
 
-/* Another thread has no current device, and a wait under a shut gate would never end. */
+/* Device memory whose last hold has gone. It cannot be freed on the spot: another thread has no
+ * current device, and a wait behind a shut gate would never end. The list belongs to the process,
+ * because a hold may outlast its Lua state. */
 static _Atomic(Storage *) unheld;
 
-static size_t most_host_bytes;
-
-void storage_limit_host(size_t bytes) {
-    most_host_bytes = bytes;
-}
-
 static Status allocate(const Backend *backend, Place place, size_t bytes, Memory *memory) {
-    /* The kernel would promise more than it has, and kill the process at the first touch. */
-    if (!most_host_bytes)
-        most_host_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (place != PLACE_DEVICE && bytes > most_host_bytes)
-        return status_failed("cannot allocate %zu bytes: the host has %zu in all", bytes,
-                             most_host_bytes);
     if (backend)
         return backend->alloc(backend->state, place, bytes, memory);
     *memory = (Memory){.place = PLACE_HOST, .bytes = bytes};

@@ -33,7 +33,4 @@ void storage_let_go(Storage *storage);
  * script's thread. Buffers call it as a case begins, and as they get or free such memory. */
 void storage_sweep(void);
 
-/* Refuses any one host buffer above this, in place of the host's memory. */
-void storage_limit_host(size_t bytes);
-
 #endif

@@ -7,11 +7,13 @@
 #include "bindings/lua/stream.h"
 
 void buffer_settle(lua_State *L, const Buffer *buffer, const char *call) {
-    if (!buffer->resource.backend && !activity_capturing() && !uploads_have(buffer->storage))
+    BindingsState *state = state_of(L);
+    if (!buffer->resource.backend && !state->capturing &&
+        !uploads_have(&state->uploads, buffer->storage))
         return;
     activity_block(L, buffer->resource.backend, call);
-    raise_unless_ok(L, devices_wait());
-    uploads_finish();
+    raise_unless_ok(L, devices_wait(&state->devices));
+    uploads_finish(&state->uploads);
 }
 
 Status buffer_read(const Buffer *buffer, size_t first, size_t count, void *to) {
@@ -24,7 +26,7 @@ void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *qu
     const Backend *device = region_device(target.region);
     if (device && device->assign && device == region_device(source.region)) {
         ElementWalk target_walk = tensor_walk(&target), source_walk = tensor_walk(&source);
-        activity_enqueue(device, queue, WORK_KERNEL);
+        activity_enqueue(state_of(L), device, queue, WORK_KERNEL);
         raise_unless_ok(
             L, device->assign(device->state, &target_walk, &source_walk, to->count, queue));
         return;
@@ -33,7 +35,7 @@ void buffer_assign(lua_State *L, const Buffer *to, const Buffer *from, Queue *qu
     buffer_settle(L, from, "a copy through the host");
     device = device ? device : region_device(source.region);
     if (device)
-        activity_enqueue(device, NULL, WORK_HOST_COPY);
+        activity_enqueue(state_of(L), device, NULL, WORK_HOST_COPY);
     raise_unless_ok(L, tensor_assign(&target, &source));
 }
 
@@ -65,6 +67,7 @@ static Memory seen_by(const Backend *backend, const Buffer *buffer) {
 }
 
 static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream) {
+    BindingsState *state = state_of(L);
     if (buffer_is_strided(to) || buffer_is_strided(from)) {
         if (regions_overlap(buffer_region(to), buffer_region(from)))
             raise_error(L, "the source and the target of a copy overlap");
@@ -73,9 +76,10 @@ static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream)
         return;
     }
     if (!buffer_on_device(to) && !buffer_on_device(from)) {
-        buffer_settle(L, to->resource.backend || uploads_have(to->storage) ? to : from,
-                      "a copy between host buffers");
-        activity.uses_host_memory = true;
+        buffer_settle(
+            L, to->resource.backend || uploads_have(&state->uploads, to->storage) ? to : from,
+            "a copy between host buffers");
+        state->activity.uses_host_memory = true;
         memmove(memory_address(to->memory), memory_address(from->memory), to->memory.bytes);
         return;
     }
@@ -90,13 +94,13 @@ static void copy(lua_State *L, const Buffer *to, const Buffer *from, int stream)
     Memory target = seen_by(backend, to), source = seen_by(backend, from);
     if (target.place == PLACE_HOST || source.place == PLACE_HOST)
         activity_block(L, backend, "a pageable copy");
-    if (activity.sampling && backend->pins && !from->resource.backend) {
+    if (state->activity.sampling && backend->pins && !from->resource.backend) {
         /* It now stays as it is until the copy is done, which is all that pinned memory promises.
          */
-        raise_unless_ok(L, uploads_add(from->storage));
+        raise_unless_ok(L, uploads_add(state, from->storage));
         source.place = PLACE_PINNED;
     }
-    activity_enqueue(backend, queue, within_device ? WORK_DEVICE_COPY : WORK_HOST_COPY);
+    activity_enqueue(state, backend, queue, within_device ? WORK_DEVICE_COPY : WORK_HOST_COPY);
     raise_unless_ok(L, backend->copy(backend->state, target, source, queue));
 }
 
@@ -143,7 +147,7 @@ int buffer_memset(lua_State *L) {
         const Backend *backend = buffer->resource.backend;
         Queue *queue = stream_optional(L, 3, backend);
         activity_keep(L, 1);
-        activity_enqueue(backend, queue, activity_memset_kind(buffer->memory.bytes));
+        activity_enqueue(state_of(L), backend, queue, activity_memset_kind(buffer->memory.bytes));
         raise_unless_ok(L, backend->memset(backend->state, buffer->memory, byte, queue));
     } else {
         buffer_settle(L, buffer, "a memset of a host buffer");

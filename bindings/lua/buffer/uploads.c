@@ -2,33 +2,28 @@
 
 #include "bindings/lua/devices.h"
 
-/* Bounds the memory that is kept for a `run` which uploads from a new buffer each time. */
-enum { MOST_SOURCES = 16 };
-
-static Storage *sources[MOST_SOURCES];
-static size_t source_count;
-
-bool uploads_have(const Storage *storage) {
-    for (size_t i = 0; i < source_count; i++) {
-        if (sources[i] == storage)
+bool uploads_have(const Uploads *uploads, const Storage *storage) {
+    for (size_t i = 0; i < uploads->count; i++) {
+        if (uploads->sources[i] == storage)
             return true;
     }
     return false;
 }
 
-void uploads_finish(void) {
-    while (source_count > 0)
-        storage_let_go(sources[--source_count]);
+void uploads_finish(Uploads *uploads) {
+    while (uploads->count > 0)
+        storage_let_go(uploads->sources[--uploads->count]);
 }
 
-Status uploads_add(Storage *source) {
-    if (uploads_have(source))
+Status uploads_add(BindingsState *state, Storage *source) {
+    Uploads *uploads = &state->uploads;
+    if (uploads_have(uploads, source))
         return STATUS_OK;
-    if (source_count == MOST_SOURCES) {
-        TRY(devices_wait());
-        uploads_finish();
+    if (uploads->count == MOST_UPLOADS) {
+        TRY(devices_wait(&state->devices));
+        uploads_finish(uploads);
     }
     storage_hold(source);
-    sources[source_count++] = source;
+    uploads->sources[uploads->count++] = source;
     return STATUS_OK;
 }

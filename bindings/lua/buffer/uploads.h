@@ -4,14 +4,14 @@
 #ifndef GPUBENCH_UPLOADS_H
 #define GPUBENCH_UPLOADS_H
 
-#include "bindings/lua/buffer/storage.h"
+#include "bindings/lua/state.h"
 
 /* Keeps the source of an upload that is about to be enqueued from being released. */
-Status uploads_add(Storage *source);
+Status uploads_add(BindingsState *state, Storage *source);
 
-bool uploads_have(const Storage *storage);
+bool uploads_have(const Uploads *uploads, const Storage *storage);
 
 /* Once the devices have been waited for. */
-void uploads_finish(void);
+void uploads_finish(Uploads *uploads);
 
 #endif

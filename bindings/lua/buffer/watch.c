@@ -12,7 +12,7 @@ int watch_set(lua_State *L) {
 
 void watch_tell(lua_State *L, const char *event, int count) {
     /* Work that is captured in a graph has not run yet. */
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &watcher) == LUA_TNIL || activity_capturing()) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &watcher) == LUA_TNIL || state_of(L)->capturing) {
         lua_pop(L, count + 1);
         return;
     }

@@ -45,7 +45,7 @@ bool foreign_use_device(lua_State *L, const Backend *backend) {
 }
 
 const Backend *foreign_use_for_native_code(lua_State *L) {
-    const Backend *backend = devices_first_used();
+    const Backend *backend = devices_first_used(&state_of(L)->devices);
     for (const Api *const *api = apis; !backend && *api; api++) {
         const Timer *timer = (*api)->backend->timer;
         backend = timer && timer->foreign ? (*api)->backend : NULL;
@@ -112,7 +112,7 @@ static Status call_on_device(const Bound *bound, Queue *queue) {
         return STATUS_OK;
     Device *device = bound->resource.backend->state;
     void *stream = NULL;
-    TRY(foreign->enter(device, queue, activity.sampling, &stream));
+    TRY(foreign->enter(device, queue, bound->resource.bindings->activity.sampling, &stream));
     return foreign->leave(device,
                           function->operations->call(function->block, bound->block, stream));
 }
@@ -121,8 +121,8 @@ static Status call(Resource *resource, Queue *queue) {
     Bound *bound = (Bound *)resource;
     const Function *function = bound->function;
     TRY(resource_usable(resource));
-    activity_note_foreign(&activity, resource->backend);
-    activity.uses_host_memory |= bound->uses_host;
+    activity_note_foreign(&resource->bindings->activity, resource->backend);
+    resource->bindings->activity.uses_host_memory |= bound->uses_host;
     bound->has_result = false;
     if (resource->backend)
         TRY(call_on_device(bound, queue ? queue : bound->queue));
@@ -175,7 +175,7 @@ static int bound_result(lua_State *L) {
     const Bound *bound = resource_check(L, 1, &bound_class, "result's self");
     if (!bound->has_result)
         raise_error(L, "%s has no result, as no call of it has returned", bound->function->name);
-    activity.looks++;
+    state_of(L)->activity.looks++;
     lua_getiuservalue(L, 1, 1);
     if (lua_rawgetp(L, -1, &replacement) == LUA_TNIL)
         push_result(L, 1);

@@ -40,14 +40,14 @@ static void describe_source(lua_State *L, const Api *api, const char *what) {
  * taken after a failure too: its absence makes the case a skip, and its model is part of the cause.
  */
 static Compiled *compile_then_use(lua_State *L, const Backend *backend, const Source *source) {
-    if (!scope_active())
+    if (!state_of(L)->scope.active)
         devices_use(L, backend); /* which says why it cannot be */
     char arch[ARCH_LONGEST];
     Source targeted = *source;
     Compiled **compiled = compilation_push_slot(L);
     Status status = STATUS_OK;
     if (backend->architecture) {
-        status = backend->architecture(backend->state, devices_index(), arch);
+        status = backend->architecture(backend->state, state_of(L)->devices.index, arch);
         targeted.device_arch = arch;
     }
     if (status == STATUS_OK)

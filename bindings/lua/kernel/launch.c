@@ -17,13 +17,14 @@ typedef struct {
 } Bound;
 
 static Status call(Resource *resource, Queue *queue) {
+    BindingsState *state = resource->bindings;
     const Bound *bound = (Bound *)resource;
     TRY(resource_usable(resource));
     queue = queue ? queue : bound->queue;
-    activity_enqueue(resource->backend, queue, WORK_KERNEL);
-    activity.uses_host_memory |= bound->uses_host;
-    if (launches_tally)
-        TRY(launches_note(bound->kernel, &bound->key));
+    activity_enqueue(state, resource->backend, queue, WORK_KERNEL);
+    state->activity.uses_host_memory |= bound->uses_host;
+    if (state->launches)
+        TRY(launches_note(state->launches, bound->kernel, &bound->key));
     return resource->backend->enqueue(resource->backend->state, bound->launch, queue);
 }
 

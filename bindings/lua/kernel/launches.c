@@ -2,12 +2,8 @@
 
 #include <stdio.h>
 
-Tally *launches_tally;
-
-static Tally first_call;
-
-Status launches_note(const KernelHandle *kernel, const LaunchKey *key) {
-    TallyEntry *entry = tally_find(launches_tally, key);
+Status launches_note(Tally *tally, const KernelHandle *kernel, const LaunchKey *key) {
+    TallyEntry *entry = tally_find(tally, key);
     if (entry) {
         entry->calls++;
         return STATUS_OK;
@@ -20,20 +16,16 @@ Status launches_note(const KernelHandle *kernel, const LaunchKey *key) {
     if (backend->figures)
         TRY(backend->figures(backend->state, kernel->kernel, threads, (uint32_t)key->shared, name,
                              &figures));
-    return tally_add(launches_tally, key, name, figures, 1);
+    return tally_add(tally, key, name, figures, 1);
 }
 
-void launches_forget(void) {
-    tally_clear(&first_call);
+void launches_begin(BindingsState *state) {
+    tally_clear(&state->first_call);
+    state->launches = &state->first_call;
 }
 
-void launches_begin(void) {
-    launches_forget();
-    launches_tally = &first_call;
-}
-
-void launches_end(void) {
-    launches_tally = NULL;
+void launches_end(BindingsState *state) {
+    state->launches = NULL;
 }
 
 static void set_if_known(lua_State *L, const char *key, lua_Integer value) {
@@ -73,16 +65,17 @@ static void push_entry(lua_State *L, const TallyEntry *entry) {
 }
 
 int launches_take(lua_State *L) {
-    if (!first_call.first) {
+    Tally *first_call = &state_of(L)->first_call;
+    if (!first_call->first) {
         lua_pushnil(L);
         return 1;
     }
     lua_newtable(L);
     lua_Integer count = 0;
-    for (const TallyEntry *entry = first_call.first; entry; entry = entry->next) {
+    for (const TallyEntry *entry = first_call->first; entry; entry = entry->next) {
         push_entry(L, entry);
         lua_rawseti(L, -2, ++count);
     }
-    launches_forget();
+    tally_clear(first_call);
     return 1;
 }

@@ -3,20 +3,16 @@
 #define GPUBENCH_LAUNCHES_H
 
 #include "bindings/lua/kernel/handle.h"
-#include "bindings/lua/kernel/tally.h"
+#include "bindings/lua/state.h"
 
-/* Where launches are being noted. It is NULL at all other times, and so in every timed call. */
-extern Tally *launches_tally;
+/* Counts one launch. */
+Status launches_note(Tally *tally, const KernelHandle *kernel, const LaunchKey *key);
 
-/* Only while there is a `launches_tally`. */
-Status launches_note(const KernelHandle *kernel, const LaunchKey *key);
+/* Call these around the first call of a case's `run`. */
+void launches_begin(BindingsState *state);
+void launches_end(BindingsState *state);
 
-/* Around the first call of a case's `run`. */
-void launches_begin(void);
-void launches_end(void);
-
-/* Gives the list of KernelRecord of that call, or nil for none, and forgets it. */
+/* Returns that call's list of KernelRecord, or nil if it launched nothing, and forgets it. */
 int launches_take(lua_State *L);
-void launches_forget(void);
 
 #endif

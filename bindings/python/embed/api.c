@@ -80,7 +80,7 @@ static const ResourceClass module_class = {.name = "Python module",
 /* ---- For init.lua; runner/lua/types/python.lua describes these ---- */
 
 static int use_device(lua_State *L) {
-    if (!scope_active())
+    if (!state_of(L)->scope.active)
         raise_error(L, "the top level of a script only declares; use python.module inside setup");
     bool has_card = foreign_use_device(L, &cuda_backend);
     lua_pushinteger(L, has_card ? cuda_backend.state->card.handle : -1);
