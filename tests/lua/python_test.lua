@@ -253,13 +253,14 @@ t.test("imports and builds have their own limit, and a module is imported once",
   local files = {
     ["m.py"] = "import os, numba.core.compiler as c\nprint('imported')\nos.system('spend 100')\n"
       .. "def f(): c.build()\n",
-    ["numba/core/compiler.py"] = "import os\ndef build(): os.system('spend 100')",
+    -- A thread notices a build by looking at the stack, so this one goes on until it is noticed.
+    ["numba/core/compiler.py"] = "import os\ndef build():\n  while True: os.system('spend 100')",
   }
-  local ran = run(script(CALL, { "a", "call 'f'", "b", "call 'os.getpid'" }), files)
+  local ran = run(script(CALL, { "a", "call 'os.getpid'", "b", "call 'os.getpid'" }), files)
   t.all_ok(ran)
   t.equal(select(2, ran.stderr:gsub("imported", "")), 1)
-  ran = run(script(CALL, { "a", "call 'f'" }), files, "--build-timeout", "99")
-  outcome(ran, "a", "timeout", "--build-timeout allows more")
+  ran = run(script(CALL, { "a", "call 'f'" }), files, "--timeout=1e6")
+  outcome(ran, "a", "timeout", "while compiling with Numba; --build-timeout allows more")
 end)
 
 t.test("check imports the module and tests the arguments, but calls nothing", function()
