@@ -20,8 +20,8 @@ local function settle(count, step, verdict_of, baseline)
   local work = batch.new({ cases = {} }, { kernels = {}, ["repeat"] = 1 }, { 0 })
   local current, passes = problem.new({ params = {}, benchmark = benchmark }, work, 0), {}
   local function outcome(k, keys)
-    local fields = json.encode(records.case("b", {}, 1e-5 * step ^ k, keys))
-    return { fields = fields, status = "ok", timed = true, seconds = 0, devices = {}, reads = {} }
+    local record = records.case("b", {}, 1e-5 * step ^ k, keys)
+    return { record = record, seconds = 0, devices = {}, reads = {} }
   end
   for k = 1, count do
     local case = { id = "k=" .. k, params = { k = k }, benchmark = benchmark }

@@ -101,7 +101,7 @@ end
 local function dry_run(scripts, options)
   local readings = { all = {}, last_missed = {}, survived = {} }
   local records, work = dry(scripts, options, function(outcome)
-    local failed = outcome.status ~= "ok" and outcome.status ~= "skipped"
+    local failed = outcome.record.status ~= "ok" and outcome.record.status ~= "skipped"
     for i, lookup in ipairs(outcome.reads) do
       local key = resolver.key(lookup)
       local is_missed = not lookup.near and not lookup.hash

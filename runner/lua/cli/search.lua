@@ -1,18 +1,12 @@
--- The `tune` verb's work: plan the problems, search them with a journal, then write and show the
--- best so far.
-local command = require "cli.reports"
+-- What `tune` puts into cli/sequence.lua: it searches each planned problem for its fastest case.
 local console = require "common.console"
 local devices = require "supervisor.devices"
 local explain = require "supervisor.explain"
-local machine = require "results.machine"
 local plan = require "supervisor.plan"
-local process = require "gpubench.process"
 local report = require "report"
-local revision = require "results.revision"
 local searches = require "results.searches"
 local suite = require "cli.suite"
 local tuning = require "supervisor.tuning"
-local write_files = require "cli.run_files"
 
 ---Times from different models cannot be ranked together.
 ---@param wanted integer|"all"
@@ -99,40 +93,25 @@ end
 
 ---@param args table as the parser gave them
 ---@param options Options
----@return integer status
+---@return Run
 return function(args, options)
-  local began, host = process.now(), machine.describe()
-  command.test_outputs(args.out, true)
   local scripts = suite.find(options.paths)
   local made = plan.make(scripts, options)
   require_choices(made, options)
   local search = tuning.new(made, options, cards_of_one_model(options.device))
   explain.vet_counters(options, search.batch.indexes)
-  local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])
-  local revisions = (args.out[1] or args.format == "json") and revision.of(scripts) or {}
-
-  process.catch_signals()
-  search:run(journal, host)
-  host.elapsed_s = process.now() - began
-  local results = search:results(host)
-  revision.record(results, revisions)
-  if results.complete and not results.cases[1] then plan.refuse_empty(made, options) end
-  local written = write_files(search.batch, journal, results, worth_writing(args.out, results))
-  local finished = written and results.complete
-  if journal and finished then journal:mark_complete() end
-  local status = console.catch(function()
-    console.print(report.render(results, args.format or "terminal", { colour = console.colour() }))
-    return exit_status(search.batch, results)
-  end)
-  search:finish()
-
-  warn_of_unverified(results)
-  if not results.complete then
-    local hint = journal and "; add --resume to go on" or ""
-    console.note("stopped early, so these are the best so far%s", hint)
-  end
-  if journal then journal:review_earlier(finished) end
-  local signal = process.interruption()
-  if signal then return console.EXIT.signal + signal end
-  return finished and status or console.EXIT.usage
+  return {
+    scripts = scripts,
+    batch = search.batch,
+    measure = function(ledger) return search:run(ledger) end,
+    results = function(host)
+      local results = search:results(host)
+      if results.complete and not results.cases[1] then plan.refuse_empty(made, options) end
+      return results
+    end,
+    outputs = function(results) return worth_writing(args.out, results) end,
+    conclude = function(results) return exit_status(search.batch, results) end,
+    remark = warn_of_unverified,
+    how_far = function() return "stopped early, so these are the best so far" end,
+  }
 end

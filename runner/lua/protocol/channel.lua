@@ -1,5 +1,6 @@
 -- Messages between the supervisor and a child. A message is a table of plain values, sent as one
 -- line of Lua's literal syntax, which unlike JSON carries any bytes: scripts and paths need that.
+local json = require "gpubench.json"
 
 ---@class Channel
 ---@field link Link
@@ -9,6 +10,9 @@
 local Channel = {}
 Channel.__index = Channel
 
+---An empty list keeps its json.array mark, or a result file would show it as an object.
+local ARRAY, GLOBALS = getmetatable(json.array()), { array = json.array }
+
 ---@param value any
 ---@param out string[]
 local function serialise(value, out)
@@ -17,7 +21,7 @@ local function serialise(value, out)
     return
   end
   local length = #value
-  out[#out + 1] = "{"
+  out[#out + 1] = length == 0 and getmetatable(value) == ARRAY and "array{" or "{"
   for i = 1, length do
     serialise(value[i], out)
   end
@@ -50,7 +54,7 @@ function Channel:receive(wait)
     if stop then
       local line = table.concat(self.pieces)
       self.pieces, self.position = {}, stop + 1
-      local chunk = load("return " .. line .. "nil", "=message", "t", {})
+      local chunk = load("return " .. line .. "nil", "=message", "t", GLOBALS)
       return chunk and chunk()
     end
     local bytes = self.link:read(wait)

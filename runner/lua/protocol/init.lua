@@ -115,7 +115,7 @@ local protocol = {}
 ---@field params Params
 ---@field code? string[] the keys of the only host code that it may load, in order
 ---@field rough? RoughRequest
----@field explain? ExplainRequest in place of the timing; the answer's fields have `explanation`
+---@field explain? ExplainRequest in place of the timing
 
 ---@class ExplainRequest
 ---@field call_s number what a call took
@@ -151,9 +151,8 @@ local protocol = {}
 ---@field kept? string[] the ids among `known` that are still cases of the problem
 
 ---@class Measured
----@field fields string those of the case's record, as JSON
----@field status string
----@field timed boolean
+---@field record RoundRecord
+---@field explanation? Explanation if the request asked for one
 ---@field fatal? boolean the worker cannot go on
 ---@field is_spent? boolean the case has left something in the worker that would change the next
 ---@field altered? boolean work no longer costs in that worker what it would in a new one

@@ -2,49 +2,35 @@
 local console = require "common.console"
 local json = require "gpubench.json"
 local rates = require "results.rates"
+local records = require "results.record"
 local repeats = require "results.repeats"
 local salvage = require "results.salvage"
 local text = require "common.text"
 
 local assemble = {}
 
----@param record table
----@param sanitizing { status: string, message: string? }
----@return table record which after a finding has only what any failed case has
-local function with_sanitizing(record, sanitizing)
-  if sanitizing.status == "ok" then
-    record.sanitized = true
-    return record
-  end
-  return {
-    status = sanitizing.status,
-    message = sanitizing.message,
-    backend = record.backend,
-    clock = record.clock,
-    cache = record.cache,
-    checked = false,
-    warnings = json.array(),
-  }
-end
-
 ---@param batch Batch
 ---@param slot Slot with at least one round
 ---@return ResultCase
 function assemble.record(batch, slot)
   local rounds = {}
-  for round, fields in ipairs(slot) do
-    rounds[round] = json.decode(fields)
+  for round, packed in ipairs(slot) do
+    rounds[round] = records.unpack(packed)
   end
   local is_repeated = batch.options["repeat"] > 1 or #rounds > 1
   local record = is_repeated and repeats.combine(rounds) or rounds[1]
   if #rounds > 1 then rates.derive(record, batch:facts(slot.device, record.backend)) end
-  if slot.sanitizing and record.status == "ok" then
-    record = with_sanitizing(record, slot.sanitizing)
+  local sanitizing = record.status == "ok" and slot.sanitizing
+  if sanitizing and sanitizing.status == "ok" then
+    record.sanitized = true
+  elseif sanitizing then
+    record = records.failure(sanitizing.status, sanitizing.message, record)
   end
   batch.inputs:warn_of_changes(slot, record.warnings)
-  for key, value in pairs(slot.explanation and json.decode(slot.explanation) or {}) do
+  for key, value in pairs(slot.explanation and records.unpack(slot.explanation) or {}) do
     record[key] = value
   end
+  ---@cast record ResultCase
   local case = slot.case
   record.id, record.params, record.device = case.id, case.params, slot.device
   record.script, record.benchmark = case.benchmark.script.name, case.benchmark.name
@@ -70,26 +56,20 @@ end
 ---@param batch Batch
 ---@return ResultCase[]
 local function failure_records(batch)
-  local records, shard, taken = json.array(), batch.options.shard, {}
-  if shard and shard.index > 0 then return records end
+  local cases, shard, taken = json.array(), batch.options.shard, {}
+  if shard and shard.index > 0 then return cases end
   for _, script in ipairs(batch.plan.scripts) do
     for _, failure in ipairs(script.failures) do
-      local record = {
-        id = script.name .. (failure.benchmark and "/" .. failure.benchmark or ""),
-        script = script.name,
-        benchmark = failure.benchmark or "(top level)",
-        params = {},
-        device = batch.indexes[1],
-        status = failure.status,
-        message = failure.message,
-        warnings = json.array(),
-      }
+      local record = records.failure(failure.status, failure.message) --[[@as ResultCase]]
+      record.id = script.name .. (failure.benchmark and "/" .. failure.benchmark or "")
+      record.script, record.benchmark = script.name, failure.benchmark or "(top level)"
+      record.params, record.device = {}, batch.indexes[1]
       taken[record.id] = (taken[record.id] or 0) + 1
       if taken[record.id] > 1 then salvage.set_apart(record, taken[record.id]) end
-      records[#records + 1] = record
+      cases[#cases + 1] = record
     end
   end
-  return records
+  return cases
 end
 
 ---Empties the batch as it goes, so that a large one is not held twice.
@@ -97,20 +77,20 @@ end
 ---@return ResultCase[]
 ---@return SideFile[] files that both sides of an A/B run read
 function assemble.cases(batch)
-  local records = failure_records(batch)
+  local cases = failure_records(batch)
   batch.plan.cases = {}
   local seen, files = {}, {}
   for i, slot in ipairs(batch.slots) do
     if slot[1] then
-      records[#records + 1] = assemble.record(batch, slot)
-      compare_sides(batch, slot, records[#records], seen)
+      cases[#cases + 1] = assemble.record(batch, slot)
+      compare_sides(batch, slot, cases[#cases], seen)
     end
     batch.slots[i] = nil
   end
   for i, key in ipairs(text.sorted_keys(seen)) do
     files[i] = seen[key]
   end
-  return records, files
+  return cases, files
 end
 
 ---@param plan Plan

@@ -4,6 +4,7 @@ local console = require "common.console"
 local inputs = require "supervisor.inputs"
 local limits = require "common.limits"
 local outputs = require "common.outputs"
+local record = require "results.record"
 
 local batch = {}
 
@@ -16,10 +17,10 @@ local batch = {}
 ---@field last_round integer --repeat; less once a round has failed, and more while it is settled
 ---@field ended? true a round has failed, or had nothing to time
 ---@field seconds? number what its latest round cost
----@field explanation? string an Explanation, as JSON
----@field sanitizing? { status: string, message: string? } what compute-sanitizer made of it
+---@field explanation? PackedRecord the keys that --explain adds
+---@field sanitizing? RoundRecord the status and message that compute-sanitizer gave it
 ---@field reads? Lookup[] the files that its first round read
----@field [integer] string each round's fields of the record, as JSON: far smaller than as tables
+---@field [integer] PackedRecord each round's record
 
 ---One round of one slot.
 ---@class Outcome: Measured
@@ -138,11 +139,11 @@ end
 ---@return integer round
 function Batch:record(slot, outcome)
   local round = #slot + 1
-  slot[round] = outcome.fields
+  slot[round] = record.pack(outcome.record)
   slot.seconds = outcome.seconds
   self.done = self.done + 1
   self.left = self.left - 1
-  if outcome.status ~= "ok" or not outcome.timed then
+  if outcome.record.status ~= "ok" or not outcome.record.time then
     self.left = self.left - (slot.last_round - round)
     slot.last_round, slot.ended = round, true
   end

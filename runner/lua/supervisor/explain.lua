@@ -2,8 +2,8 @@
 -- process. Each case is set up again for it, and keeps its time whatever happens then.
 local console = require "common.console"
 local devices = require "supervisor.devices"
-local json = require "gpubench.json"
 local lane = require "supervisor.lane"
+local records = require "results.record"
 
 local explain = {}
 
@@ -36,18 +36,18 @@ end
 local function ask(current, slot, request)
   local outcome = current:attempt(slot, request)
   if not outcome then return nil end
+  local status, message = outcome.record.status, outcome.record.message
   local has_explained = current.child.has_explained
   current.child.has_explained = true
   -- CUPTI may have tripped over what an earlier case left, such as code that Python has unloaded.
-  if outcome.status == "crashed" and has_explained then return ask(current, slot, request) end
-  local fields = json.decode(outcome.fields)
-  if outcome.status == "ok" then return fields.explanation or {} end
-  if request.trace_only then return { explain_note = LOST:format("trace", fields.message) } end
+  if status == "crashed" and has_explained then return ask(current, slot, request) end
+  if status == "ok" then return outcome.explanation or {} end
+  if request.trace_only then return { explain_note = LOST:format("trace", message) } end
   -- Counting runs kernels one at a time, which not all work survives.
   request.trace_only = true
   local traced = ask(current, slot, request)
   if traced then
-    traced.explain_note = traced.explain_note or LOST:format("counters", fields.message)
+    traced.explain_note = traced.explain_note or LOST:format("counters", message)
   end
   return traced
 end
@@ -57,7 +57,7 @@ end
 ---@return boolean done false when the lane has to stop
 local function explain_slot(current, slot)
   if slot.sanitizing and slot.sanitizing.status ~= "ok" then return true end
-  local record = json.decode(slot[#slot])
+  local record = records.unpack(slot[#slot])
   if record.status ~= "ok" or not record.work or record.backend == "host" then return true end
   ---@type Explanation?
   local explanation = { explain_note = NO_PROFILER }
@@ -68,7 +68,7 @@ local function explain_slot(current, slot)
       call_s = record.time and record.time.estimate_s * record.work.per or 0,
     })
   end
-  slot.explanation = explanation and json.encode(explanation)
+  slot.explanation = explanation and records.pack(explanation)
   return explanation ~= nil
 end
 

@@ -19,7 +19,7 @@ local function measure(current, slots, keep)
   local outcomes = current:measure(slots)
   for i, outcome in ipairs(outcomes) do
     keep(slots[i], current.batch:record(slots[i], outcome), outcome)
-    current.display:update(outcome.status)
+    current.display:update(outcome.record.status)
   end
   return #outcomes == #slots
 end
@@ -38,15 +38,36 @@ local function measure_planned(current, keep)
   end
 end
 
----Measures all that is pending, until that is done, a signal comes or the batch is halted.
+---Sets up a lane for each device, with compilers and a progress line, and lets `work` measure on
+---them. Then it explains the slots that `work` returns, if --explain asks for that.
 ---@param batch Batch
----@param keep Keep
----@param judge? Judge names the cases to measure again
+---@param work fun(lanes: Lane[]): Slot[]? nil if it was stopped
+---@param status? fun(): string for the progress line, in place of the count of cases
 ---@return function finish waits for the last workers, which are closing their devices meanwhile
-function supervisor.run(batch, keep, judge)
-  local display <close> = progress.new(batch)
+function supervisor.on_lanes(batch, work, status)
+  local display <close> = progress.new(batch, status)
   local compilers <close> = compiling.new(batch)
   local lanes = lane.all(batch, display, compilers)
+  local slots = work(lanes)
+  if slots and batch.options.explain then explain.all(lanes, slots) end
+  for _, current in ipairs(lanes) do
+    for _, worker in ipairs(current.workers.idle) do
+      worker:dismiss()
+    end
+  end
+  return function()
+    for _, current in ipairs(lanes) do
+      current:retire()
+    end
+  end
+end
+
+---The planned rounds, then the sanitizer, then more rounds for a comparison that is not yet clear.
+---@param batch Batch
+---@param lanes Lane[]
+---@param keep Keep
+---@param judge? Judge
+local function measure_all(batch, lanes, keep, judge)
   lane.each(lanes, function(current)
     measure_planned(current, keep)
     -- It holds every slot, which the results are about to replace.
@@ -62,17 +83,18 @@ function supervisor.run(batch, keep, judge)
       end
     end)
   end
-  if batch.options.explain and batch.left == 0 then explain.all(lanes, batch.slots) end
-  for _, current in ipairs(lanes) do
-    for _, worker in ipairs(current.workers.idle) do
-      worker:dismiss()
-    end
-  end
-  return function()
-    for _, current in ipairs(lanes) do
-      current:retire()
-    end
-  end
+end
+
+---Measures all that is pending, until that is done, a signal comes or the batch is halted.
+---@param batch Batch
+---@param keep Keep
+---@param judge? Judge names the cases to measure again
+---@return function finish as from on_lanes
+function supervisor.run(batch, keep, judge)
+  return supervisor.on_lanes(batch, function(lanes)
+    measure_all(batch, lanes, keep, judge)
+    return batch.left == 0 and batch.slots or nil
+  end)
 end
 
 return supervisor

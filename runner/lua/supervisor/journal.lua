@@ -170,11 +170,11 @@ function Journal:replay(visit)
 end
 
 ---@param entry table
----@param fields string JSON, which becomes the entry's `fields`
+---@param record PackedRecord which becomes the entry's `fields`
 ---@return boolean? done
 ---@return string? message
-function Journal:append(entry, fields)
-  return self:write(json.encode(entry):sub(1, -2) .. ',"fields":' .. fields .. "}\n")
+function Journal:append(entry, record)
+  return self:write(json.encode(entry):sub(1, -2) .. ',"fields":' .. record .. "}\n")
 end
 
 ---Notes that the outputs hold all of it.

@@ -3,11 +3,11 @@
 local children = require "supervisor.children"
 local clock = require "supervisor.clock"
 local console = require "common.console"
-local json = require "gpubench.json"
 local limits = require "common.limits"
 local mishaps = require "supervisor.mishaps"
 local process = require "gpubench.process"
 local protocol = require "protocol"
+local record = require "results.record"
 local workers = require "supervisor.workers"
 
 local lane = {}
@@ -109,14 +109,8 @@ function Lane:answer_for(case, loss, allowed, pause)
   elseif loss.status == "timeout" then
     message = ("timed out after %g s; 'timeout' or --timeout allows more"):format(allowed)
   end
-  local fields = {
-    status = loss.status,
-    message = case.benchmark.place .. ": " .. message,
-    warnings = json.array(),
-  }
-  local answer = { fields = json.encode(fields), status = loss.status, timed = false, fatal = true }
-  answer.signal = loss.signal
-  return answer
+  local failure = record.failure(loss.status, case.benchmark.place .. ": " .. message)
+  return { record = failure, fatal = true, signal = loss.signal }
 end
 
 ---Follows one case to its end. Loading the script, building and waiting for the card are not its
@@ -260,9 +254,7 @@ function Lane:measure(slots)
     if clock.suspensions() == suspensions then return outcomes end
   end
   for _, outcome in ipairs(outcomes) do
-    local fields = json.decode(outcome.fields)
-    table.insert(fields.warnings, SUSPENDED)
-    outcome.fields = json.encode(fields)
+    table.insert(outcome.record.warnings, SUSPENDED)
   end
   return outcomes
 end

@@ -1,6 +1,5 @@
 -- Tells a failure that may be the machine's, such as a full disk, from one that is surely the
 -- case's own. The journal marks the former, so that --resume tries the case again.
-local json = require "gpubench.json"
 
 local mishaps = {}
 
@@ -37,8 +36,9 @@ local MARK = { name = "the state of the machine", near = "unknown", hash = "unkn
 ---@param signs string[]
 ---@return boolean
 local function says(outcome, signs)
-  if outcome.status ~= "failed" and outcome.status ~= "crashed" then return false end
-  local message = (json.decode(outcome.fields).message or ""):lower()
+  local record = outcome.record
+  if record.status ~= "failed" and record.status ~= "crashed" then return false end
+  local message = (record.message or ""):lower()
   for _, sign in ipairs(signs) do
     if message:find(sign:lower(), 1, true) then return true end
   end

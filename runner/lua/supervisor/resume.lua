@@ -1,8 +1,10 @@
 -- What a measurement depends on, as the journal records it, and which of a journal's entries still
 -- stand: those whose script, files, options, device model, driver and toolkit are what they were.
+local console = require "common.console"
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
 local json = require "gpubench.json"
+local records = require "results.record"
 local resolver = require "bindings.sources.resolver"
 local salvage = require "results.salvage"
 
@@ -22,10 +24,11 @@ local resume = {}
 ---@field seconds? number
 ---@field run? string
 ---@field search? table of `tune`, whose entries are no use to `run`
----@field fields table
+---@field fields RoundRecord
 
 ---@class Ledger
 ---@field batch Batch
+---@field journal? Journal
 ---@field cpu string
 ---@field run string tells this process's entries from those of another
 ---@field stamps table<PlannedScript, string>
@@ -38,8 +41,9 @@ local OTHER_CARD = "kept from a run on another card of the same model"
 
 ---@param work Batch
 ---@param machine { cpu: string? }
+---@param journal Journal?
 ---@return Ledger
-function resume.ledger(work, machine)
+function resume.ledger(work, machine, journal)
   local options, stamps = work.options, {}
   local settings = json.encode {
     seed = options.seed,
@@ -53,11 +57,14 @@ function resume.ledger(work, machine)
   for _, script in ipairs(work.plan.scripts) do
     stamps[script] = files.hash(settings .. (script.file.source or ""))
   end
-  local run = files.random_name()
-  return setmetatable(
-    { batch = work, cpu = machine.cpu or "", run = run, stamps = stamps, hashes = {} },
-    Ledger
-  )
+  return setmetatable({
+    batch = work,
+    journal = journal,
+    cpu = machine.cpu or "",
+    run = files.random_name(),
+    stamps = stamps,
+    hashes = {},
+  }, Ledger)
 end
 
 ---Names are hashed wherever they are compared, since JSON cannot keep one that is not UTF-8.
@@ -72,7 +79,7 @@ end
 ---@param outcome Outcome
 ---@return table entry without its fields
 function Ledger:entry(slot, round, outcome)
-  local models, cards = {}, {}
+  local models, cards, timed_out = {}, {}, outcome.record.status == "timeout"
   for _, facts in ipairs(outcome.devices) do
     models[facts.backend] = facts.name
     cards[facts.backend] = { driver = facts.driver, toolkit = facts.toolkit, uuid = facts.uuid }
@@ -85,11 +92,27 @@ function Ledger:entry(slot, round, outcome)
     stamp = self.stamps[slot.case.benchmark.script],
     models = next(models) and models or { host = self.cpu },
     cards = next(cards) and cards or nil,
-    timeout_s = outcome.status == "timeout" and self.batch:timeout(slot.case) or nil,
-    build_timeout_s = outcome.status == "timeout" and self.batch.options.build_timeout or nil,
+    timeout_s = timed_out and self.batch:timeout(slot.case) or nil,
+    build_timeout_s = timed_out and self.batch.options.build_timeout or nil,
     seconds = math.ceil(outcome.seconds * 1000) / 1000,
     run = slot.other and self.run,
   }
+end
+
+---Writes a measurement to the journal, if there is one. If that fails, the batch is halted.
+---@param slot Slot
+---@param round integer
+---@param outcome Outcome
+---@param search? table what `tune` adds to the entry
+function Ledger:write(slot, round, outcome, search)
+  if not self.journal then return end
+  local entry = self:entry(slot, round, outcome)
+  entry.search = search
+  -- The slot already holds each round packed. Only the sanitizer's verdict is not among them.
+  local done, problem = self.journal:append(entry, slot[round] or records.pack(outcome.record))
+  if done then return end
+  console.note("%s; stopping", problem)
+  self.batch.halted = true
 end
 
 ---@param slot Slot
@@ -147,9 +170,9 @@ end
 ---@param entry JournalEntry
 ---@return Outcome? outcome nil when it has to be measured again
 function Ledger:outcome(slot, entry)
-  local fields = entry.fields
-  salvage.time(fields)
-  if entry.stamp ~= self.stamps[slot.case.benchmark.script] or fields.status == "skipped" then
+  local record = entry.fields
+  salvage.time(record)
+  if entry.stamp ~= self.stamps[slot.case.benchmark.script] or record.status == "skipped" then
     return nil
   end
   local has_same_limits = entry.timeout_s == self.batch:timeout(slot.case)
@@ -160,11 +183,9 @@ function Ledger:outcome(slot, entry)
   end
   local used, warning = self:same_devices(slot, entry)
   if not used then return nil end
-  if warning and fields.time then table.insert(fields.warnings, warning) end
+  if warning and record.time then table.insert(record.warnings, warning) end
   return {
-    fields = json.encode(fields),
-    status = fields.status,
-    timed = fields.time ~= nil,
+    record = record,
     reads = entry.reads,
     devices = used,
     seconds = tonumber(entry.seconds) or 0,
@@ -199,13 +220,12 @@ end
 
 ---Puts what still stands into the batch. The two sides of an A/B run stand only together, as they
 ---were measured one after the other: a time from another day would be no fair rival.
----@param journal Journal
-function Ledger:restore(journal)
+function Ledger:restore()
   local slots, waiting = {}, {}
   for _, slot in ipairs(self.batch.slots) do
     slots[resume.key(slot)] = slot
   end
-  journal:replay(function(entry)
+  self.journal:replay(function(entry)
     local slot = slots[entry.key]
     if not slot then return end
     local earlier = waiting[slot.device]

@@ -1,15 +1,16 @@
 -- The worker that measures: case after case on one device. It tells the supervisor what a case
 -- reads and which devices it uses as that happens, so that both are known of a case that dies too.
 local admission = require "worker.admission"
+local append = require "common.append"
 local bindings = require "gpubench.bindings"
 local cache = require "gpubench.cache"
 local case = require "worker.case"
 local compiled = require "worker.compiled"
-local json = require "gpubench.json"
 local limits = require "common.limits"
 local line_info = require "bindings.sources.line_info"
 local protocol = require "protocol"
 local python = require "bindings.python.embed"
+local records = require "results.record"
 local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
@@ -55,8 +56,9 @@ return function(supervisor, settings)
   end
 
   ---@param request CaseRequest
-  ---@return table fields
+  ---@return RoundRecord
   ---@return boolean? fatal
+  ---@return Explanation?
   local function run(request)
     local loaded = variants[request.variant]
     if not loaded then
@@ -67,7 +69,7 @@ return function(supervisor, settings)
         python = options.python,
         on_lookup = on_lookup,
       })
-      if not fresh then return assert(failure) end
+      if not fresh then return records.failure(assert(failure).status, assert(failure).message) end
       loaded, variants[request.variant] = fresh, fresh
     end
     for _, lookup in ipairs(loaded.lasting) do
@@ -76,7 +78,7 @@ return function(supervisor, settings)
     local benchmark = loaded.named[request.benchmark]
     if not benchmark then
       local message = "%s did not declare '%s' when it was loaded again"
-      return { status = "failed", message = message:format(file.path, request.benchmark) }
+      return records.failure("failed", message:format(file.path, request.benchmark))
     end
     sandbox.enter(loaded.env)
     supervisor:send(protocol.started())
@@ -119,18 +121,16 @@ return function(supervisor, settings)
     end
     reported, warnings = {}, {}
     admit_for(request)
-    local fields, fatal = run(request)
+    local record, fatal, explanation = run(request)
     cache.set_manner "wait"
-    local is_spent = python.end_case(fields)
+    local is_spent = python.end_case(record)
     turns.release()
     -- What filled the heap may still be held by the script, so the next case gets a new process.
-    if limits.tidy_message(fields) then fatal = true end
-    fields.warnings = json.array(fields.warnings or {})
-    table.move(warnings, 1, #warnings, #fields.warnings + 1, fields.warnings)
+    if limits.tidy_message(record) then fatal = true end
+    append(record.warnings, warnings)
     return protocol.measured {
-      fields = json.encode(fields),
-      status = fields.status,
-      timed = fields.time ~= nil,
+      record = record,
+      explanation = explanation,
       fatal = fatal,
       is_spent = is_spent,
       altered = case.altered(),

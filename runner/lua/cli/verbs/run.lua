@@ -1,5 +1,4 @@
 -- gpubench run: measure.
-local console = require "common.console"
 local flags = require "cli.flags"
 
 ---@type Verb
@@ -16,9 +15,6 @@ return {
 
   run = function(args)
     local options = flags.with_jobs(flags.options(args, 2))
-    if options.resume and not args.out[1] then
-      console.refuse "--resume needs --out FILE, beside which the journal is kept"
-    end
-    return require "cli.measure"(args, options)
+    return require "cli.sequence"(args, options, require "cli.measure")
   end,
 }

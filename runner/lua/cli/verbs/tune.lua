@@ -23,9 +23,6 @@ return {
     if not options.paths[1] then
       console.refuse "tune needs a script, as in 'gpubench tune matmul_tuning'"
     end
-    if options.resume and not args.out[1] then
-      console.refuse "--resume needs --out FILE, beside which the journal is kept"
-    end
-    return require "cli.search"(args, options)
+    return require "cli.sequence"(args, options, require "cli.search")
   end,
 }

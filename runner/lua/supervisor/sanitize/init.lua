@@ -6,6 +6,7 @@ local devices = require "supervisor.devices"
 local json = require "gpubench.json"
 local lane = require "supervisor.lane"
 local progress = require "supervisor.progress"
+local records = require "results.record"
 local resume = require "supervisor.resume"
 local session = require "supervisor.sanitize.session"
 
@@ -119,7 +120,7 @@ local function examine_with_each(current, slots, conclude)
   for _, tool in ipairs { MEMCHECK, MEMCHECK_WITH_POOL, RACECHECK } do
     local done = examine(current, tool, waiting[tool], function(slot, ran, outcome)
       local failure, has_findings = failure_of(slot, tool, ran), ran.log.findings[1] ~= nil
-      local may_need_pool = current.batch.options.trust and outcome.status ~= "timeout"
+      local may_need_pool = current.batch.options.trust and outcome.record.status ~= "timeout"
       if not failure and tool ~= RACECHECK then
         table.insert(waiting[RACECHECK], slot)
       elseif failure and not has_findings and tool == MEMCHECK and may_need_pool then
@@ -136,7 +137,7 @@ end
 ---@return boolean
 local function is_due(slot)
   if slot.sanitizing or not slot[1] then return false end
-  local record = json.decode(slot[#slot])
+  local record = records.unpack(slot[#slot])
   return record.status == "ok" and record.backend == "cuda"
 end
 
@@ -156,9 +157,9 @@ function sanitize.all(lanes, keep)
     end
     current:retire()
     examine_with_each(current, own, function(slot, outcome, failure, is_final)
-      outcome.status = failure and "failed" or "ok"
-      slot.sanitizing = { status = outcome.status, message = failure, warnings = json.array() }
-      outcome.fields = json.encode(slot.sanitizing)
+      slot.sanitizing = failure and records.failure("failed", failure)
+        or { status = "ok", warnings = json.array() }
+      outcome.record = slot.sanitizing
       batch.inputs:add(slot, outcome.reads)
       batch.left, batch.done = batch.left - 1, batch.done + 1
       if is_final then keep(slot, ROUND, outcome) end
@@ -169,13 +170,12 @@ end
 
 ---Takes over the passes and findings of an earlier run that still stand.
 ---@param ledger Ledger
----@param journal Journal
-function sanitize.restore(ledger, journal)
+function sanitize.restore(ledger)
   local slots = {}
   for _, slot in ipairs(ledger.batch.slots) do
     slots[resume.key(slot)] = slot
   end
-  journal:replay(function(entry)
+  ledger.journal:replay(function(entry)
     local slot = entry.round == ROUND and resume.is_whole(entry) and slots[entry.key]
     if slot and ledger:outcome(slot, entry) then slot.sanitizing = entry.fields end
   end)

@@ -2,9 +2,9 @@
 -- prints from another process and in its own time, so its log is whole only after that end.
 local children = require "supervisor.children"
 local console = require "common.console"
-local json = require "gpubench.json"
 local log = require "supervisor.sanitize.log"
 local protocol = require "protocol"
+local record = require "results.record"
 local workers = require "supervisor.workers"
 
 local session = {}
@@ -75,7 +75,7 @@ end
 function session.run(current, tool, slots)
   local output <close>, problem = io.tmpfile()
   if not output then console.refuse("--sanitize cannot make a temporary file: %s", problem) end
-  local has_python = slots[1][1] ~= nil and json.decode(slots[1][1]).versions ~= nil
+  local has_python = slots[1][1] ~= nil and record.unpack(slots[1][1]).versions ~= nil
   local child, code = start(current, tool, output, has_python), nil
   local ran, is_over = { slots = {}, outcomes = {}, others = {} }, false
   for _, slot in ipairs(slots) do
@@ -86,7 +86,7 @@ function session.run(current, tool, slots)
     if outcome then
       ran.outcomes[#ran.outcomes + 1] = fits and outcome or nil
       code = code or workers.keys_of(outcome.code)
-      local has_failed = fits and outcome.status ~= "ok" or outcome.fatal
+      local has_failed = fits and outcome.record.status ~= "ok" or outcome.fatal
       ran.has_stopped = has_failed or read(output).findings[1] ~= nil
       ran.has_strangers = ran.has_strangers or not fits
       is_over = ran.has_stopped or outcome.is_spent
@@ -100,7 +100,7 @@ end
 ---@param ran Session
 ---@return boolean
 function session.is_clean(ran)
-  return ran.log.is_clean and ran.outcomes[#ran.outcomes].status == "ok"
+  return ran.log.is_clean and ran.outcomes[#ran.outcomes].record.status == "ok"
 end
 
 ---@param ran Session that was not clean
@@ -109,7 +109,7 @@ function session.describe(ran)
   local reports = ran.log.findings[1] and ran.log.findings or ran.log.complaints
   local lines = table.move(reports, 1, MOST_REPORTS, 1, {})
   if not ran.log.findings[1] then
-    lines[#lines + 1] = json.decode(ran.outcomes[#ran.outcomes].fields).message
+    lines[#lines + 1] = ran.outcomes[#ran.outcomes].record.message
   end
   return lines[1] and table.concat(lines, "\n") or "it ended without saying that it found nothing"
 end

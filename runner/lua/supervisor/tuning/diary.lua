@@ -1,6 +1,5 @@
 -- A search's use of the journal. Its entries also say which case of which problem they are, since
 -- no plan lists them, and whether they are a glance or a pass of the leaders.
-local console = require "common.console"
 local files = require "gpubench.files"
 local mishaps = require "supervisor.mishaps"
 local resume = require "supervisor.resume"
@@ -11,7 +10,6 @@ local diary = {}
 ---@field search { problem: string, params: Params, device: integer, pass: integer? }
 
 ---@class Diary
----@field journal? Journal
 ---@field ledger Ledger
 ---@field entries table<string, SearchEntry[]> from an earlier run, by problem
 local Diary = {}
@@ -27,41 +25,31 @@ local function is_of_search(entry)
     and resume.is_whole(entry)
 end
 
----@param journal Journal?
----@param work Batch
----@param host table
+---@param ledger Ledger
 ---@return Diary
-function diary.new(journal, work, host)
+function diary.new(ledger)
   local entries = {}
-  if journal and work.options.resume then
-    journal:replay(function(entry)
+  if ledger.batch.options.resume then
+    ledger.journal:replay(function(entry)
       if not is_of_search(entry) then return end
       local key = (entry --[[@as SearchEntry]]).search.problem
       entries[key] = entries[key] or {}
       table.insert(entries[key], entry)
     end)
-  elseif journal then
-    journal:restart()
   end
-  local ledger = resume.ledger(work, host)
-  return setmetatable({ journal = journal, ledger = ledger, entries = entries }, Diary)
+  return setmetatable({ ledger = ledger, entries = entries }, Diary)
 end
 
 ---@param problem Problem
 ---@param slot Slot
 ---@param outcome Outcome of its latest round
 function Diary:write(problem, slot, outcome)
-  if not self.journal then return end
-  local entry = self.ledger:entry(slot, #slot, outcome)
-  entry.search = {
+  self.ledger:write(slot, #slot, outcome, {
     problem = files.hash(problem.case.id),
     params = slot.case.params,
     device = slot.device,
     pass = not slot.rough and #slot or nil,
-  }
-  local done, failure = self.journal:append(entry, outcome.fields)
-  if not done then console.note("%s; stopping", failure) end
-  problem.batch.halted = problem.batch.halted or not done
+  })
 end
 
 ---What an earlier run measured of one case.
@@ -96,9 +84,9 @@ function Diary:recall(problem)
       memory = { slot = slot, passes = {} }
       memories[#memories + 1], by_id[entry.id] = memory, memory
     end
-    if outcome and memory and (not pass or not outcome.timed) then
+    if outcome and memory and (not pass or not outcome.record.time) then
       memory.slot, memory.rough = slot, outcome
-      memory.seconds = outcome.timed and entry.fields.time.estimate_s
+      memory.seconds = outcome.record.time ~= nil and outcome.record.time.estimate_s
     elseif outcome and memory then
       memory.passes = pass == 1 and {} or memory.passes
       table.insert(memory.passes, outcome)

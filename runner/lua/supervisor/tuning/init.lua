@@ -2,10 +2,8 @@
 local assemble = require "supervisor.assemble"
 local batch = require "supervisor.batch"
 local clock = require "supervisor.clock"
-local compiling = require "supervisor.compiling"
 local console = require "common.console"
 local diary = require "supervisor.tuning.diary"
-local explain = require "supervisor.explain"
 local finals = require "supervisor.tuning.finals"
 local json = require "gpubench.json"
 local lane = require "supervisor.lane"
@@ -14,6 +12,7 @@ local process = require "gpubench.process"
 local progress = require "supervisor.progress"
 local searcher = require "supervisor.tuning.searcher"
 local searches = require "results.searches"
+local supervisor = require "supervisor"
 local trying = require "supervisor.tuning.trying"
 local units = require "common.units"
 
@@ -91,8 +90,8 @@ function Tuning:solve(case)
   end
 end
 
----@return Slot[] slots worth explaining: each problem's winner, and the baseline that it beat
-function Tuning:telling()
+---@return Slot[] slots each problem's winner, and the baseline that it beat
+function Tuning:worth_explaining()
   local slots = {}
   for _, current in ipairs(self.problems) do
     local winner, baseline = current:finalists()[1], current:baseline(current:ranking(true))
@@ -102,30 +101,20 @@ function Tuning:telling()
   return slots
 end
 
----@param journal Journal?
----@param host table
-function Tuning:run(journal, host)
-  self.diary = diary.new(journal, self.batch, host)
+---@param ledger Ledger
+---@return function finish as from supervisor.on_lanes
+function Tuning:run(ledger)
+  self.diary = diary.new(ledger)
   local chooser <close> = searcher.new(self.batch.plan, self.batch.options)
-  local display <close> = progress.new(self.batch, function() return self:status() end)
-  local compilers <close> = compiling.new(self.batch)
-  self.searcher, self.lanes = chooser, lane.all(self.batch, display, compilers)
-  for _, case in ipairs(self.planned) do
-    if not self.stopped then self:solve(case) end
+  self.searcher = chooser
+  local function solve_all(lanes)
+    self.lanes = lanes
+    for _, case in ipairs(self.planned) do
+      if not self.stopped then self:solve(case) end
+    end
+    return not self.stopped and self:worth_explaining() or nil
   end
-  if self.batch.options.explain and not self.stopped then
-    explain.all(self.lanes, self:telling())
-  end
-  for _, current in ipairs(self.lanes) do
-    if current.child then current.child:dismiss() end
-  end
-end
-
----Waits for the workers, which have been closing their devices since `run`.
-function Tuning:finish()
-  for _, current in ipairs(self.lanes) do
-    current:retire()
-  end
+  return supervisor.on_lanes(self.batch, solve_all, function() return self:status() end)
 end
 
 ---@param host table

@@ -64,14 +64,21 @@
 ---@field dirty? boolean
 ---@field benchmarks? { name: string, description?: string, baseline?: Params, tune?: string[] }[]
 
----@class ResultCase
+---A case's record. results/record.lua declares its keys, and a test holds these types against that.
+---@class ResultCase: RoundRecord
 ---@field id string
 ---@field script string
 ---@field benchmark string
 ---@field params? table<string, Scalar>
 ---@field device? integer
----@field backend? string
 ---@field variant? integer
+---@field try? integer its place among the cases that a search tried on its problem
+---@field rough? boolean the search measured it only briefly
+---@field same_files? boolean
+
+---A record before the supervisor has added which case it belongs to.
+---@class RoundRecord: Explanation
+---@field backend? string
 ---@field status string
 ---@field message? string
 ---@field warnings? string[]
@@ -85,23 +92,37 @@
 ---@field sanitized? boolean a call passed under compute-sanitizer
 ---@field versions? table<string, string> of Python and its packages, where it used Python
 ---@field fp32_precision? table<string, string> how each of those packages multiplies f32
----@field error? { max_abs: number, max_rel: number, tolerance_used: number? }
+---@field error? CaseError
 ---@field time? ResultTime
----@field work? table<string, number>
----@field rates? table<string, number>
+---@field work? CaseWork
+---@field rates? CaseRates
 ---@field peak_fraction? number
 ---@field crosses_bus? boolean
 ---@field noise? number
----@field same_files? boolean
----@field try? integer its place among those that a search tried on its problem
----@field rough? boolean the search only glanced at it
 ---@field metrics? table<string, Scalar>
----@field telemetry? table<string, any>
----@field kernels? KernelRecord[]
----@field timeline? TimelineEntry[]
----@field gaps_s? number
----@field measured? MeasuredWork
----@field explain_note? string
+---@field telemetry? CaseTelemetry
+
+---@class CaseError
+---@field max_abs number
+---@field max_rel number
+---@field tolerance_used? number
+
+---@class CaseWork
+---@field bytes? number
+---@field flops? number
+---@field items? number
+---@field per? number
+
+---@class CaseRates
+---@field bytes_per_s? number
+---@field flops_per_s? number
+---@field items_per_s? number
+
+---@class CaseTelemetry
+---@field sm_clock_hz? number
+---@field power_w? number
+---@field temperature_c? number
+---@field throttle? string[]
 
 ---What --explain adds to a case.
 ---@class Explanation
@@ -111,8 +132,16 @@
 ---@field measured? MeasuredWork
 ---@field explain_note? string
 
----@alias TimelineEntry { kernel: integer, stream: integer, start_s: number, time_s: number }
----@alias MeasuredWork { dram_bytes: number?, flops: number? }
+---@class TimelineEntry
+---@field kernel integer
+---@field stream integer
+---@field start_s number
+---@field time_s number
+
+---@class MeasuredWork
+---@field dram_bytes? number
+---@field flops? number
+
 ---@alias Busy { sm: number, l1: number, l2: number, dram: number?, tensor: number? }
 
 ---@class KernelRecord
@@ -129,8 +158,8 @@
 ---@field occupancy? number from 0 to 1
 ---@field bytes? integer
 ---@field time_s? number of all its calls
----@field counters? table<string, number> of one
----@field busy? Busy
+---@field counters? table<string, number> of one launch
+---@field busy? table<string, number> a Busy
 ---@field limit? string
 ---@field advice? string
 

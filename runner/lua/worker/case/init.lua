@@ -7,6 +7,7 @@ local json = require "gpubench.json"
 local names = require "worker.names"
 local profiler = require "gpubench.profiler"
 local protect = require "worker.protect"
+local records = require "results.record"
 local skips = require "worker.skips"
 local steps = require "worker.case.steps"
 local trusted = require "worker.trusted"
@@ -33,7 +34,8 @@ local case = {}
 
 ---A case in progress.
 ---@class Attempt
----@field record table
+---@field record RoundRecord
+---@field explanation? Explanation
 ---@field options CaseOptions
 ---@field place string of its setup
 ---@field warnings string[] about the script, which hold even if the case fails
@@ -89,8 +91,9 @@ end
 ---@param benchmark Benchmark
 ---@param params table
 ---@param options CaseOptions
----@return table fields of the case's record
+---@return RoundRecord
 ---@return boolean fatal whether the device is lost to this process
+---@return Explanation?
 function case.run(benchmark, params, options)
   local setup = benchmark.setup
   local record = { status = "ok", checked = false, warnings = json.array(), metrics = {} }
@@ -121,19 +124,11 @@ function case.run(benchmark, params, options)
   end
   if not failure then
     append(record.warnings, warnings)
-    return record, false
+    return record, false, attempt.explanation
   end
-  local fields = {
-    status = fatal and "crashed" or failure.status,
-    message = failure.message,
-    backend = record.backend,
-    clock = record.clock,
-    cache = record.cache,
-    checked = false,
-    reference = record.reference,
-    warnings = warnings,
-  }
-  return fields, fatal
+  local failed = records.failure(fatal and "crashed" or failure.status, failure.message, record)
+  failed.reference, failed.warnings = record.reference, warnings
+  return failed, fatal
 end
 
 case.devices = bindings.survey

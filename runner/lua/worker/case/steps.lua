@@ -13,9 +13,9 @@ local verify = require "gpubench.verify"
 ---@param attempt Attempt
 ---@param plan TrialPlan
 ---@param handler function
-local function record_explanation(attempt, plan, handler)
+local function explain(attempt, plan, handler)
   local record = attempt.record
-  record.explanation = require "worker.explain" {
+  attempt.explanation = require "worker.explain" {
     plan = plan,
     handler = handler,
     request = attempt.options.explain,
@@ -58,7 +58,7 @@ local function run_work(attempt, built, call_check)
   record_metrics(attempt, result)
   if attempt.is_timed then trial.conclude(plan, handler) end
   if verifying then checking.record(attempt, verifying.verdict(), result) end
-  if options.explain and first.uses_device then record_explanation(attempt, plan, handler) end
+  if options.explain and first.uses_device then explain(attempt, plan, handler) end
 end
 
 ---@param attempt Attempt

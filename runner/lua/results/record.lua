@@ -1,0 +1,142 @@
+-- A case's record: the keys that it may have, the record of a failure, and the compact form in which
+-- a run holds it. To add a key, declare it here: tests/lua/record_test.lua then fails until
+-- types/records/results.lua and docs/results.md have it too.
+local json = require "gpubench.json"
+local rules = require "results.rules"
+
+local record = {}
+
+local text, number, count, flag = rules.text, rules.number, rules.count, rules.flag
+local index, positive, from_zero = rules.index, rules.positive, rules.from_zero
+local object, list_of, map_of = rules.object, rules.list_of, rules.map_of
+
+local numbers = list_of(number)
+
+local STATUSES = { ok = true, failed = true, skipped = true, crashed = true, timeout = true }
+
+local status = rules.where("string", "ok, failed, skipped, crashed or timeout", function(value)
+  return STATUSES[value]
+end)
+local interval = rules.where("number[]", "[low, high]", function(value)
+  return not numbers.check(value) and #value == 2 and value[1] <= value[2]
+end)
+local extent = rules.where("integer[]", "[x, y, z]", function(value)
+  return not numbers.check(value) and #value == 3
+end)
+
+local time = object("ResultTime", {
+  estimate_s = positive,
+  ci95_s = interval,
+  median_s = number,
+  min_s = number,
+  p95_s = number,
+  stdev_s = number,
+  quantiles_s = numbers,
+  offset_s = number,
+  tick_s = from_zero,
+  resolution_s = from_zero,
+  gated = flag,
+  single_calls = flag,
+  busy_s = number,
+  samples = count,
+  stop = text,
+  repeats_s = list_of(positive),
+}, { "estimate_s", "ci95_s" })
+
+local kernel = object("KernelRecord", {
+  kind = text,
+  name = text,
+  full_name = text,
+  calls = index,
+  grid = extent,
+  block = extent,
+  registers = count,
+  shared_bytes = count,
+  local_bytes = count,
+  spill_bytes = count,
+  occupancy = from_zero,
+  bytes = count,
+  time_s = from_zero,
+  counters = map_of(number),
+  busy = map_of(from_zero),
+  limit = text,
+  advice = text,
+}, { "name", "calls" })
+
+local operation = object(
+  "TimelineEntry",
+  { kernel = index, stream = index, start_s = from_zero, time_s = from_zero },
+  { "kernel", "stream", "start_s", "time_s" }
+)
+
+record.RULE = object("ResultCase", {
+  id = text,
+  script = text,
+  benchmark = text,
+  params = map_of(rules.scalar),
+  device = index,
+  variant = index,
+  try = index,
+  rough = flag,
+  same_files = flag,
+  status = status,
+  message = text,
+  warnings = list_of(text),
+  backend = text,
+  clock = text,
+  cache = text,
+  noise = from_zero,
+  crosses_bus = flag,
+  checked = flag,
+  verified = flag,
+  verified_calls = count,
+  unverified = text,
+  reference = flag,
+  sanitized = flag,
+  error = object(
+    "CaseError",
+    { max_abs = number, max_rel = number, tolerance_used = number },
+    { "max_abs", "max_rel" }
+  ),
+  versions = map_of(text),
+  fp32_precision = map_of(text),
+  time = time,
+  work = object("CaseWork", { bytes = number, flops = number, items = number, per = positive }),
+  rates = object("CaseRates", { bytes_per_s = number, flops_per_s = number, items_per_s = number }),
+  peak_fraction = number,
+  metrics = map_of(rules.scalar),
+  telemetry = object(
+    "CaseTelemetry",
+    { sm_clock_hz = number, power_w = number, temperature_c = number, throttle = list_of(text) }
+  ),
+  kernels = list_of(kernel),
+  timeline = list_of(operation),
+  gaps_s = from_zero,
+  measured = object("MeasuredWork", { dram_bytes = from_zero, flops = from_zero }),
+  explain_note = text,
+}, { "id", "status" })
+
+---The record of a case that did not pass.
+---@param how string its status
+---@param message string?
+---@param so_far? RoundRecord if the case had begun. Only how it was to be measured is kept.
+---@return RoundRecord
+function record.failure(how, message, so_far)
+  local failure = { status = how, message = message, warnings = json.array() }
+  if so_far then
+    failure.backend, failure.clock, failure.cache = so_far.backend, so_far.clock, so_far.cache
+    failure.checked = false
+  end
+  return failure
+end
+
+---A record as JSON, which takes far less memory than its tables and is what a journal stores.
+---@alias PackedRecord string
+
+---@type fun(round: RoundRecord|Explanation): PackedRecord
+record.pack = json.encode
+
+---@type fun(packed: PackedRecord): RoundRecord
+record.unpack = json.decode
+
+return record
