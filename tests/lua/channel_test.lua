@@ -39,7 +39,7 @@ t.test("any bytes and numbers arrive as they were sent, however the stream is cu
   math.randomseed(4)
   local line = loopback()
   for _ = 1, 300 do
-    local first, second = random_value(3), random_value(3)
+    local first, second = { random_value(3) }, { body = random_value(3) }
     line:send(first)
     line:send(second)
     t.equal({ line:receive(), line:receive(), line:receive() }, { first, second, false })

@@ -60,8 +60,6 @@ end
 ---@param options Options
 ---@return Run
 return function(args, options)
-  -- Most of the heap is results that stay. By default it would double before each collection.
-  collectgarbage("incremental", 140, 400)
   local base = gate.read_base(options, args.out)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))

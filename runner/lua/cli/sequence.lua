@@ -61,16 +61,29 @@ local function show(run, results, format)
   return run.conclude(results)
 end
 
+---@param paths string[]
+---@param options Options
+local function test_outputs(paths, options)
+  if options.resume and not paths[1] then
+    console.refuse "--resume needs --out FILE, beside which the journal is kept"
+  end
+  command.test_outputs(paths, options.tuning)
+end
+
+---Most of the heap is results that stay, so the default of letting it double is too generous.
+local function collect_early() collectgarbage("incremental", 140, 400) end
+
+---Each case leaves short-lived messages, which this mode frees without going over all the results.
+local function collect_young() collectgarbage("generational", 5, 40) end
+
 ---@param args table as the parser gave them
 ---@param options Options
 ---@param prepare fun(args: table, options: Options): Run plans the cases, or refuses
 ---@return integer status
 return function(args, options, prepare)
   local began, host = process.now(), machine.describe()
-  if options.resume and not args.out[1] then
-    console.refuse "--resume needs --out FILE, beside which the journal is kept"
-  end
-  command.test_outputs(args.out, options.tuning)
+  test_outputs(args.out, options)
+  collect_early()
   local run = prepare(args, options)
   local journal <close> = args.out[1] and require("supervisor.journal").open(args.out[1])
   local ledger = resume.ledger(run.batch, host, journal)
@@ -79,7 +92,9 @@ return function(args, options, prepare)
   local revisions = (args.out[1] or args.format == "json") and revision.of(run.scripts) or {}
 
   process.catch_signals()
+  collect_young()
   local finish = run.measure(ledger)
+  collect_early()
   host.elapsed_s = process.now() - began
   local results = run.results(host)
   revision.record(results, revisions)

@@ -13,32 +13,45 @@ Channel.__index = Channel
 ---An empty list keeps its json.array mark, or a result file would show it as an object.
 local ARRAY, GLOBALS = getmetatable(json.array()), { array = json.array }
 
----@param value any
+local format, next, type = string.format, next, type
+
+---How each key is written, since the same keys come in message after message.
+---@type table<any, string>
+local key_texts = {}
+
+---Every case's record passes through here, so it avoids a call for each plain value.
+---@param value table
 ---@param out string[]
-local function serialise(value, out)
-  if type(value) ~= "table" then
-    out[#out + 1] = ("%q,"):format(value)
-    return
-  end
-  local length = #value
-  out[#out + 1] = length == 0 and getmetatable(value) == ARRAY and "array{" or "{"
-  for i = 1, length do
-    serialise(value[i], out)
-  end
+---@param count integer of the pieces in `out`
+---@return integer count
+local function serialise(value, out, count)
+  local position = 1
+  count = count + 1
+  out[count] = getmetatable(value) == ARRAY and value[1] == nil and "array{" or "{"
   for key, item in next, value do
-    if math.type(key) ~= "integer" or key < 1 or key > length then
-      out[#out + 1] = ("[%q]="):format(key)
-      serialise(item, out)
+    if key == position then
+      position = position + 1
+    else
+      key_texts[key] = key_texts[key] or format("[%q]=", key)
+      count = count + 1
+      out[count] = key_texts[key]
+    end
+    if type(item) == "table" then
+      count = serialise(item, out, count)
+    else
+      count = count + 1
+      out[count] = format("%q,", item)
     end
   end
-  out[#out + 1] = "},"
+  out[count + 1] = "},"
+  return count + 1
 end
 
----@param message table
+---@param message Message
 ---@return true? sent nil when the other end has gone
 function Channel:send(message)
   local out = {}
-  serialise(message, out)
+  serialise(message, out, 0)
   local line = table.concat(out)
   -- %q writes a line break as a backslash and a real line break.
   if line:find("\n", 1, true) then line = line:gsub("\n", "n") end

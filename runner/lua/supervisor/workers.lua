@@ -23,6 +23,7 @@ local workers = {}
 ---@field code HostCode[]
 ---@field kind "guess"|"start"|"all" of what it loads: from a like case, the start of it, or all
 ---@field tried table<Worker, true>
+---@field likeness string shared by the cases that probably load the same code
 
 ---@class Workers
 ---@field idle Worker[] the least recently used first
@@ -123,7 +124,8 @@ function Workers:need_of(slot, takes_altered)
     return is_altered and not takes_altered or is_new_script and worker.code[1]
   end)
   self.guesses[benchmark] = self.guesses[benchmark] or {}
-  return { code = self.guesses[benchmark][likeness(slot)] or {}, kind = "guess", tried = {} }
+  local like = likeness(slot)
+  return { code = self.guesses[benchmark][like] or {}, kind = "guess", tried = {}, likeness = like }
 end
 
 ---@param need Need
@@ -172,7 +174,7 @@ function Workers:fits(slot, need, worker, outcome)
     need.code, need.kind = code, "all"
     return false
   end
-  self.guesses[slot.case.benchmark][likeness(slot)] = code
+  self.guesses[slot.case.benchmark][need.likeness] = code
   return true
 end
 
