@@ -2,7 +2,7 @@
 local command = require "cli.reports"
 local console = require "common.console"
 local flags = require "cli.flags"
-local gate = require "cli.gate"
+local gate = require "cli.comparing"
 
 ---@return Comparison
 ---@return Results[] runs

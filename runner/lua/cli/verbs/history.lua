@@ -71,7 +71,7 @@ local function test_outputs(outputs, inputs)
       console.refuse("%s: a history's name must end in .html, .md or .json", path)
     end
   end
-  require("cli.gate").protect(inputs, outputs, "one of the results")
+  require("cli.comparing").protect(inputs, outputs, "one of the results")
   command.test_outputs(outputs, false, "history")
 end
 

@@ -27,7 +27,7 @@ local function select_cases(results, args)
   end
   local selected = selection.of(results, key, { top = args.top, reverse = args.reverse })
   if #selected.cases < #results.cases then
-    require("cli.gate").protect(args.results, args.out, "results with a part of them")
+    require("cli.comparing").protect(args.results, args.out, "results with a part of them")
     -- A CSV file has no place to say so.
     if args.format == "csv" then console.note("%s", outline.incomplete(selected)) end
   end
