@@ -88,7 +88,7 @@ t.test("a run writes only declared keys, and its empty lists stay lists", functi
     local ran = t.run(t.sim, SCRIPT, flags)
     t.equal({ ran.cases[1].status, ran.cases[2].status }, { "ok", "failed" }, ran.stdout)
     for _, case in ipairs(ran.cases) do
-      t.equal({ record.RULE.check(case) }, {})
+      t.equal({ record.RULE.validate(case) }, {})
       assert_declared(case, record.RULE, case.id)
     end
     local journal = t.read(ran.folder .. "/r.json.journal")

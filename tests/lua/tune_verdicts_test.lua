@@ -29,13 +29,13 @@ local function settle(count, step, verdict_of, baseline)
     passes[k] = 0
   end
   current.combinations = count
-  local tuning = { lanes = { { device = 0 } }, diary = { write = function() end } }
+  local tuning = { lanes = { { device = 0 } }, journal = { write = function() end } }
   function tuning.measure(_, _, slot)
     local k = slot.case.params.k
     passes[k] = passes[k] + 1
     return outcome(k, verdict_of(k, passes[k]))
   end
-  finals.hold(tuning, current, {})
+  finals.measure(tuning, current, {})
   return current:outcome(), passes
 end
 

@@ -37,7 +37,7 @@ void kriging_init(Kriging *model, size_t width, double usual);
 /* Forgets the points, and keeps the weights. */
 void kriging_clear(Kriging *model);
 
-/* There must be room, for both. Points are numbered from 0, as they are added. */
+/* Neither call tests the limits above. Points are numbered from 0, as they are added. */
 void kriging_add(Kriging *model, const void *features);
 void kriging_take(Kriging *model, size_t index);
 

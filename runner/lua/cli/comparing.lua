@@ -1,12 +1,12 @@
--- What `compare` and a `run` that compares share, and the comparison of such a run.
+-- The steps of a regression check that `compare` shares with `run --against` and A/B runs.
 local console = require "common.console"
 local files = require "gpubench.files"
 local flags = require "cli.flags"
 local reports = require "cli.reports"
 
-local gate = {}
+local comparing = {}
 
----Most of a result file, and nothing that a comparison looks at.
+---The keys that a comparison does not use. They are most of a file, so they are not decoded.
 local UNUSED = {
   cases = {
     params = true,
@@ -26,14 +26,14 @@ local UNUSED = {
 
 ---@param path string
 ---@return Results
-function gate.read(path)
+function comparing.read(path)
   return reports.read(path, UNUSED)
 end
 
 ---@param inputs string[]
 ---@param outputs string[]
 ---@param loss? string what an output would replace
-function gate.protect(inputs, outputs, loss)
+function comparing.protect(inputs, outputs, loss)
   for _, output in ipairs(outputs) do
     local target = files.real_path(output)
     for _, input in ipairs(inputs) do
@@ -51,7 +51,7 @@ end
 ---@param comparison Comparison
 ---@param runs Results[]
 ---@param filter string[]
-function gate.refuse_empty(comparison, runs, filter)
+function comparing.refuse_empty(comparison, runs, filter)
   local emptiness = require("compare").emptiness(comparison, runs)
   if not emptiness then return end
   local among = filter[1] and " among those that --filter selects" or ""
@@ -62,7 +62,7 @@ end
 ---@param options Options
 ---@param outputs string[]
 ---@return Results?
-function gate.read_base(options, outputs)
+function comparing.read_base(options, outputs)
   if not options.against then
     for _, flag in ipairs { "settle", "noise", "strict", "allow-missing", "allow-unchecked" } do
       if options[flag:gsub("-", "_")] and #options.kernels < 2 then
@@ -73,8 +73,8 @@ function gate.read_base(options, outputs)
   end
   if #options.kernels == 2 then console.refuse "give --against or two --kernels, not both" end
   if options.once then console.refuse "--once takes no times for --against to compare" end
-  gate.protect({ options.against }, outputs)
-  return gate.read(options.against)
+  comparing.protect({ options.against }, outputs)
+  return comparing.read(options.against)
 end
 
 ---Every case of the base that --filter selects must be there, unless the run chose its own cases.
@@ -107,8 +107,8 @@ end
 ---@param base Results?
 ---@param work Batch
 ---@return (fun(results: Results): Comparison, Suspect[])? compare nil for a run that does not
-function gate.of_run(base, work)
-  local options = flags.gate(work.options)
+function comparing.of_run(base, work)
+  local options = flags.comparison(work.options)
   if base then
     options.keep, options.names = wanted_ids(base, work), { work.options.against, "this run" }
     return function(results)
@@ -121,4 +121,4 @@ function gate.of_run(base, work)
   end
 end
 
-return gate
+return comparing

@@ -5,7 +5,7 @@ local files = require "gpubench.files"
 local flags = {}
 
 ---The flags that say what fails a comparison.
-flags.GATE = "threshold noise strict allow-missing allow-unchecked"
+flags.COMPARISON = "threshold noise strict allow-missing allow-unchecked"
 
 local MOST_REPEATS, MOST_JOBS = 1000, 128
 local SECONDS_IN = { s = 1, m = 60, min = 60, h = 3600 }
@@ -265,7 +265,7 @@ function flags.options(args, most_kernels)
   return options
 end
 
----Has compilers work ahead, unless that would put them under a profiler too.
+---Sets the default of --jobs. Compilers do not work ahead where a profiler would follow them too.
 ---@param options Options
 ---@return Options
 function flags.with_jobs(options)
@@ -275,7 +275,7 @@ end
 
 ---@param given Options|table the parser's arguments will do
 ---@return CompareOptions
-function flags.gate(given)
+function flags.comparison(given)
   return {
     threshold = given.threshold,
     noise = given.noise,

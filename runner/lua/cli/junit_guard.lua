@@ -23,7 +23,7 @@ local function may_replace(path)
   return files.kind(path) ~= "other" and kinds.may_replace(path, "junit")
 end
 
----The words are not parsed yet, since a mistake in them is a failure too.
+---Reads the raw arguments, since a command line that does not parse must fail the JUnit file too.
 ---@param words string[]
 ---@return string[]
 local function junit_paths(words)

@@ -1,10 +1,10 @@
 -- What `run` puts into cli/sequence.lua: it measures every planned case, and may compare them.
 local assemble = require "supervisor.assemble"
 local batch = require "supervisor.batch"
+local comparing = require "cli.comparing"
 local console = require "common.console"
 local devices = require "supervisor.devices"
 local explain = require "supervisor.explain"
-local gate = require "cli.comparing"
 local plan = require "supervisor.plan"
 local report = require "report"
 local sanitize = require "supervisor.sanitize"
@@ -60,12 +60,12 @@ end
 ---@param options Options
 ---@return Run
 return function(args, options)
-  local base = gate.read_base(options, args.out)
+  local base = comparing.read_base(options, args.out)
   local scripts = #options.paths > 0 and suite.find(options.paths) or suite.default()
   local work = batch.new(plan.make(scripts, options), options, devices.choose(options.device))
   explain.vet_counters(options, work.indexes)
   if options.sanitize then sanitize.prepare(work, find_sanitizer()) end
-  local compare = gate.of_run(base, work)
+  local compare = comparing.of_run(base, work)
 
   ---@param results Results
   local function conclude(results)
@@ -74,7 +74,7 @@ return function(args, options)
     local comparison = compare(results)
     status = show_comparison(comparison, status, args.format ~= nil)
     if status == console.EXIT.ok and work.done > 0 then
-      gate.refuse_empty(comparison, { results, base }, options.filter)
+      comparing.refuse_empty(comparison, { results, base }, options.filter)
     end
     return status
   end

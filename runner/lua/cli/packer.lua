@@ -14,7 +14,7 @@ local sources = require "bindings.sources.text"
 local suite = require "cli.suite"
 local units = require "common.units"
 
----No folder can be here, so a pack that is given this path finds nothing beside it.
+---A path at which no folder can exist, so a pack that is tried there finds no files beside it.
 local NOWHERE = "/dev/null/"
 
 ---Code is packed as an editor would save it on Linux, so that it stays readable. Data is exact.
@@ -27,7 +27,7 @@ local function tidy(name, bytes)
   return is_text and text or bytes
 end
 
----Before the file is read, as it may not fit in memory. Plain line ends can at most halve it.
+---Tested before reading, as the file may not fit in memory. Dropping CRs can at most halve it.
 ---@param found Located
 local function refuse_if_huge(found)
   if found.size <= 2 * limits.SCRIPT_BYTES then return end
@@ -90,7 +90,7 @@ end
 ---What the cases of a dry run looked up.
 ---@class Readings
 ---@field all table<string, Lookup> by key
----@field last_missed table<string, true> keys of files whose absence was a failed case's last news
+---@field last_missed table<string, true> keys of missing files that a case looked up just before failing
 ---@field survived table<string, true> keys that a case looked up and went on
 
 ---@param scripts ScriptFile[]
@@ -225,7 +225,7 @@ local function try_alone(text, out, options, original)
   report_left_out(readings)
 end
 
----A new file can take the place of a module too, by coming earlier in the search.
+---A new file can take the place of a module too, by coming earlier on the module path.
 ---@param out string
 ---@param file ScriptFile
 ---@param options Options

@@ -45,7 +45,7 @@ local function require_choices(made, options)
   plan.refuse_empty(made, options)
 end
 
----Cases that fail are part of a search. It fails where a problem has no case that works.
+---A search expects some cases to fail. It fails only where a problem has no case that works.
 ---@param work Batch
 ---@param results Results
 ---@return integer

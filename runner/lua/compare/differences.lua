@@ -48,7 +48,7 @@ local function declared(value)
   return units.exact(math.type(value) and math.tointeger(value) or value)
 end
 
----How one case was timed differently, or says something else of itself.
+---How one case was timed differently, or declares another noise or use of the bus.
 ---@param pair TimedPair
 ---@return string[]
 function differences.of_case(pair)

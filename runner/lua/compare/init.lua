@@ -1,4 +1,4 @@
--- Gives each pair of cases a row with its verdict, and decides whether the gate passes.
+-- Gives each pair of cases a row with its verdict, and decides whether the regression check passes.
 local cards = require "results.cards"
 local causes = require "compare.causes"
 local differences = require "compare.differences"
@@ -23,7 +23,7 @@ local compare = {}
 ---@field device? integer
 ---@field variant? integer
 ---@field verdict string one of compare.VERDICTS
----@field fails? boolean whether it fails the gate
+---@field fails? boolean whether it fails the regression check
 ---@field base_status? string
 ---@field new_status? string
 ---@field base_s? number
@@ -105,7 +105,7 @@ local function add_warnings(notes, base, new)
   end
 end
 
----A reference needs no check, so it has lost nothing unless a check of its own now falls short.
+---A reference needs no `check`, so it counts as unchecked only if its own `check` now falls short.
 ---@param base ResultCase
 ---@param new ResultCase
 ---@return string? loss
@@ -239,7 +239,7 @@ local function build(base, new, paired, options)
   return comparison, suspects
 end
 
----Why a comparison would say nothing. A gate must not pass on that.
+---Why a comparison has nothing to compare, in which case the regression check must not pass.
 ---@param comparison Comparison
 ---@param runs? Results[] that were compared
 ---@return string?
@@ -276,7 +276,7 @@ function compare.runs(base, new, options)
   return build(base, new, pairs_of.runs(base, new, options.keep), options)
 end
 
----What an A/B run was told, and a later `compare` of its file need not repeat.
+---The comparison flags that an A/B run stored, which a later `compare` of its file takes over.
 local RECORDED = { "threshold", "noise", "strict", "allow_missing", "allow_unchecked" }
 
 ---Compares the second --kernels folder of an A/B run with the first.

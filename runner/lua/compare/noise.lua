@@ -27,7 +27,7 @@ local FLOOR = { device = 0.01, throttled = 0.03, shared = 0.1 }
 ---shared work has tails as heavy as Student's t with these degrees of freedom.
 local SHARED_DEGREES = 5
 ---The GPU clock's offset differs between processes by half the resolution that was measured. No
----card has shown less than this, or twice this on a cold cache. It also stands for older files.
+---card has shown less than this, or twice this on a cold cache. It is assumed where a file has none.
 local OFFSET_S = 0.05e-6
 ---Fewer processes, or fewer cases, than this show nothing of their spread.
 noise.ENOUGH = 4
@@ -111,7 +111,7 @@ local function spread_of(pair)
   }
 end
 
----The deviation that is typical of the repeated cases of a kind, each of which alone says little.
+---The typical deviation among the repeated cases of a kind. One case has too few repeats to tell.
 ---@param spreads Spread[]
 ---@return number
 local function typical_of(spreads)
@@ -126,7 +126,7 @@ local function typical_of(spreads)
   return math.sqrt(stats.discrete_quantile(variances, 0.5))
 end
 
----Cases that stood still show a quiet card. Those that moved show nothing, as that may be real.
+---Cases whose times barely moved show a quiet card. The others may really have changed.
 ---@param timed TimedPair[]
 ---@return number deviation
 local function stillness_of(timed)

@@ -1,8 +1,9 @@
--- Shares the time for settling among a comparison's suspects.
+-- Shares the time of --settle among the suspects: the cases that are worth measuring again.
 local rounds = {}
 
----Why a case is worth measuring again: it would fail the gate; it may yet do so; it looks faster,
----or is shared work that may have changed; it is shared work that may at best turn out the same.
+---Why a case is worth measuring again, most urgent first: it would fail the regression check; it
+---may yet fail it; it looks faster, or is shared work that may have changed; it is shared work that
+---may at best turn out the same. Shared work is work that depends on the host or the bus.
 ---@alias Urgency "failing"|"open"|"minor"|"idle"
 
 ---@class Suspect
@@ -30,8 +31,8 @@ function rounds.default_seconds(run_s)
   return math.max(run_s, LEAST_S)
 end
 
----Cases that would fail the gate come first, but leave half of a round to those that may yet do so.
----Minor ones wait until there are no others.
+---Cases that would fail the regression check come first, but leave half of a round to those that
+---may yet fail it. Minor ones wait until there are no others.
 ---@param candidates Rematch[]
 ---@param left number seconds
 ---@return table[] chosen for the next round, in their own order

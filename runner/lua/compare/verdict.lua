@@ -16,7 +16,7 @@ local verdict = {}
 ---The chance that a comparison of unchanged cases calls any of them slower, however many they are.
 local FALSE_ALARM = 0.002
 
----A change of this many times its bar is past any doubt that one process could raise.
+---A change of this many times the significance bar stands, even if one process disagrees.
 local GROSS = 4
 
 local COULD_BE_CHANCE = "Over the threshold, but the noise between processes could do that to one "
@@ -39,8 +39,8 @@ local function critical_values(tail)
   end
 end
 
----The bar that each case has to pass (Benjamini and Hochberg). It is highest for a case that is
----alone in being slower, and that of a single case when all of them are.
+---The significance bar for each case, corrected for their number (Benjamini and Hochberg). It is
+---highest when only one case is slower, and has no correction when all of them are.
 ---@param changes number[]
 ---@param noises Noise[]
 ---@param least number
@@ -73,8 +73,8 @@ local function shown_by(found, change, share)
   return change > 0 and found.changes[1 + others] or -found.changes[count - others]
 end
 
----A case can have two speeds, or one wild process, so the processes must bear a change out. A
----stored base may have been lucky, and one new process that is as fast as it says so.
+---A case can have two speeds, or one outlying process, so the single processes must confirm a
+---change. A stored base may have been lucky: one new process that is just as fast suggests that.
 ---@param found Noise
 ---@param change number
 ---@param bar number

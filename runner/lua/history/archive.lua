@@ -72,7 +72,7 @@ end
 ---@param series HistorySeries
 ---@param time ResultTime
 ---@param twins table<HistoryRun, true>
----@return HistoryRun? run that has given this very time already
+---@return HistoryRun? run an earlier file with this same measurement
 local function earlier_source(series, time, twins)
   for i, circumstances in ipairs(next(twins) and series.circumstances or NONE) do
     local run = circumstances.run
@@ -115,10 +115,10 @@ local function add_failure(track, case, reader)
   end
 end
 
----A search's glances are too rough to stand beside full measurements.
+---A search's rough measurements are left out: they cannot be compared with full ones.
 ---@param results Results
 ---@param run HistoryRun
----@return boolean is_new whether any time was
+---@return boolean is_new whether the file had any time that was not known yet
 ---@return HistoryRun? repeated a run that gave some of the times before
 function Archive:add_cases(results, run)
   local reader, twins = methods.reader(results, run), self:twins_of(results, run)

@@ -107,7 +107,7 @@ local function line_before(track, failure)
     or latest_on(track, failure.device, failure.card)
 end
 
----Marks the lines that end in a failure. One that has no line is kept, so that it is not lost.
+---Marks the lines that end in a failure. A failure without a line is listed separately.
 ---@param track HistoryTrack
 ---@param unplaced HistoryFailure[]
 local function place_failures(track, unplaced)
@@ -126,7 +126,7 @@ local function place_failures(track, unplaced)
   end
 end
 
----Which runs have a time, and which of those have one for a case that another has too.
+---Which runs have a timed case, and which of those share a timed case with another run.
 ---@param tracks HistoryTrack[]
 ---@return table<HistoryRun, boolean>
 local function sharing_of(tracks)

@@ -21,7 +21,7 @@ local levels = {}
 local Fitter = {}
 Fitter.__index = Fitter
 
----Two runs that stand apart may be two accidents.
+---The shortest piece. Two unusual runs in a row may still be chance.
 levels.SHORTEST = 3
 
 ---In standard deviations. A cut or a slope is only a proposal, which the caller then tests.

@@ -14,7 +14,7 @@ local APIS = { cuda = "CUDA", vulkan = "Vulkan" }
 ---The parts of a method, in the order in which people read them.
 methods.PARTS = { "card", "size", "device", "backend", "clock", "cache", "gate" }
 
----Equal methods are one table, so that they can be keys.
+---Equal methods share one table, so that a method can be the key of a table.
 ---@type table<string, HistoryMethod>
 local known = {}
 
@@ -26,7 +26,7 @@ local function size_of(device)
   return parts[1] and table.concat(parts, " and ")
 end
 
----The card at a case's index, which a case that failed before it chose a back end has too.
+---The card at a case's device index. It is known even if the case failed before using a back end.
 ---@param results Results
 ---@param case ResultCase
 ---@return string?

@@ -1,4 +1,4 @@
--- Takes the wild runs out of a series, and leaves its steps as sharp as they were.
+-- Replaces the outliers ("wild" values) of a series, and leaves its steps as sharp as they were.
 local stats = require "gpubench.stats"
 
 local outliers = {}
@@ -63,8 +63,8 @@ local function chance_of_majority(share, reach)
   return chance
 end
 
----Where wild runs are common, several in a row are no news, and the window grows until they would
----be.
+---Where outliers are common, several in a row happen by chance. The window grows until they are
+---unlikely to be its majority.
 ---@param values number[] at least two
 ---@param least_deviation number
 ---@param false_alarm number the chance that a cluster of wild runs is left in

@@ -81,7 +81,7 @@ local function add_creep(shifts, fit, from, to)
   local before, after = levels.at(left, left.first), levels.at(right, right.last)
   local first = left.slope == 0 and left.last or left.first
   local last = right.slope == 0 and right.first or right.last
-  -- Only the slope of a lone piece was not the best of many tries.
+  -- A lone piece has one slope to test. Other pieces were picked from many, so need a higher bar.
   local tries = #fit.pieces == 1 and 1 or fit.count
   if stands_out(fit, after - before, left, right, tries) then
     shifts[#shifts + 1] = shift("creep", first, last, before, after)

@@ -12,7 +12,7 @@
 --
 -- A template answers `start` too, with `ready`. Its fork begins with `forked`, and then gets a
 -- `start` of its own.
--- `lost` may answer any request, and is the worker's last word. Only `pause_compilers` waits for
+-- `lost` may answer any request, and is the worker's last message. Only `pause_compilers` waits for
 -- a reply, which is `compilers_paused`.
 -- runner/modules/process.c adds three notices to any job: `preparing`, with the words for a build
 -- or an import; `prepared`; and `compiling`, with the device's architecture if there is one, for a
@@ -56,7 +56,7 @@ local protocol = {}
 ---@field no_cache? boolean
 ---@field keep? string the folder for what the compilers make
 ---@field arch? string set for a dry run
----@field any_arch? boolean that is only the default, so code for another card passes too
+---@field any_arch? boolean `arch` is only the default, so code for another card passes too
 ---@field rehearse? boolean a dry run calls `check` and `metrics` too, for `pack`
 ---@field sample? integer only so many cases of a benchmark that has `tune`
 ---@field tuning? boolean the plan's cases are problems
@@ -222,7 +222,7 @@ protocol.measure = message "measure"
 protocol.read = message "read"
 ---@type fun(facts: ResultDevice): Message
 protocol.device = message "device"
----Another run has the card. The case's time limit rests until `turn`.
+---Another run has the card. The case's time limit is suspended until `turn`.
 ---@type fun(holder: string): Message
 protocol.waiting = message "waiting"
 ---The holder, on a card that takes one process at a time.
@@ -239,10 +239,10 @@ protocol.pause_compilers = message "pause_compilers"
 protocol.compilers_paused = message "compilers_paused"
 ---@type fun(remark: Remark): Message
 protocol.remark = message "remark"
----The case is about to load this, for the first time.
+---The case is about to load this host code, for the first time.
 ---@type fun(code: HostCode): Message
 protocol.loading = message "loading"
----The case wants this, which the worker may not load. What it answers next is void.
+---The case needs this host code, which the worker may not load. The answer that follows is ignored.
 ---@type fun(code: HostCode): Message
 protocol.unwelcome = message "unwelcome"
 ---@type fun(outcome: Measured): Message

@@ -1,4 +1,4 @@
--- Reads result files. What comes back has been checked, and has every top-level key.
+-- Reads result files. What comes back has been validated, and has every top-level key.
 local json = require "gpubench.json"
 local salvage = require "results.salvage"
 local shape = require "results.shape"
@@ -97,7 +97,7 @@ end
 
 ---@param record table
 ---@return string? problem
-local function check(record)
+local function validate(record)
   if shape.problem(record) then
     for _, case in ipairs(type(record.cases) == "table" and record.cases or {}) do
       salvage.time(case)
@@ -117,7 +117,7 @@ function results.parse(text, omit)
   local record, problem = decode(text, omit)
   problem = problem or version_problem(record)
   if problem then return nil, problem end
-  problem = check(record --[[@as table]])
+  problem = validate(record --[[@as table]])
   if problem then return nil, "this result file is damaged: " .. problem end
   return record
 end

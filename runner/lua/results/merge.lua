@@ -56,12 +56,13 @@ local function add_devices(state, source)
   return moved
 end
 
----A later record replaces an earlier one, as when failures were run again, unless it says less.
+---A later record replaces an earlier one, as when failures were run again. A skip replaces
+---nothing, and an untimed pass does not replace a time.
 local function replaces(later, earlier)
   return later.status ~= "skipped" and not (later.status == "ok" and earlier.time)
 end
 
----Of two times, neither has the better claim.
+---Two different times for one case cannot be merged, as neither can be preferred.
 local function conflict(later, earlier)
   return later.time and earlier.time and later.time.estimate_s ~= earlier.time.estimate_s
 end
@@ -162,7 +163,7 @@ local function common(parts, field)
 end
 
 ---@param state Merge
-local function check_completeness(state, sources)
+local function note_gaps(state, sources)
   for _, source in ipairs(sources) do
     for _, part in ipairs(source.results.parts or { source.results }) do
       if part.complete == false then
@@ -207,7 +208,7 @@ return function(sources)
     winners = {},
     replaced = 0,
   }
-  check_completeness(state, sources)
+  note_gaps(state, sources)
   add_scripts(state, sources)
   for _, source in ipairs(sources) do
     local moved = add_devices(state, source)

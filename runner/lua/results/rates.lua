@@ -6,7 +6,7 @@ local ABOVE_PEAK = "the bandwidth is above the memory's peak: some of the data s
 
 local TOO_LARGE = "a rate is left out, as the work over the time is too large for a number"
 
----Gives the list that warning once if it holds, and else not at all.
+---Makes the list have the warning exactly once if it applies, and removes it otherwise.
 ---@param warnings string[]
 ---@param warning string
 ---@param holds boolean

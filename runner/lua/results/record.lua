@@ -18,10 +18,10 @@ local status = rules.where("string", "ok, failed, skipped, crashed or timeout", 
   return STATUSES[value]
 end)
 local interval = rules.where("number[]", "[low, high]", function(value)
-  return not numbers.check(value) and #value == 2 and value[1] <= value[2]
+  return not numbers.validate(value) and #value == 2 and value[1] <= value[2]
 end)
 local extent = rules.where("integer[]", "[x, y, z]", function(value)
-  return not numbers.check(value) and #value == 3
+  return not numbers.validate(value) and #value == 3
 end)
 
 local time = object("ResultTime", {

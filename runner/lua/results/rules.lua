@@ -1,13 +1,13 @@
--- Rules that say what a value in a result file must be. A rule checks a decoded value, and also
+-- Rules that say what a value in a result file must be. A rule validates a decoded value, and also
 -- describes itself, so that a test can hold the Lua types and the manual against it.
 local rules = {}
 
 ---@class Rule
 ---@field type string as a Lua annotation writes it
----@field check fun(value: any): string?, string? for a bad value: what it should be, and the path
+---@field validate fun(value: any): string?, string? for a bad value: what it should be, and the path
 ---  from the value to the bad part
 ---@field plain? string a Lua type, if having it is all that the rule asks. A large file has
----  millions of such values, and they pass without a call of `check`.
+---  millions of such values, and they pass without a call of `validate`.
 ---@field element? Rule of a list or a map
 ---@field members? table<string, Rule> of an object
 ---@field required? string[] of those members
@@ -18,8 +18,8 @@ local type = type
 ---@param wanted string
 ---@return Rule
 local function of_type(name, wanted)
-  local function check(value) return type(value) ~= name and wanted or nil, "" end
-  return { type = name, plain = name, check = check }
+  local function validate(value) return type(value) ~= name and wanted or nil, "" end
+  return { type = name, plain = name, validate = validate }
 end
 
 rules.text = of_type("string", "text")
@@ -28,15 +28,15 @@ rules.flag = of_type("boolean", "true or false")
 
 ---Gpubench writes an integer, but any number is read.
 ---@type Rule
-rules.count = { type = "integer", plain = "number", check = rules.number.check }
+rules.count = { type = "integer", plain = "number", validate = rules.number.validate }
 
 ---@param annotation string
 ---@param wanted string
 ---@param is_good fun(value: any): any
 ---@return Rule
 function rules.where(annotation, wanted, is_good)
-  local function check(value) return not is_good(value) and wanted or nil, "" end
-  return { type = annotation, check = check }
+  local function validate(value) return not is_good(value) and wanted or nil, "" end
+  return { type = annotation, validate = validate }
 end
 
 rules.index = rules.where("integer", "a whole number from 0", function(value)
@@ -55,24 +55,24 @@ end)
 ---@param element Rule
 ---@return Rule
 function rules.list_of(element)
-  local plain, check_element = element.plain, element.check
-  local function check(list)
+  local plain, validate_element = element.plain, element.validate
+  local function validate(list)
     if type(list) ~= "table" or #list == 0 and next(list) then return "a list", "" end
     for i = 1, #list do
       if type(list[i]) ~= plain then
-        local wanted, place = check_element(list[i])
+        local wanted, place = validate_element(list[i])
         if wanted then return wanted, ("[%d]%s"):format(i - 1, place) end
       end
     end
   end
-  return { type = element.type .. "[]", element = element, check = check }
+  return { type = element.type .. "[]", element = element, validate = validate }
 end
 
 ---@param members table<string, Rule>
 ---@param required string[]
 ---@param others? Rule for the keys that `members` does not name
 ---@return fun(value: any): string?, string?
-local function object_check(members, required, others)
+local function object_validator(members, required, others)
   return function(object)
     if type(object) ~= "table" or object[1] ~= nil then return "an object", "" end
     for i = 1, #required do
@@ -81,22 +81,22 @@ local function object_check(members, required, others)
     for key, value in next, object do
       local rule = members[key] or others
       if rule and type(value) ~= rule.plain then
-        local wanted, place = rule.check(value)
+        local wanted, place = rule.validate(value)
         if wanted then return wanted, "." .. key .. place end
       end
     end
   end
 end
 
----Keys that it does not name pass unchecked, since a later release may add some.
+---Keys that it does not name pass as they are, since a later release may add some.
 ---@param class string its name in the Lua types
 ---@param members table<string, Rule>
 ---@param required? string[]
 ---@return Rule
 function rules.object(class, members, required)
   required = required or {}
-  local check = object_check(members, required)
-  return { type = class, members = members, required = required, check = check }
+  local validate = object_validator(members, required)
+  return { type = class, members = members, required = required, validate = validate }
 end
 
 ---An object with any keys.
@@ -104,7 +104,7 @@ end
 ---@return Rule
 function rules.map_of(element)
   local annotation = ("table<string, %s>"):format(element.type)
-  return { type = annotation, element = element, check = object_check({}, {}, element) }
+  return { type = annotation, element = element, validate = object_validator({}, {}, element) }
 end
 
 return rules

@@ -97,7 +97,7 @@ local function fastest_qualified(problem, cases)
   return fastest
 end
 
----Of merged searches' winners the fastest stands, unless another search's case disqualifies it.
+---Among merged searches the fastest winner wins, unless a case of another search disqualifies it.
 ---@param problem Searched with a claim
 ---@param find fun(id: string, device: integer?): ResultCase?
 local function choose_winner(problem, find)

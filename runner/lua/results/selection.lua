@@ -125,7 +125,7 @@ local function by_benchmark(cases)
   return groups
 end
 
----The parts say so too, as it is by them that a later merge judges.
+---The parts are marked too, since a later merge looks at them to tell what is complete.
 ---@param selected Results
 ---@param cut Cut
 local function mark_cut(selected, cut)

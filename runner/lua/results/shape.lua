@@ -1,5 +1,5 @@
--- Checks that a decoded file has the shape that reports and comparisons rely on. Keys that this
--- release does not know pass unchecked, since later releases may add some.
+-- Validates that a decoded file has the shape that reports and comparisons rely on. Keys that this
+-- release does not know pass as they are, since later releases may add some.
 local case = require("results.record").RULE
 local rules = require "results.rules"
 
@@ -81,7 +81,7 @@ local file = object({
 ---@param results table
 ---@return string? problem such as "cases[3].time.estimate_s should be a number above 0"
 function shape.problem(results)
-  local wanted, place = file.check(results)
+  local wanted, place = file.validate(results)
   return wanted and ("%s should be %s"):format(place and place:sub(2), wanted)
 end
 

@@ -12,7 +12,7 @@ local software = {}
 local NONE = {}
 local PARTS = { { "versions", "%s version" }, { "fp32_precision", "f32 precision of %s" } }
 
----A package that only one of the two has imported says nothing of a change.
+---A package that only one of the two has imported is not reported as a change.
 ---@param old Software|ResultCase
 ---@param new Software|ResultCase
 ---@return SoftwareChange[]

@@ -52,7 +52,7 @@ function devices.all()
   return all
 end
 
----The indexes that --device means. Index 0 always stands, for the cases that need no device.
+---The indexes that --device means. Index 0 is always valid, for cases that need no device.
 ---@param wanted integer|"all"
 ---@return integer[]
 function devices.choose(wanted)

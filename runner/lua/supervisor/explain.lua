@@ -78,7 +78,7 @@ function explain.all(lanes, slots)
   local display, done = lanes[1].display, 0
   function display.status() return ("explaining, %d of %d"):format(done, #slots) end
   lane.each(lanes, function(current)
-    current.errands.upcoming = nil
+    current.lookahead.upcoming = nil
     for _, slot in ipairs(slots) do
       if slot.device == current.device and slot[1] then
         if not explain_slot(current, slot) then return end

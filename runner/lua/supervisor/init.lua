@@ -31,7 +31,7 @@ local function measure_planned(current, keep)
   for round = 1, batch.options["repeat"] do
     current:retire()
     local next_sides, upcoming = batch:pending(current.device, round)
-    current.errands.upcoming = upcoming
+    current.lookahead.upcoming = upcoming
     for slots in next_sides do
       if not measure(current, slots, keep) then return end
     end
@@ -71,7 +71,7 @@ local function measure_all(batch, lanes, keep, judge)
   lane.each(lanes, function(current)
     measure_planned(current, keep)
     -- It holds every slot, which the results are about to replace.
-    current.errands.upcoming = nil
+    current.lookahead.upcoming = nil
   end)
   if batch.sanitizer and batch.left == 0 then sanitize.all(lanes, keep) end
   local settling = judge and settle.new(batch, judge)

@@ -18,7 +18,7 @@ function inputs.new(folders)
   return setmetatable({ folders = folders, lists = {}, versions = {}, mixed = {} }, Inputs)
 end
 
----A bundled file's path can be that of a file on disk too.
+---A bundled file and a file on disk can have the same path, so the path alone is not enough.
 ---@param lookup Lookup
 ---@return string
 local function identity(lookup)

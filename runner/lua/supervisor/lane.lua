@@ -17,13 +17,13 @@ local lane = {}
 ---@field device integer
 ---@field display Progress
 ---@field compilers Compilers
----@field errands Errands
+---@field lookahead Lookahead
 ---@field workers Workers
 ---@field child? Worker that had the latest case; it may have ended
 local Lane = {}
 Lane.__index = Lane
 
----A top level that loaded in time for the plan must not miss its limit for a worker's slow start.
+---Added to the time limit for loading a script, so that a worker's slow start does not use it up.
 local START_S = 2
 
 ---Explaining takes about 20 calls, and one more that counts each instruction and is far slower.
@@ -46,7 +46,7 @@ function lane.all(batch, display, compilers)
       device = device,
       display = display,
       compilers = compilers,
-      errands = compilers:add_lane(),
+      lookahead = compilers:add_lane(),
       workers = workers.new(batch, display),
     }, Lane)
   end
@@ -69,7 +69,7 @@ function lane.each(lanes, job)
   end)
 end
 
----Time in which a case's own limit rests, and another holds.
+---A wait or a build, during which the case's own time limit is suspended and another applies.
 ---@class Pause
 ---@field since number
 ---@field allowed number
@@ -113,11 +113,11 @@ function Lane:answer_for(case, loss, allowed, pause)
   return { record = failure, fatal = true, signal = loss.signal }
 end
 
----Follows one case to its end. Loading the script, building and waiting for the card are not its
----time.
+---Follows one case to its end. Loading the script, building and waiting for the card do not count
+---against its time limit.
 ---@param child Child
 ---@param case PlannedCase
----@param more_s number beyond its limit
+---@param more_s number seconds to add to its time limit
 ---@return Outcome? outcome nil when the lane has to stop
 ---@return boolean? began false when the worker was lost before the case's own code ran
 function Lane:follow(child, case, more_s)
@@ -133,9 +133,9 @@ function Lane:follow(child, case, more_s)
     elseif kind == "remark" then
       self.batch:remark(body)
     elseif kind == "compiling" then
-      self.compilers:note_miss(self.errands, body)
+      self.compilers:note_miss(self.lookahead, body)
     elseif kind == "pause_compilers" then
-      child:send(protocol.compilers_paused(self.compilers:set_paused(self.errands, true)))
+      child:send(protocol.compilers_paused(self.compilers:set_paused(self.lookahead, true)))
       deadline = clock.now() + allowed -- it may be about to measure again
     elseif kind == "started" then
       started, allowed = true, self.batch:timeout(case) + more_s
@@ -195,7 +195,7 @@ function Lane:ask(worker, slot, explain)
   worker:send(protocol.measure(request))
   local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
   local outcome, began = self:follow(worker, slot.case, more_s)
-  self.compilers:set_paused(self.errands, false)
+  self.compilers:set_paused(self.lookahead, false)
   worker.altered_by = outcome and outcome.altered and slot.case.benchmark or nil
   return outcome, began
 end

@@ -3,7 +3,7 @@
 
 local mishaps = {}
 
----The system's own words, which compilers, libraries and Python all pass on.
+---The system's error messages, which compilers, libraries and Python all pass on.
 local SIGNS = {
   "No space left on device",
   "Disk quota exceeded",
@@ -29,7 +29,7 @@ local SHORTAGES = { "out of memory", "out_of_memory", "out of device memory", "o
 ---SIGHUP, SIGINT, SIGKILL and SIGTERM, which no fault in a program raises.
 local FROM_OUTSIDE = { [1] = true, [2] = true, [9] = true, [15] = true }
 
----Stands among an entry's files as one that cannot be named, and no such entry is ever reused.
+---The mark poses as a file that the case read and that cannot be found, so the entry is stale.
 local MARK = { name = "the state of the machine", near = "unknown", hash = "unknown" }
 
 ---@param outcome Outcome

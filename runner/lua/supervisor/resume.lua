@@ -1,5 +1,5 @@
--- What a measurement depends on, as the journal records it, and which of a journal's entries still
--- stand: those whose script, files, options, device model, driver and toolkit are what they were.
+-- What a measurement depends on, as the journal records it, and which of a journal's entries are
+-- still valid: those whose script, files, options, device model, driver and toolkit are unchanged.
 local console = require "common.console"
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
@@ -26,6 +26,7 @@ local resume = {}
 ---@field search? table of `tune`, whose entries are no use to `run`
 ---@field fields RoundRecord
 
+---Writes a batch's measurements to its journal, and reads back those that are still valid.
 ---@class Ledger
 ---@field batch Batch
 ---@field journal? Journal
@@ -218,8 +219,8 @@ function Ledger:keep(slot, outcome)
   self.batch:record(slot, outcome)
 end
 
----Puts what still stands into the batch. The two sides of an A/B run stand only together, as they
----were measured one after the other: a time from another day would be no fair rival.
+---Puts the valid entries into the batch. The two sides of an A/B run are kept only as a pair that
+---was measured back to back, since times from different days do not compare fairly.
 function Ledger:restore()
   local slots, waiting = {}, {}
   for _, slot in ipairs(self.batch.slots) do

@@ -85,7 +85,7 @@ function Settling:next_round()
   return any
 end
 
----A case may cost more than it did, as when it has to compile what an earlier case had.
+---The time left is tested before each case, since one may take longer than it did before.
 ---@param device integer
 ---@return fun(): Slot[]? sides of the next case that there is still time for
 function Settling:due(device)

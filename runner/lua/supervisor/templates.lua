@@ -41,7 +41,7 @@ end
 
 ---A package that is missing, starts CUDA or starts a thread is left for each worker to import.
 ---@param packages string[]
----@return Child|false template that has as many of them as can be
+---@return Child|false template with as many of the packages as can be imported before a fork
 function Templates:find(packages)
   local made, key = self.made, ""
   if made[key] == nil then made[key] = self:make() end

@@ -2,8 +2,8 @@
 -- has, and a later case counts there only if it loads just those, in the same order. So each case
 -- is measured in a process that holds what the case would load alone.
 --
--- Only running a case shows what it loads. It begins where a like case ended, or else in the worker
--- that has no such code, and moves on until a worker fits.
+-- Only running a case shows what it loads. It starts in the worker that fitted a similar case, or
+-- else in the worker without host code, and moves on until a worker fits.
 local children = require "supervisor.children"
 local console = require "common.console"
 local process = require "gpubench.process"
@@ -16,12 +16,12 @@ local workers = {}
 ---@field code? string[] the keys of its host code; nil for a new one that may take any
 ---@field has_python boolean
 ---@field is_used? boolean
----@field altered_by? PlannedBenchmark whose work it still shows
+---@field altered_by? PlannedBenchmark whose case changed what later work costs in this worker
 
 ---What is known of the host code of a case that is looking for its worker.
 ---@class Need
 ---@field code HostCode[]
----@field kind "guess"|"start"|"all" of what it loads: from a like case, the start of it, or all
+---@field kind "guess"|"start"|"all" of what it loads: a guess, only the start of it, or all
 ---@field tried table<Worker, true>
 ---@field likeness string shared by the cases that probably load the same code
 
@@ -110,9 +110,9 @@ function Workers:retire(is_chosen)
   return chosen[1] ~= nil
 end
 
----Begins the search for a case's worker.
+---The first guess at which worker a case needs.
 ---@param slot Slot
----@param takes_altered boolean it is not timed
+---@param takes_altered boolean the case is not timed, so an altered worker will do
 ---@return Need
 function Workers:need_of(slot, takes_altered)
   local benchmark = slot.case.benchmark
@@ -158,7 +158,7 @@ function Workers:take(need, settings)
   return worker
 end
 
----Whether the outcome counts. If not, the need takes in what the case has shown.
+---Whether the case ran in the right worker. If not, `need` is updated with what the case loaded.
 ---@param slot Slot
 ---@param need Need
 ---@param worker Worker

@@ -40,7 +40,7 @@ return function(supervisor, settings)
     end)
   end
 
-  ---A case that began on Vulkan has the turn that the card's owner may be waiting for.
+  ---A case that began on Vulkan gives up its turn here: the process that has the card may need it.
   ---@param is_taken boolean
   local function on_taken(is_taken)
     if is_taken then turns.release() end

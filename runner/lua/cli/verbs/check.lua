@@ -6,12 +6,12 @@ local units = require "common.units"
 
 local STATUSES = { "ok", "failed", "crashed", "timeout", "skipped" }
 
----Cases of each bundled space for `tune`, unless it is asked for by name.
+---How many cases to try of a bundled benchmark with `tune`, unless its script was named.
 local SAMPLE = 16
 
 ---@alias CaseGroup { name: string, status: string, cases: ResultCase[], text: string? }
 
----Gives a list of groups, and the function that files a case in the one of its benchmark and key.
+---Gives a list of groups, and a function that adds a case to the group for its benchmark and key.
 ---@return CaseGroup[]
 ---@return fun(case: table, status: string, text: string?)
 local function grouping()

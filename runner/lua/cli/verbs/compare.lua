@@ -1,16 +1,16 @@
--- gpubench compare: say what became faster or slower, and act as a gate.
+-- gpubench compare: say what became faster or slower, and fail on a regression.
 local command = require "cli.reports"
+local comparing = require "cli.comparing"
 local console = require "common.console"
 local flags = require "cli.flags"
-local gate = require "cli.comparing"
 
 ---@return Comparison
 ---@return Results[] runs
 local function compare_files(args)
-  local compare, base, options = require "compare", gate.read(args.base), flags.gate(args)
+  local compare, base, options = require "compare", comparing.read(args.base), flags.comparison(args)
   options.names = { args.base, args.new }
   if args.new then
-    local new = gate.read(args.new)
+    local new = comparing.read(args.new)
     return compare.runs(base, new, options), { base, new }
   end
   local comparison = compare.variants(base, options)
@@ -26,15 +26,15 @@ return {
     local verb = parser:command("compare", "Say of each case: faster, slower, same or unsure.")
     verb:argument("base", "The results from before the change."):argname "BASE"
     verb:argument("new", "Those from after it; none if BASE is an A/B run."):argname("NEW"):args "?"
-    flags.declare(verb, flags.GATE .. " filter")
+    flags.declare(verb, flags.COMPARISON .. " filter")
     command.declare_outputs(verb, { "json", "csv", "md" })
   end,
 
   run = function(args)
-    gate.protect({ args.base, args.new }, args.out)
+    comparing.protect({ args.base, args.new }, args.out)
     command.test_outputs(args.out, false, "comparison")
     local report, comparison, runs = require "report", compare_files(args)
-    gate.refuse_empty(comparison, runs, args.filter)
+    comparing.refuse_empty(comparison, runs, args.filter)
     local written = command.write_outputs(args.out, function(format, write)
       return report.render_comparison(comparison, format, { write = write, runs = runs })
     end)

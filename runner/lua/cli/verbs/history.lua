@@ -7,7 +7,7 @@ local kinds = require "cli.kinds"
 
 local FORMATS = { html = true, md = true, json = true }
 
----Most of a result file, and nothing that a history looks at.
+---The keys that a history does not use. They are most of a file, so they are not decoded.
 local UNUSED = {
   cases = {
     params = true,
@@ -22,11 +22,11 @@ local UNUSED = {
   },
 }
 
----What gpubench makes of results is often kept beside them.
+---Comparisons and histories are often kept in the same folder as results, and are left out.
 local DERIVED = { history = true, comparison = true }
 
 ---@param path string
----@return string[] paths itself or, of a folder, its JSON files that may be results
+---@return string[] paths the file itself, or the JSON files in a folder that may be results
 local function expand(path)
   if files.kind(path) ~= "folder" then return { path } end
   local names, problem = files.list(path)

@@ -44,7 +44,7 @@ __global__ void unrolled(float a, const float *x, const float *y, float *z, size
 }
 ]]
 
----Renaming a name to itself changes nothing, and succeeds even for a link that leads nowhere.
+---Renaming a path to itself tests that it exists, and works for a dangling link too.
 ---@param path string
 ---@return boolean
 local function is_taken(path)

@@ -5,7 +5,7 @@ local flags = require "cli.flags"
 local outline = require "report.outline"
 local selection = require "results.selection"
 
----The distributions are a third of a file, and only two formats have them.
+---Quantiles are a third of a file and only JSON and HTML show them, so others do not decode them.
 local function unused_keys(args)
   local formats = { [args.format or "terminal"] = true }
   for _, path in ipairs(args.out) do

@@ -10,7 +10,7 @@ return {
     flags.declare(command, "filter axis device timeout precision min-time max-time repeat seed")
     flags.declare(command, "resume shard wait no-skip once trust python build-timeout")
     flags.declare(command, "jobs no-cache keep explain counters sanitize")
-    flags.declare(command, "kernels against settle " .. flags.GATE)
+    flags.declare(command, "kernels against settle " .. flags.COMPARISON)
   end,
 
   run = function(args)

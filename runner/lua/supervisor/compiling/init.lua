@@ -11,16 +11,16 @@ local compiling = {}
 ---A lane's k-th next case and its variant; nothing past the last that is known.
 ---@alias Upcoming fun(k: integer): PlannedCase?, integer?
 
----@class Errands what the compilers do for one lane
+---@class Lookahead what the compilers do for one lane
 ---@field upcoming? Upcoming
 ---@field arch? string of its card
 ---@field wants_pause? boolean its case is timing the host
----@field has_company? boolean a compiler has been at work during its present case
+---@field had_compilers? boolean a compiler has been at work during its present case
 
 ---@class Task
 ---@field case PlannedCase
 ---@field variant integer
----@field due number when to try it, or again; never for one that is taken
+---@field due number when to try it next; math.huge while a worker has it, and once it is done
 ---@field delay number
 
 ---@class CompilerWorker
@@ -32,7 +32,7 @@ local compiling = {}
 ---@class Compilers
 ---@field batch Batch
 ---@field cache? table for the settings of every worker
----@field lanes Errands[]
+---@field lanes Lookahead[]
 ---@field workers CompilerWorker[]
 ---@field tasks table<string, table<PlannedCase, Task>> by architecture and variant
 ---@field room integer how many workers there may be by now
@@ -45,7 +45,7 @@ Compilers.__index = Compilers
 local CREDIT, REACH = 64, 256
 local FIRST_DELAY_S, LONGEST_DELAY_S = 0.1, 2
 
----Scripts that hang or crash them are met by the lanes in any case.
+---After so many compilers have hung or crashed, no more start. The lanes report such scripts.
 local MOST_LOSSES = 8
 
 ---@param batch Batch
@@ -56,27 +56,27 @@ function compiling.new(batch)
   return setmetatable(self, Compilers)
 end
 
----@return Errands
+---@return Lookahead
 function Compilers:add_lane()
   table.insert(self.lanes, {})
   return self.lanes[#self.lanes]
 end
 
 ---A worker has begun to compile. Each such source makes room for two more workers.
----@param errands Errands? if it is a lane's
+---@param lookahead Lookahead? if it is a lane's
 ---@param arch string empty for a shader
-function Compilers:note_miss(errands, arch)
-  if errands then errands.arch = arch ~= "" and arch or errands.arch or limits.DEFAULT_ARCH end
+function Compilers:note_miss(lookahead, arch)
+  if lookahead then lookahead.arch = arch ~= "" and arch or lookahead.arch or limits.DEFAULT_ARCH end
   self.credit = CREDIT
   self.room = math.min(self.room + 2, (self.batch.options.jobs or 1) - 1)
 end
 
 ---The compilers are paused for as long as any lane wants that.
----@param errands Errands
+---@param lookahead Lookahead
 ---@param wants_pause boolean
 ---@return boolean were_at_work since the last call for that lane
-function Compilers:set_paused(errands, wants_pause)
-  errands.wants_pause = wants_pause
+function Compilers:set_paused(lookahead, wants_pause)
+  lookahead.wants_pause = wants_pause
   local must_pause = false
   for _, lane in ipairs(self.lanes) do
     must_pause = must_pause or lane.wants_pause == true
@@ -89,12 +89,12 @@ function Compilers:set_paused(errands, wants_pause)
     end
     self.paused_at = must_pause and clock.now() or nil
   end
-  local had_company = errands.has_company == true
-  errands.has_company = nil
-  return had_company
+  local were_at_work = lookahead.had_compilers == true
+  lookahead.had_compilers = nil
+  return were_at_work
 end
 
----Takes in what the worker has said.
+---Handles the messages that the worker has sent.
 ---@param worker CompilerWorker
 ---@return boolean is_alive
 function Compilers:hear(worker)
@@ -145,18 +145,18 @@ function Compilers:assign(worker, task)
   worker.child:send(protocol.compile(worker.child:request_for(task.case, task.variant)))
 end
 
----@param errands Errands
-function Compilers:hand_out(errands)
+---@param lookahead Lookahead
+function Compilers:hand_out(lookahead)
   local now = clock.now()
   for k = 1, REACH do
-    local case, variant = errands.upcoming(k)
+    local case, variant = lookahead.upcoming(k)
     if not case then return end
-    local key = errands.arch .. " " .. variant
+    local key = lookahead.arch .. " " .. variant
     self.tasks[key] = self.tasks[key] or {}
     local task = self.tasks[key][case]
     if not task and self.credit == 0 then return end
     if not task or task.due <= now then
-      local worker = self:free_worker(errands.arch)
+      local worker = self:free_worker(lookahead.arch)
       if not worker then return end
       self.credit = self.credit - (task and 0 or 1)
       self.tasks[key][case] = task or { case = case, variant = variant, delay = FIRST_DELAY_S }
@@ -175,12 +175,12 @@ function Compilers:attend(links)
       self.losses = self.losses + 1
     end
   end
-  for _, errands in ipairs(self.losses < MOST_LOSSES and self.lanes or {}) do
-    if errands.arch and errands.upcoming then self:hand_out(errands) end
+  for _, lookahead in ipairs(self.losses < MOST_LOSSES and self.lanes or {}) do
+    if lookahead.arch and lookahead.upcoming then self:hand_out(lookahead) end
   end
   for _, worker in ipairs(self.workers) do
-    for _, errands in ipairs(worker.task and self.lanes or {}) do
-      errands.has_company = true
+    for _, lookahead in ipairs(worker.task and self.lanes or {}) do
+      lookahead.had_compilers = true
     end
     links[#links + 1] = worker.task and worker.child.channel.link or nil
   end

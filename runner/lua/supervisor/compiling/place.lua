@@ -8,7 +8,7 @@ local DEFAULT_MIB = 1024
 ---@return string?
 local function usual_folder()
   local base, home = os.getenv "XDG_CACHE_HOME" or "", os.getenv "HOME" or ""
-  -- The specification has a relative path ignored.
+  -- The XDG specification says to ignore a relative path.
   if base:find "^/" then return base .. "/gpubench" end
   return home ~= "" and home .. "/.cache/gpubench" or nil
 end

@@ -71,7 +71,7 @@ end
 
 ---@alias OnVerdict fun(slot: Slot, ran: Session, outcome: Outcome)
 
----Gives each slot a clean session, or a session that it had to itself.
+---Splits the slots into ever smaller sessions, until each slot was in a clean one or ran alone.
 ---@param current Lane
 ---@param tool SanitizerTool
 ---@param slots Slot[]
@@ -87,12 +87,12 @@ local function examine(current, tool, slots, on_verdict)
     if not ran then return false end
     local count = #ran.slots
     add(ran.others, 1, #ran.others)
-    if session.is_clean(ran) or count == 1 and not ran.has_strangers then
+    if session.is_clean(ran) or count == 1 and not ran.has_misfits then
       for i, slot in ipairs(ran.slots) do
         on_verdict(slot, ran, ran.outcomes[i])
       end
     else
-      -- The case at which it stopped is the likely one. A report that came late may be of any.
+      -- The case at which it stopped is probably at fault. A late report may be about any case.
       local cut = ran.has_stopped and count - 1 or count // 2
       add(ran.slots, cut + 1, count)
       add(ran.slots, 1, cut)
@@ -168,7 +168,7 @@ function sanitize.all(lanes, keep)
   display.status = nil
 end
 
----Takes over the passes and findings of an earlier run that still stand.
+---Takes over the passes and findings of an earlier run that are still valid.
 ---@param ledger Ledger
 function sanitize.restore(ledger)
   local slots = {}

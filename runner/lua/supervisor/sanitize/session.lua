@@ -19,7 +19,7 @@ local session = {}
 ---@field outcomes Outcome[] of those
 ---@field others Slot[] that it did not reach, or that load other host code than its first
 ---@field has_stopped? boolean at the last of those, since something went wrong by then
----@field has_strangers? boolean one of `others` ran there in part, and a report may be its own
+---@field has_misfits? boolean one of `others` ran there in part, so a report may be about that case
 ---@field log SanitizerLog
 
 ---Libraries make calls that fail to find out what a card can do, and the runner checks its own.
@@ -88,7 +88,7 @@ function session.run(current, tool, slots)
       code = code or workers.keys_of(outcome.code)
       local has_failed = fits and outcome.record.status ~= "ok" or outcome.fatal
       ran.has_stopped = has_failed or read(output).findings[1] ~= nil
-      ran.has_strangers = ran.has_strangers or not fits
+      ran.has_misfits = ran.has_misfits or not fits
       is_over = ran.has_stopped or outcome.is_spent
     end
   end

@@ -1,5 +1,5 @@
--- The second stage of a problem. The fastest of many glances is partly luck, so the leaders are
--- measured afresh at full precision: on one card, in turns, so that drift favours none.
+-- The second stage of a problem. The fastest of many rough times is partly luck, so the leaders are
+-- measured again at full precision: on one card, in turns, so that drift favours none.
 local clock = require "supervisor.clock"
 
 local finals = {}
@@ -19,7 +19,7 @@ end
 ---An unverified case cannot beat a faster finalist, so more passes would be wasted on it. That
 ---matters where nothing can be verified, and every case that was tried comes up in turn.
 ---@param trial Trial
----@param rival Trial? the best finalist of the earlier heats
+---@param rival Trial? the best finalist of the earlier groups of leaders
 ---@return boolean?
 local function is_beaten(trial, rival)
   return rival and trial.unverified and trial.time and trial.time.ci95_s[1] > rival.time.ci95_s[2]
@@ -29,7 +29,7 @@ end
 ---@param slots table<Trial, Slot>
 ---@param pass integer
 ---@param rival Trial?
----@return Trial[] order which turns round with each pass
+---@return Trial[] order which is reversed with each pass
 ---@return PlannedCase[] cases
 local function order_of(leaders, slots, pass, rival)
   local order, cases = {}, {}
@@ -47,7 +47,7 @@ end
 ---@param leaders Trial[]
 ---@param earlier table<Trial, Outcome[]>
 ---@return boolean done
-local function hold_heat(tuning, problem, leaders, earlier)
+local function measure_leaders(tuning, problem, leaders, earlier)
   local lane, options, slots = tuning.lanes[1], problem.batch.options, {}
   for _, trial in ipairs(leaders) do
     slots[trial] = { case = trial.slot.case, device = lane.device, variant = 1, last_round = 0 }
@@ -64,7 +64,7 @@ local function hold_heat(tuning, problem, leaders, earlier)
       slot.last_round = pass
       problem:record(trial, slot, outcome)
       trial.is_final = true
-      if not kept then tuning.diary:write(problem, slot, outcome) end
+      if not kept then tuning.journal:write(problem, slot, outcome) end
     end
     pass = pass + 1
   end
@@ -73,16 +73,16 @@ end
 
 ---@param tuning Tuning
 ---@param problem Problem
----@param earlier table<Trial, Outcome[]> passes of an earlier run that still stand
-function finals.hold(tuning, problem, earlier)
+---@param earlier table<Trial, Outcome[]> passes of an earlier run that are still valid
+function finals.measure(tuning, problem, earlier)
   problem.is_settling = true
   local leaders, is_rematch = problem:leaders(), false
-  while leaders[1] and hold_heat(tuning, problem, leaders, earlier) do
+  while leaders[1] and measure_leaders(tuning, problem, leaders, earlier) do
     local has_vacancy = false
     for _, trial in ipairs(leaders) do
       has_vacancy = has_vacancy or not trial.time or trial.unverified ~= nil
     end
-    -- Work that slows down as the card warms up would make every glance a challenger.
+    -- Work that slows down as the card warms up would make every rough time a challenger.
     if is_rematch and not has_vacancy and problem:front_runner() then return end
     leaders, is_rematch = problem:challengers(has_vacancy), true
   end

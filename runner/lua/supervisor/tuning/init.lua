@@ -3,8 +3,8 @@ local assemble = require "supervisor.assemble"
 local batch = require "supervisor.batch"
 local clock = require "supervisor.clock"
 local console = require "common.console"
-local diary = require "supervisor.tuning.journal"
 local finals = require "supervisor.tuning.finals"
+local journal = require "supervisor.tuning.journal"
 local json = require "gpubench.json"
 local lane = require "supervisor.lane"
 local problem = require "supervisor.tuning.problem"
@@ -23,13 +23,13 @@ local tuning = {}
 ---@field planned PlannedCase[] one for each problem
 ---@field problems Problem[] those that were begun
 ---@field lanes Lane[]
----@field diary Diary
+---@field journal SearchJournal
 ---@field searcher Searcher
 ---@field stopped? boolean by a signal, a full disk or a card that stayed busy
 local Tuning = {}
 Tuning.__index = Tuning
 
-local ROUGH = "the search only glanced at this case, so its time is rough"
+local ROUGH = "the search measured this case only briefly, so its time is rough"
 
 ---@param plan Plan whose cases are problems
 ---@param options Options
@@ -47,7 +47,7 @@ end
 ---@param upcoming PlannedCase[] the cases to come next
 ---@return Outcome? outcome nil when the search has to stop
 function Tuning:measure(current, slot, upcoming)
-  function current.errands.upcoming(k) return upcoming[k], 1 end
+  function current.lookahead.upcoming(k) return upcoming[k], 1 end
   local outcome = not self.stopped and current:measure({ slot })[1] or nil
   self.stopped = self.stopped or not outcome
   return outcome
@@ -80,7 +80,7 @@ function Tuning:solve(case)
   if current.trials[1] then console.note("resuming %s: %d kept", case.id, #current.trials) end
   lane.each(self.lanes, function(own) stage:work(own) end)
   stage:finish()
-  lane.each({ self.lanes[1] }, function() finals.hold(self, current, stage.passes) end)
+  lane.each({ self.lanes[1] }, function() finals.measure(self, current, stage.passes) end)
   self.stopped = self.stopped or process.interruption() ~= nil
   local is_lost = self.stopped or self.searcher.broken[case.benchmark]
   if not (current.trials[1] or current.is_whole or is_lost or self.batch.options.filter[1]) then
@@ -104,7 +104,7 @@ end
 ---@param ledger Ledger
 ---@return function finish as from supervisor.on_lanes
 function Tuning:run(ledger)
-  self.diary = diary.new(ledger)
+  self.journal = journal.new(ledger)
   local chooser <close> = searcher.new(self.batch.plan, self.batch.options)
   self.searcher = chooser
   local function solve_all(lanes)

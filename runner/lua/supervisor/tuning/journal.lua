@@ -1,19 +1,19 @@
 -- A search's use of the journal. Its entries also say which case of which problem they are, since
--- no plan lists them, and whether they are a glance or a pass of the leaders.
+-- no plan lists them, and whether they are a rough measurement or a pass of the finals.
 local files = require "gpubench.files"
 local mishaps = require "supervisor.mishaps"
 local resume = require "supervisor.resume"
 
-local diary = {}
+local journal = {}
 
 ---@class SearchEntry: JournalEntry
 ---@field search { problem: string, params: Params, device: integer, pass: integer? }
 
----@class Diary
+---@class SearchJournal
 ---@field ledger Ledger
 ---@field entries table<string, SearchEntry[]> from an earlier run, by problem
-local Diary = {}
-Diary.__index = Diary
+local SearchJournal = {}
+SearchJournal.__index = SearchJournal
 
 ---@param entry JournalEntry
 local function is_of_search(entry)
@@ -26,8 +26,8 @@ local function is_of_search(entry)
 end
 
 ---@param ledger Ledger
----@return Diary
-function diary.new(ledger)
+---@return SearchJournal
+function journal.new(ledger)
   local entries = {}
   if ledger.batch.options.resume then
     ledger.journal:replay(function(entry)
@@ -37,13 +37,13 @@ function diary.new(ledger)
       table.insert(entries[key], entry)
     end)
   end
-  return setmetatable({ ledger = ledger, entries = entries }, Diary)
+  return setmetatable({ ledger = ledger, entries = entries }, SearchJournal)
 end
 
 ---@param problem Problem
 ---@param slot Slot
 ---@param outcome Outcome of its latest round
-function Diary:write(problem, slot, outcome)
+function SearchJournal:write(problem, slot, outcome)
   self.ledger:write(slot, #slot, outcome, {
     problem = files.hash(problem.case.id),
     params = slot.case.params,
@@ -53,7 +53,7 @@ function Diary:write(problem, slot, outcome)
 end
 
 ---What an earlier run measured of one case.
----@class Memory
+---@class EarlierCase
 ---@field slot Slot
 ---@field rough? Outcome nil for a case that is tried again: it was skipped, or met a mishap
 ---@field passes Outcome[] its latest series
@@ -71,28 +71,28 @@ local function slot_of(problem, entry)
   return { case = case, device = device, variant = 1, last_round = 1 }
 end
 
----A case that failed in a pass has failed, however good its glance was.
+---A case that failed in a pass has failed, however good its rough time was.
 ---@param problem Problem
----@return Memory[] memories that still stand, in the order tried
-function Diary:recall(problem)
-  local memories, by_id = {}, {}
+---@return EarlierCase[] earlier_cases that are still valid, in the order tried
+function SearchJournal:recall(problem)
+  local earlier_cases, by_id = {}, {}
   for _, entry in ipairs(self.entries[files.hash(problem.case.id)] or {}) do
-    local slot, pass, memory = slot_of(problem, entry), entry.search.pass, by_id[entry.id]
+    local slot, pass, earlier = slot_of(problem, entry), entry.search.pass, by_id[entry.id]
     local outcome = self.ledger:outcome(slot, entry)
     local is_due_again = entry.fields.status == "skipped" or mishaps.is_marked(entry)
-    if not pass and not memory and (outcome or is_due_again) then
-      memory = { slot = slot, passes = {} }
-      memories[#memories + 1], by_id[entry.id] = memory, memory
+    if not pass and not earlier and (outcome or is_due_again) then
+      earlier = { slot = slot, passes = {} }
+      earlier_cases[#earlier_cases + 1], by_id[entry.id] = earlier, earlier
     end
-    if outcome and memory and (not pass or not outcome.record.time) then
-      memory.slot, memory.rough = slot, outcome
-      memory.seconds = outcome.record.time ~= nil and outcome.record.time.estimate_s
-    elseif outcome and memory then
-      memory.passes = pass == 1 and {} or memory.passes
-      table.insert(memory.passes, outcome)
+    if outcome and earlier and (not pass or not outcome.record.time) then
+      earlier.slot, earlier.rough = slot, outcome
+      earlier.seconds = outcome.record.time ~= nil and outcome.record.time.estimate_s
+    elseif outcome and earlier then
+      earlier.passes = pass == 1 and {} or earlier.passes
+      table.insert(earlier.passes, outcome)
     end
   end
-  return memories
+  return earlier_cases
 end
 
-return diary
+return journal

@@ -8,7 +8,7 @@ local problem = {}
 
 ---One case that was tried.
 ---@class Trial
----@field slot Slot of its glance or, once it has been measured again, of those passes
+---@field slot Slot of its rough measurement or, once it has been measured again, of those passes
 ---@field time? ResultTime unless it did not work
 ---@field is_final? boolean it has been measured at full precision
 ---@field verified? boolean
@@ -22,13 +22,13 @@ local problem = {}
 ---@field best? Trial so far
 ---@field combinations? number before `where`
 ---@field is_exhausted? boolean every case has been proposed
----@field is_whole? boolean and tried
+---@field is_whole? boolean every case has been tried
 ---@field is_settling? boolean its leaders are being measured again
 ---@field began number on supervisor.clock
 local Problem = {}
 Problem.__index = Problem
 
----A glance is too short for the card's clocks to settle, so it may be this far from the full time.
+---A rough measurement ends before the card's clocks settle, so it may be off by this factor.
 local DOUBT = 1.05
 local MOST_LEADERS = 8
 
@@ -53,7 +53,7 @@ function Problem:record(trial, slot, outcome)
 end
 
 ---@param slot Slot
----@param outcome Outcome of its glance
+---@param outcome Outcome of its rough measurement
 ---@return Trial
 function Problem:add(slot, outcome)
   local trial = { slot = slot }
@@ -145,7 +145,7 @@ function Problem:challengers(has_vacancy)
   return challengers
 end
 
----A glance wins only where the search was stopped before it had a finalist.
+---A rough time wins only where the search was stopped before it had a finalist.
 ---@return Winner? entry of the result's `best`
 function Problem:outcome()
   local ranking = self:finalists()

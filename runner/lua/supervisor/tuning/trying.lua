@@ -1,5 +1,5 @@
--- The first stage of a problem: the lanes glance at the cases that the searcher proposes, until the
--- budget is spent or there are no more.
+-- The first stage of a problem: the lanes roughly measure the cases that the searcher proposes,
+-- until the budget is spent or there are no more.
 local clock = require "supervisor.clock"
 
 local trying = {}
@@ -10,25 +10,25 @@ local trying = {}
 ---@field queue PlannedCase[] proposed, and not yet begun
 ---@field unreported KnownCase[]
 ---@field proposed integer with those that were kept
----@field is_dry? boolean the searcher has no more
+---@field has_no_more? boolean the searcher has no more
 ---@field passes table<Trial, Outcome[]> of an earlier run, until a new case works
 local Trying = {}
 Trying.__index = Trying
 
 ---Cases that are chosen before their turn, so that compilers can work on them. Under a budget of
----cases it does not follow the cores, so that a seed gives the same search on any machine.
+---cases the number ignores --jobs, so that a seed gives the same search on any machine.
 local AHEAD = 8
 
 ---A case is clearly slow when its every sample is this many times the best so far.
 local CLEARLY_SLOW = 1.2
 
----Of a budget in seconds; the rest is for the leaders.
+---The share of a time budget that this stage may use; the rest is for the finals.
 local SEARCH_SHARE = 0.85
 
 ---@param proposal Proposal?
 ---@param asked integer
 function Trying:accept(proposal, asked)
-  self.is_dry = not proposal or #proposal.cases < asked
+  self.has_no_more = not proposal or #proposal.cases < asked
   if not proposal then return end
   for _, case in ipairs(proposal.cases) do
     local benchmark = self.problem.case.benchmark
@@ -45,19 +45,19 @@ end
 ---@return Trying
 function trying.begin(tuning, problem)
   local self = { tuning = tuning, problem = problem, queue = {}, unreported = {}, passes = {} }
-  local case, known, memories = problem.case, {}, {}
-  for i, memory in ipairs(tuning.diary:recall(problem)) do
-    local tried = memory.slot.case
-    known[i] = { id = tried.id, params = tried.params, seconds = memory.seconds }
-    memories[tried.id] = memory
+  local case, known, earlier_cases = problem.case, {}, {}
+  for i, earlier in ipairs(tuning.journal:recall(problem)) do
+    local tried = earlier.slot.case
+    known[i] = { id = tried.id, params = tried.params, seconds = earlier.seconds }
+    earlier_cases[tried.id] = earlier
   end
   local described = { benchmark = case.benchmark.name, id = case.id, known = known }
   local proposal =
     tuning.searcher:ask(case.benchmark, { problem = described, tried = {}, count = 0 })
   for _, id in ipairs(proposal and proposal.kept or {}) do
-    local memory = memories[id]
-    self.passes[problem:add(memory.slot, memory.rough)] = memory.passes
-    problem.began = problem.began - memory.rough.seconds / #tuning.lanes
+    local earlier = earlier_cases[id]
+    self.passes[problem:add(earlier.slot, earlier.rough)] = earlier.passes
+    problem.began = problem.began - earlier.rough.seconds / #tuning.lanes
   end
   self.proposed = #problem.trials
   setmetatable(self, Trying):accept(proposal, 0)
@@ -78,7 +78,7 @@ function Trying:next_case()
   local options = self.problem.batch.options
   local ahead = options.budget and AHEAD or math.max(AHEAD, options.jobs or 1)
   local left = (options.budget or math.maxinteger) - self.proposed
-  local count = self.is_dry and 0 or math.min(ahead - #self.queue, left)
+  local count = self.has_no_more and 0 or math.min(ahead - #self.queue, left)
   if count > 0 then self:report(count) end
   return table.remove(self.queue, 1)
 end
@@ -101,14 +101,14 @@ function Trying:work(lane)
     local outcome = self.tuning:measure(lane, slot, self.queue)
     if not outcome then return end
     local time = problem:add(slot, outcome).time
-    self.tuning.diary:write(problem, slot, outcome)
+    self.tuning.journal:write(problem, slot, outcome)
     table.insert(self.unreported, { id = case.id, seconds = time and time.estimate_s or false })
-    -- Leaders are compared in one sitting, so an earlier one cannot take in a newcomer.
+    -- A new result may change who the leaders are, so discard the passes made so far.
     if time then self.passes = {} end
   end
 end
 
----The next problem learns from the last times too.
+---Reports the last times too, since the searcher carries what it learns to the next problem.
 function Trying:finish()
   self:report(0)
   self.problem.is_whole = self.problem.is_exhausted and #self.problem.trials == self.proposed

@@ -71,7 +71,7 @@
 ---@field failure? HistoryFailure of a case that was not ok in the last run that had it
 
 ---@class HistoryChange
----@field kind "step"|"creep"|"latest"|"break" at a break, an unlike line takes over
+---@field kind "step"|"creep"|"latest"|"break" at a break, a line with another method takes over
 ---@field from HistoryRun the last before it
 ---@field to HistoryRun the first that shows all of it
 ---@field before_s number

@@ -124,7 +124,7 @@
 ---@field temperature_c? number
 ---@field throttle? string[]
 
----What --explain adds to a case.
+---What --explain adds to a case's record.
 ---@class Explanation
 ---@field kernels? KernelRecord[]
 ---@field timeline? TimelineEntry[]
