@@ -87,6 +87,8 @@ return function(args, options)
     measure = function(ledger) return measure(ledger, compare) end,
     results = function(host) return assemble.results(work, host) end,
     conclude = conclude,
-    how_far = function() return ("stopped after %d of %d"):format(work.done, work.done + work.left) end,
+    how_far = function()
+      return ("stopped after %d of %d"):format(work.done, work.done + work.left)
+    end,
   }
 end

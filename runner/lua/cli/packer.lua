@@ -90,7 +90,7 @@ end
 ---What the cases of a dry run looked up.
 ---@class Readings
 ---@field all table<string, Lookup> by key
----@field last_missed table<string, true> keys of missing files that a case looked up just before failing
+---@field last_missed table<string, true> keys of files that a case missed just before it failed
 ---@field survived table<string, true> keys that a case looked up and went on
 
 ---@param scripts ScriptFile[]

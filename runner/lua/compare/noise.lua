@@ -27,7 +27,7 @@ local FLOOR = { device = 0.01, throttled = 0.03, shared = 0.1 }
 ---shared work has tails as heavy as Student's t with these degrees of freedom.
 local SHARED_DEGREES = 5
 ---The GPU clock's offset differs between processes by half the resolution that was measured. No
----card has shown less than this, or twice this on a cold cache. It is assumed where a file has none.
+---card has shown less than this, or twice this on a cold cache. It also serves files without one.
 local OFFSET_S = 0.05e-6
 ---Fewer processes, or fewer cases, than this show nothing of their spread.
 noise.ENOUGH = 4

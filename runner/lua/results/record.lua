@@ -1,5 +1,5 @@
--- A case's record: the keys that it may have, the record of a failure, and the compact form in which
--- a run holds it. To add a key, declare it here: tests/lua/record_test.lua then fails until
+-- A case's record: the keys that it may have, the record of a failure, and the compact form in
+-- which a run holds it. To add a key, declare it here: tests/lua/record_test.lua then fails until
 -- types/records/results.lua and docs/results.md have it too.
 local json = require "gpubench.json"
 local rules = require "results.rules"
@@ -58,7 +58,7 @@ local kernel = object("KernelRecord", {
   bytes = count,
   time_s = from_zero,
   counters = map_of(number),
-  busy = map_of(from_zero),
+  busy = map_of(from_zero, "Busy"),
   limit = text,
   advice = text,
 }, { "name", "calls" })

@@ -4,8 +4,8 @@ local rules = {}
 
 ---@class Rule
 ---@field type string as a Lua annotation writes it
----@field validate fun(value: any): string?, string? for a bad value: what it should be, and the path
----  from the value to the bad part
+---@field validate fun(value: any): string?, string? for a bad value: what it should be, and the
+---  path from the value to the bad part
 ---@field plain? string a Lua type, if having it is all that the rule asks. A large file has
 ---  millions of such values, and they pass without a call of `validate`.
 ---@field element? Rule of a list or a map
@@ -26,7 +26,7 @@ rules.text = of_type("string", "text")
 rules.number = of_type("number", "a number")
 rules.flag = of_type("boolean", "true or false")
 
----Gpubench writes an integer, but any number is read.
+---Written as an integer, though any number is accepted.
 ---@type Rule
 rules.count = { type = "integer", plain = "number", validate = rules.number.validate }
 
@@ -101,9 +101,10 @@ end
 
 ---An object with any keys.
 ---@param element Rule
+---@param alias? string its name in the Lua types, if it has one
 ---@return Rule
-function rules.map_of(element)
-  local annotation = ("table<string, %s>"):format(element.type)
+function rules.map_of(element, alias)
+  local annotation = alias or ("table<string, %s>"):format(element.type)
   return { type = annotation, element = element, validate = object_validator({}, {}, element) }
 end
 

@@ -4,7 +4,8 @@
 ---@field MOST_POINTS integer
 local model = {}
 
----A Gaussian process; see runner/core/statistics/kriging.h. Points are numbered from 1 as they are added.
+---A Gaussian process; see runner/core/statistics/kriging.h.
+---Points are numbered from 1 as they are added.
 ---@class Model
 local Model = {}
 

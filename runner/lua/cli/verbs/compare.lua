@@ -7,7 +7,8 @@ local flags = require "cli.flags"
 ---@return Comparison
 ---@return Results[] runs
 local function compare_files(args)
-  local compare, base, options = require "compare", comparing.read(args.base), flags.comparison(args)
+  local compare, options = require "compare", flags.comparison(args)
+  local base = comparing.read(args.base)
   options.names = { args.base, args.new }
   if args.new then
     local new = comparing.read(args.new)

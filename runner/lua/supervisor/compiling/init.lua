@@ -11,7 +11,8 @@ local compiling = {}
 ---A lane's k-th next case and its variant; nothing past the last that is known.
 ---@alias Upcoming fun(k: integer): PlannedCase?, integer?
 
----@class Lookahead what the compilers do for one lane
+---What the compilers need to know to work ahead of one lane.
+---@class Lookahead
 ---@field upcoming? Upcoming
 ---@field arch? string of its card
 ---@field wants_pause? boolean its case is timing the host
@@ -66,7 +67,9 @@ end
 ---@param lookahead Lookahead? if it is a lane's
 ---@param arch string empty for a shader
 function Compilers:note_miss(lookahead, arch)
-  if lookahead then lookahead.arch = arch ~= "" and arch or lookahead.arch or limits.DEFAULT_ARCH end
+  if lookahead then
+    lookahead.arch = arch ~= "" and arch or lookahead.arch or limits.DEFAULT_ARCH
+  end
   self.credit = CREDIT
   self.room = math.min(self.room + 2, (self.batch.options.jobs or 1) - 1)
 end

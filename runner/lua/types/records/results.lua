@@ -159,7 +159,7 @@
 ---@field bytes? integer
 ---@field time_s? number of all its calls
 ---@field counters? table<string, number> of one launch
----@field busy? table<string, number> a Busy
+---@field busy? Busy
 ---@field limit? string
 ---@field advice? string
 

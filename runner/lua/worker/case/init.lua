@@ -32,9 +32,13 @@ local case = {}
 ---@field companions? fun(): integer how many other gpubench workers have this card open
 ---@field source? string the text of the file that defines setup, to point at a key's own line
 
+---Only `pack` asks for a rehearsal, so this key never reaches a result file.
+---@class RehearsedRecord: RoundRecord
+---@field unrehearsed? string why `check` or `metrics` did not run to its end
+
 ---A case in progress.
 ---@class Attempt
----@field record RoundRecord
+---@field record RehearsedRecord
 ---@field explanation? Explanation
 ---@field options CaseOptions
 ---@field place string of its setup
@@ -78,7 +82,7 @@ function case.globals(resolver)
 end
 
 ---Whether to report the error of the final wait for the device. A lost device explains any earlier
----failure, so it replaces that, unless the earlier one already names the loss and the script's line.
+---failure and replaces it, unless that failure already names the loss and the script's line.
 ---@param failure Failure?
 ---@param fatal boolean
 ---@return boolean
