@@ -3,6 +3,7 @@
 # make test   install what is missing, build, and run the tests
 # make lint   check formatting, and run the linters and type checks
 # make bench  measure gpubench beside its peers, on a card
+# make library  build build/libgpubench.so
 # make install, make uninstall, make deb: see docs/install.md
 
 BUILD ?= build
@@ -36,7 +37,7 @@ NEEDS = stdio.h=libc6-dev lua.h=liblua5.4-dev -llua5.4=liblua5.4-dev \
 NEEDED_LIBS = $(LIBS)
 NEEDED_FILES = $(ARGPARSE) $(foreach f,$(EMBED),$(word 2,$(subst =, ,$f)))
 
-SOURCES = $(filter-out runner/main.c bindings/vulkan/%,$(sort $(shell find runner bindings -name '*.c')))
+SOURCES = $(filter-out runner/main.c runner/library/% bindings/vulkan/%,$(sort $(shell find runner bindings -name '*.c')))
 
 # Each entry is a file of this tree, or NAME=PATH for one from elsewhere.
 EMBED = $(shell find scripts kernels -type f -not -name '.*') bindings/base/element_math.h \

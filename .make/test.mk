@@ -24,9 +24,10 @@ test-programs: NEEDS += CUnit/Basic.h=libcunit1-dev -l:libcunit.a=libcunit1-dev
 test-programs: NEEDED_LIBS += -l:libcunit.a
 
 # The Lua tests are copied beside the programs, so that a copy of the build folder can run them.
-test-programs: $(BUILD)/gpubench $(TESTS)/unit $(TESTS)/gpubench-sim
+test-programs: $(BUILD)/gpubench $(TESTS)/unit $(TESTS)/gpubench-sim \
+		$(BUILD)/libgpubench.so $(TESTS)/libgpubench-sim.so $(TESTS)/library-host $(TESTS)/statics
 	@rm -rf $(TESTS)/src && mkdir -p $(TESTS)/src
-	@cp -r $(filter-out tests/unit tests/cli,$(wildcard tests/*)) $(TESTS)/src
+	@cp -r $(filter-out tests/unit tests/cli tests/library,$(wildcard tests/*)) $(TESTS)/src
 	@cp tests/support/run $(TESTS)/run
 
 $(TESTS)/unit: $(UNIT_OBJECTS) $(SUPPORT_OBJECTS) $(OBJECTS)
@@ -36,6 +37,18 @@ $(TESTS)/unit: $(UNIT_OBJECTS) $(SUPPORT_OBJECTS) $(OBJECTS)
 $(TESTS)/gpubench-sim: $(BUILD)/obj/tests/support/main.o $(SUPPORT_OBJECTS) $(OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(TESTS)/libgpubench-sim.so: $(LIBRARY_OBJECTS) $(SUPPORT_OBJECTS) tests/library/exports.map
+	$(link_library)
+
+$(TESTS)/library-host: $(BUILD)/obj/tests/library/host.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SYSTEM_LIBS)
+
+# Each object's symbols and their sections, for tests/lua/statics_test.lua.
+$(TESTS)/statics: $(OBJECTS)
+	@mkdir -p $(@D)
+	@nm --format=sysv --print-file-name --defined-only $^ > $@
 
 test-unit: test-programs
 	$(TESTS)/unit

@@ -1,7 +1,7 @@
-#include "runner/runner.h"
+#include "runner/command.h"
 
 #include <stddef.h>
 
 int main(int argc, char **argv) {
-    return runner_main("main", argc, argv, NULL);
+    return command_main("main", argc, argv, NULL);
 }

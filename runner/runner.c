@@ -1,6 +1,5 @@
 #include "runner/runner.h"
 
-#include "bindings/base/status.h"
 #include "bindings/cuda/lua/outline.h"
 #include "bindings/cuda/lua/toolkit.h"
 #include "bindings/lua/bindings.h"
@@ -15,7 +14,6 @@
 #include "bindings/system/lua/digest.h"
 #include "bindings/system/lua/files.h"
 #include "bindings/system/lua/program.h"
-#include "bindings/system/startup.h"
 #include "runner/modules/model.h"
 #include "runner/modules/process.h"
 #include "runner/modules/profiler.h"
@@ -26,13 +24,10 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
-#include <stdio.h>
 
 #ifdef GPUBENCH_VULKAN
 #include <lua-lpeg.h>
 #endif
-
-enum { EXIT_INTERNAL = 70 };
 
 static const luaL_Reg native_modules[] = {
     {"gpubench.embedded", bundled_open},
@@ -57,13 +52,6 @@ static const luaL_Reg native_modules[] = {
     /* The end of the list. */
     {NULL, NULL},
 };
-
-typedef struct {
-    const char *entry;
-    int argc;
-    char **argv;
-    lua_CFunction prepare;
-} Start;
 
 static int search_embedded(lua_State *L) {
     static const char *const forms[] = {"runner/lua/%s.lua", "runner/lua/%s/init.lua", "%s.lua",
@@ -101,25 +89,13 @@ static void install_modules(lua_State *L) {
     lua_pop(L, 3);
 }
 
-static int protected_main(lua_State *L) {
-    const Start *start = lua_touserdata(L, 1);
+/* start(body, context) */
+static int start(lua_State *L) {
     state_create(L);
     luaL_openlibs(L);
     install_modules(L);
-    if (start->prepare) {
-        lua_pushcfunction(L, start->prepare);
-        lua_call(L, 0, 0);
-    }
-    lua_getglobal(L, "require");
-    lua_pushstring(L, start->entry);
-    lua_call(L, 1, 1);
-    lua_createtable(L, start->argc, 1);
-    for (int i = 0; i < start->argc; i++) {
-        lua_pushstring(L, start->argv[i]);
-        lua_rawseti(L, -2, i);
-    }
-    lua_call(L, 1, 1);
-    return 1;
+    lua_call(L, 1, 0);
+    return 0;
 }
 
 static int add_traceback(lua_State *L) {
@@ -127,24 +103,23 @@ static int add_traceback(lua_State *L) {
     return 1;
 }
 
-int runner_main(const char *entry, int argc, char **argv, lua_CFunction prepare) {
-    startup_repair_process();
-    startup_pin_environment();
-    Start start = {entry, argc, argv, prepare};
+Status runner_call(lua_CFunction body, void *context) {
     lua_State *L = luaL_newstate();
-    if (!L) {
-        fputs("gpubench: out of host memory\n", stderr);
-        return EXIT_INTERNAL;
-    }
+    if (!L)
+        return status_no_memory();
     lua_pushcfunction(L, add_traceback);
-    lua_pushcfunction(L, protected_main);
-    lua_pushlightuserdata(L, &start);
-    int status = EXIT_INTERNAL;
-    if (lua_pcall(L, 1, 1, 1) == LUA_OK)
-        status = (int)lua_tointeger(L, -1);
-    else
-        fprintf(stderr, "gpubench: internal error: %s\n", lua_tostring(L, -1));
+    lua_pushcfunction(L, start);
+    lua_pushcfunction(L, body);
+    lua_pushlightuserdata(L, context);
+    Status status = STATUS_OK;
+    if (lua_pcall(L, 2, 0, 1) != LUA_OK)
+        status = status_failed("internal error: %s", lua_tostring(L, -1));
     lua_close(L);
-    status_clear();
     return status;
+}
+
+void runner_push_module(lua_State *L, const char *name) {
+    lua_getglobal(L, "require");
+    lua_pushstring(L, name);
+    lua_call(L, 1, 1);
 }

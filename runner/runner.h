@@ -1,11 +1,16 @@
-/* Starts the Lua state in which the runner's policy runs. */
+/* Starts the Lua state in which the runner's policy runs, for the command and for the library. */
 #ifndef GPUBENCH_RUNNER_H
 #define GPUBENCH_RUNNER_H
 
+#include "bindings/base/status.h"
+
 #include <lua.h>
 
-/* Runs the embedded Lua module `entry`: a function that takes the list of arguments and returns
- * the exit status. `prepare`, unless NULL, is called first, with all native modules in place. */
-int runner_main(const char *entry, int argc, char **argv, lua_CFunction prepare);
+/* Calls `body` in a new Lua state that has the native and embedded modules, and closes the state.
+ * `body` is given `context` as a light userdata. Fails, with a traceback, if `body` raises. */
+Status runner_call(lua_CFunction body, void *context);
+
+/* Pushes what `require` gives for that name. */
+void runner_push_module(lua_State *L, const char *name);
 
 #endif

@@ -29,6 +29,7 @@ local LAYERS = {
   ["runner/core/verify"]    = { "runner/core/timing", "bindings/system", plain = true },
   ["runner/modules"]        = { "runner/core/verify", "runner/core/sensors", "bindings/lua" },
   ["runner/*"]              = { "runner/modules", "bindings/vulkan", "bindings/python/embed" },
+  ["runner/library"]        = { "runner/*", "runner/lua/worker" },
 
   ["runner/lua/common"]     = { "runner/modules" },
   ["runner/lua/protocol"]   = { "runner/lua/common" },

@@ -1,6 +1,6 @@
 /* gpubench-sim: the command on a simulated driver. As `--lua FILE ARG...` it runs a Lua file that
  * returns a function of the arguments, with the embedded modules at hand. */
-#include "runner/runner.h"
+#include "runner/command.h"
 #include "tests/support/sim.h"
 
 #include <lauxlib.h>
@@ -19,8 +19,8 @@ static int load_harness(lua_State *L) {
 int main(int argc, char **argv) {
     if (argc > 2 && strcmp(argv[1], "--lua") == 0) {
         harness = argv[2];
-        return runner_main("harness", argc - 2, argv + 2, load_harness);
+        return command_main("harness", argc - 2, argv + 2, load_harness);
     }
     sim_install();
-    return runner_main("main", argc, argv, sim_prepare);
+    return command_main("main", argc, argv, sim_prepare);
 }

@@ -52,6 +52,18 @@ static CUresult retain_context(CUcontext *context, CUdevice device) {
     return plain.DevicePrimaryCtxRetain(context, device);
 }
 
+static _Thread_local CUcontext current;
+
+static CUresult get_context(CUcontext *context) {
+    *context = current;
+    return CUDA_SUCCESS;
+}
+
+static CUresult set_context(CUcontext context) {
+    current = context;
+    return CUDA_SUCCESS;
+}
+
 static size_t get_cublas_version(void) {
     return (size_t)setting("SIM_CUBLAS");
 }
@@ -60,6 +72,8 @@ void sim_install_model(void) {
     plain = cu;
     cu.DeviceGetAttribute = get_attribute;
     cu.DevicePrimaryCtxRetain = retain_context;
+    cu.CtxGetCurrent = get_context;
+    cu.CtxSetCurrent = set_context;
     if (getenv("SIM_CUBLAS"))
         lt.GetVersion = get_cublas_version;
 }

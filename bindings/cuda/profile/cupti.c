@@ -7,10 +7,10 @@
 
 Cupti cupti;
 
-static void *library;
-
-/* Why the search of the toolkits failed, as it is too slow to repeat for each case. */
-static char absence[PATH_MAX];
+static struct {
+    void *handle;
+    char absence[PATH_MAX]; /* why it was not found; looking again for each case is too slow */
+} library;
 
 static int note_cupti(struct dl_phdr_info *object, size_t size, void *path) {
     (void)size;
@@ -20,22 +20,25 @@ static int note_cupti(struct dl_phdr_info *object, size_t size, void *path) {
     return 1;
 }
 
-/* Only one copy can attach to the driver, so one that is in the process, such as PyTorch's, wins.
+/* Only one copy of CUPTI can attach to the driver. So a copy that is already loaded, such as
+ * PyTorch's, is used in preference to the toolkit's.
  */
 static Status open_library(void) {
     char path[PATH_MAX];
-    if (dl_iterate_phdr(note_cupti, path) && (library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD)))
+    if (dl_iterate_phdr(note_cupti, path) &&
+        (library.handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD)))
         return STATUS_OK;
     ToolkitLibrary found = {0};
-    if (!absence[0] && toolkit_load("cupti", "cuda_cupti", NULL, 0, &found) != STATUS_OK)
-        snprintf(absence, sizeof absence, "%s", status_message());
-    library = found.handle;
-    return library ? STATUS_OK : status_unavailable("%s", absence);
+    if (!library.absence[0] && toolkit_load("cupti", "cuda_cupti", NULL, 0, &found) != STATUS_OK)
+        snprintf(library.absence, sizeof library.absence, "%s", status_message());
+    library.handle = found.handle;
+    return library.handle ? STATUS_OK : status_unavailable("%s", library.absence);
 }
 
 const char *cupti_find(const ToolkitSymbol *symbols, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (!library || !(*(void **)symbols[i].slot = dlsym(library, symbols[i].name)))
+        if (!library.handle ||
+            !(*(void **)symbols[i].slot = dlsym(library.handle, symbols[i].name)))
             return symbols[i].name;
     }
     return NULL;

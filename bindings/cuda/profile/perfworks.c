@@ -23,11 +23,12 @@ typedef struct {
     char end[];
 } EvalRequest;
 
-static void *library, *evaluator, *evaluator_memory;
+/* The library is loaded once for each process, and has one chip open at a time. */
+static struct { void *library, *evaluator, *memory; } perfworks;
 
 static Status call(const char *name, Head *arguments, size_t size) {
     int (*function)(Head *) = NULL;
-    if (!(*(void **)&function = dlsym(library, name)))
+    if (!(*(void **)&function = dlsym(perfworks.library, name)))
         return status_unavailable("libnvperf_host lacks %s", name);
     arguments->size = size;
     int result = function(arguments);
@@ -37,14 +38,14 @@ static Status call(const char *name, Head *arguments, size_t size) {
 #define CALL(name, arguments) call("NVPW_" #name, &(arguments).head, sizeof(arguments))
 
 static Status load(void) {
-    if (library)
+    if (perfworks.library)
         return STATUS_OK;
     Dl_info place;
     char cupti_path[PATH_MAX], path[PATH_MAX];
     if (!dladdr(*(void **)&cupti.GetResultString, &place) || !realpath(place.dli_fname, cupti_path))
         return status_unavailable("the path of libcupti cannot be read");
     snprintf(path, sizeof path, "%s/libnvperf_host.so", dirname(cupti_path));
-    if (!(library = dlopen(path, RTLD_LAZY)))
+    if (!(perfworks.library = dlopen(path, RTLD_LAZY)))
         return status_unavailable("%s", dlerror());
     return call("NVPW_InitializeHost", &(Head){0}, sizeof(Head));
 }
@@ -64,10 +65,10 @@ static Status close_chip(void) {
     struct {
         Head head;
         void *evaluator;
-    } old = {.evaluator = evaluator};
-    Status status = evaluator ? CALL(MetricsEvaluator_Destroy, old) : STATUS_OK;
-    free(evaluator_memory);
-    evaluator = evaluator_memory = NULL;
+    } old = {.evaluator = perfworks.evaluator};
+    Status status = perfworks.evaluator ? CALL(MetricsEvaluator_Destroy, old) : STATUS_OK;
+    free(perfworks.memory);
+    perfworks.evaluator = perfworks.memory = NULL;
     return status;
 }
 
@@ -81,7 +82,7 @@ Status perfworks_open(const char *chip) {
         size_t bytes;
     } room = {.chip = chip};
     TRY(CALL(CUDA_MetricsEvaluator_CalculateScratchBufferSize, room));
-    if (!(evaluator_memory = calloc(room.bytes, 1)))
+    if (!(perfworks.memory = calloc(room.bytes, 1)))
         return status_no_memory();
     struct {
         Head head;
@@ -91,9 +92,9 @@ Status perfworks_open(const char *chip) {
         const void *availability, *data;
         size_t data_bytes;
         void *evaluator;
-    } fresh = {.memory = evaluator_memory, .bytes = room.bytes, .chip = chip};
+    } fresh = {.memory = perfworks.memory, .bytes = room.bytes, .chip = chip};
     TRY(CALL(CUDA_MetricsEvaluator_Initialize, fresh));
-    evaluator = fresh.evaluator;
+    perfworks.evaluator = fresh.evaluator;
     return STATUS_OK;
 }
 
@@ -106,7 +107,7 @@ Status perfworks_metrics(MetricKind kind, MetricNames *metrics) {
         const char *text;
         const size_t *starts;
         size_t count;
-    } query = {.evaluator = evaluator, .kind = (uint8_t)kind};
+    } query = {.evaluator = perfworks.evaluator, .kind = (uint8_t)kind};
     TRY(CALL(MetricsEvaluator_GetMetricNames, query));
     words_free(&names);
     for (size_t i = 0; i < query.count; i++)
@@ -123,7 +124,7 @@ static bool is_metric(const char *name) {
         const char *name;
         EvalRequest *request;
         size_t request_size;
-    } query = {{0}, evaluator, name, &request, offsetof(EvalRequest, end)};
+    } query = {{0}, perfworks.evaluator, name, &request, offsetof(EvalRequest, end)};
     return CALL(MetricsEvaluator_ConvertMetricNameToMetricEvalRequest, query) == STATUS_OK;
 }
 

@@ -12,13 +12,13 @@ enum { BUFFER_BYTES = 1 << 18 };
 
 static const int kinds[] = {RECORD_KERNEL, RECORD_COPY, RECORD_PEER_COPY, RECORD_MEMSET};
 
-/* CUPTI hands over full buffers from a thread of its own. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* One for each process: CUPTI's callbacks take no context. It calls them from its own thread. */
 static struct {
+    pthread_mutex_t lock;
     Timeline timeline;
     size_t capacity;
     bool has_gaps;
-} gathered;
+} gathered = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static Operation of_kernel(const KernelRecord *record) {
     char name[SYMBOL_LONGEST];
@@ -94,7 +94,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records) {
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                         size_t used) {
     (void)context, (void)stream, (void)size;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&gathered.lock);
     void *record = NULL;
     while (used > 0 && cupti.ActivityGetNextRecord(buffer, used, &record) == 0) {
         uint32_t kind = *(const uint32_t *)record;
@@ -103,17 +103,19 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
         else if (kind == RECORD_COPY || kind == RECORD_PEER_COPY || kind == RECORD_MEMSET)
             add(of_memory(record));
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&gathered.lock);
     free(buffer);
 }
 
-/* Tells whether it is whole. */
+/* Hands over the timeline, and tells whether it has every record. */
 static bool take_gathered(Timeline *timeline) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&gathered.lock);
     bool is_whole = !gathered.has_gaps;
     *timeline = gathered.timeline;
-    memset(&gathered, 0, sizeof gathered);
-    pthread_mutex_unlock(&lock);
+    gathered.timeline = (Timeline){0};
+    gathered.capacity = 0;
+    gathered.has_gaps = false;
+    pthread_mutex_unlock(&gathered.lock);
     return is_whole;
 }
 
@@ -127,7 +129,7 @@ Status timeline_begin(void) {
     Timeline stale;
     take_gathered(&stale);
     timeline_free(&stale);
-    /* Each time, since a profiler in foreign code may have put its own in their place. */
+    /* The callbacks are registered each time, since foreign code may have replaced them. */
     Status status = CUPTI(ActivityRegisterCallbacks, give_buffer, take_buffer);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds && status == STATUS_OK; i++)
         status = CUPTI(ActivityEnable, kinds[i]);

@@ -10,14 +10,16 @@ typedef struct Kept {
     struct Kept *next;
 } Kept;
 
-/* This module stands between the bindings and three functions of the driver. */
-static CudaDriver driver;
-static Kept *kept;
-static bool is_on;
+/* This module takes the place of three functions of the driver, for the whole process. */
+static struct {
+    CudaDriver driver; /* with the driver's own three */
+    Kept *kept;
+    bool is_on;
+} hooks;
 
 #define DRIVER(call)                                                                               \
     do {                                                                                           \
-        CUresult result_ = driver.call;                                                            \
+        CUresult result_ = hooks.driver.call;                                                      \
         if (result_ != CUDA_SUCCESS)                                                               \
             return result_;                                                                        \
     } while (0)
@@ -29,21 +31,21 @@ static CUresult run_kernel(CUgraphNode node, CUstream stream) {
                                       {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}};
     DRIVER(GraphKernelNodeGetAttribute(node, attributes[0].id, &attributes[0].value));
     /* A card without clusters may refuse the question. */
-    bool has_clusters = driver.GraphKernelNodeGetAttribute(node, attributes[1].id,
-                                                           &attributes[1].value) == CUDA_SUCCESS &&
+    bool has_clusters = hooks.driver.GraphKernelNodeGetAttribute(
+                            node, attributes[1].id, &attributes[1].value) == CUDA_SUCCESS &&
                         attributes[1].value.clusterDim.x > 0;
     CUlaunchConfig config = {kernel.gridDimX,       kernel.gridDimY,  kernel.gridDimZ,
                              kernel.blockDimX,      kernel.blockDimY, kernel.blockDimZ,
                              kernel.sharedMemBytes, stream,           attributes,
                              has_clusters ? 2 : 1};
-    return driver.LaunchKernelEx(&config, kernel.func ? kernel.func : (CUfunction)kernel.kern,
-                                 kernel.kernelParams, kernel.extra);
+    return hooks.driver.LaunchKernelEx(&config, kernel.func ? kernel.func : (CUfunction)kernel.kern,
+                                       kernel.kernelParams, kernel.extra);
 }
 
 static CUresult run_copy(CUgraphNode node, CUstream stream) {
     CUDA_MEMCPY3D copy = {0};
     DRIVER(GraphMemcpyNodeGetParams(node, &copy));
-    return driver.Memcpy3DAsync(&copy, stream);
+    return hooks.driver.Memcpy3DAsync(&copy, stream);
 }
 
 static CUresult run_memset(CUgraphNode node, CUstream stream) {
@@ -51,12 +53,12 @@ static CUresult run_memset(CUgraphNode node, CUstream stream) {
     DRIVER(GraphMemsetNodeGetParams(node, &set));
     size_t pitch = set.height > 1 ? set.pitch : set.width * set.elementSize;
     if (set.elementSize == 1)
-        return driver.MemsetD2D8Async(set.dst, pitch, (unsigned char)set.value, set.width,
-                                      set.height, stream);
+        return hooks.driver.MemsetD2D8Async(set.dst, pitch, (unsigned char)set.value, set.width,
+                                            set.height, stream);
     if (set.elementSize == 2)
-        return driver.MemsetD2D16Async(set.dst, pitch, (unsigned short)set.value, set.width,
-                                       set.height, stream);
-    return driver.MemsetD2D32Async(set.dst, pitch, set.value, set.width, set.height, stream);
+        return hooks.driver.MemsetD2D16Async(set.dst, pitch, (unsigned short)set.value, set.width,
+                                             set.height, stream);
+    return hooks.driver.MemsetD2D32Async(set.dst, pitch, set.value, set.width, set.height, stream);
 }
 
 /* One stream keeps every order that such a node could ask for. */
@@ -102,12 +104,12 @@ static CUresult walk(CUgraph graph, const CUstream *stream) {
     CUgraph copy = NULL;
     DRIVER(GraphClone(&copy, graph));
     CUresult result = take_apart(copy, stream);
-    driver.GraphDestroy(copy);
+    hooks.driver.GraphDestroy(copy);
     return result;
 }
 
 static Kept **link_to(CUgraphExec instance) {
-    Kept **link = &kept;
+    Kept **link = &hooks.kept;
     while (*link && (*link)->instance != instance)
         link = &(*link)->next;
     return link;
@@ -116,36 +118,36 @@ static Kept **link_to(CUgraphExec instance) {
 static CUresult instantiate(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
     DRIVER(GraphInstantiateWithFlags(instance, graph, flags));
     Kept *entry = walk(graph, NULL) == CUDA_SUCCESS ? calloc(1, sizeof *entry) : NULL;
-    if (!entry || driver.GraphClone(&entry->graph, graph) != CUDA_SUCCESS) {
+    if (!entry || hooks.driver.GraphClone(&entry->graph, graph) != CUDA_SUCCESS) {
         free(entry);
         return CUDA_SUCCESS;
     }
     entry->instance = *instance;
-    entry->next = kept;
-    kept = entry;
+    entry->next = hooks.kept;
+    hooks.kept = entry;
     return CUDA_SUCCESS;
 }
 
 static CUresult launch(CUgraphExec instance, CUstream stream) {
-    const Kept *entry = is_on ? *link_to(instance) : NULL;
-    return entry ? walk(entry->graph, &stream) : driver.GraphLaunch(instance, stream);
+    const Kept *entry = hooks.is_on ? *link_to(instance) : NULL;
+    return entry ? walk(entry->graph, &stream) : hooks.driver.GraphLaunch(instance, stream);
 }
 
 static CUresult destroy(CUgraphExec instance) {
     Kept **link = link_to(instance), *entry = *link;
     if (entry) {
         *link = entry->next;
-        driver.GraphDestroy(entry->graph);
+        hooks.driver.GraphDestroy(entry->graph);
         free(entry);
     }
-    return driver.GraphExecDestroy(instance);
+    return hooks.driver.GraphExecDestroy(instance);
 }
 
 Status unroll_keep_graphs(void) {
     TRY(cuda_driver_start());
     if (cu.GraphLaunch == launch)
         return STATUS_OK;
-    driver = cu;
+    hooks.driver = cu;
     cu.GraphInstantiateWithFlags = instantiate;
     cu.GraphLaunch = launch;
     cu.GraphExecDestroy = destroy;
@@ -153,5 +155,5 @@ Status unroll_keep_graphs(void) {
 }
 
 void unroll_graphs(bool on) {
-    is_on = on;
+    hooks.is_on = on;
 }
