@@ -170,6 +170,20 @@ test("the_default_tolerance_follows_each_rows_median", function(api)
   end
 end)
 
+test("a_row_that_is_all_but_empty_takes_at_least_the_scale_of_the_whole", function(api)
+  -- Three rows of ones, and one whose first `count` elements have `size`.
+  local function rows(count, size, error)
+    local flat = api.alloc("f32", 256):fill(function(i)
+      return i >= 64 and 1 or (i < count and size or 0) + (i == 63 and error or 0)
+    end)
+    return flat:reshape(4, 64)
+  end
+  expect(rows(15, 1e-5, 9e-5), rows(15, 1e-5, 0))
+  fails("1 of 256", expect, rows(15, 1e-5, 11e-5), rows(15, 1e-5, 0))
+  fails("1 of 256", expect, rows(16, 1e-5, 1e-8), rows(16, 1e-5, 0))
+  expect(rows(15, 100, 9e-3), rows(15, 100, 0))
+end)
+
 test("a_row_of_zeros_takes_the_scale_of_the_whole", function(api)
   local function rows(second)
     local flat = api.alloc("f32", 6000):fill(function(i) return i < 3000 and 1 or second end)

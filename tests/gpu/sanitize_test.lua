@@ -12,7 +12,7 @@ __global__ void race(const float *x, float *y) {
     y[threadIdx.x] = s[threadIdx.x];
 }
 __global__ void overread(const float *x, float *y) {
-    y[threadIdx.x] = fmaxf(0, x[threadIdx.x + 128]);
+    y[threadIdx.x] = x[threadIdx.x + 128] == 7; // no guard holds a 7, so only the tool sees it
 }
 ]]
 

@@ -110,10 +110,10 @@ __attribute__((flatten)) void compare_scales_on_host(const Comparison *how) {
         unsigned count = 0, median = 0;
         for (; count < SCALE_SAMPLES && (count < length || count % SHORTEST_ROW); count++)
             keys[count] = comparison_key(how, row, count);
-        unsigned half = count_reaching(keys, count, 1) / 2;
+        unsigned counted = count_reaching(keys, count, 1);
         for (unsigned bit = 1U << (SCALE_KEY_BITS - 1); bit > 0; bit >>= 1)
-            median |= count_reaching(keys, count, median | bit) > half ? bit : 0;
-        how->scales[row] = median;
+            median |= count_reaching(keys, count, median | bit) > counted / 2 ? bit : 0;
+        how->scales[row] = comparison_row_key(median, counted);
     }
 }
 

@@ -9,6 +9,10 @@
  * taken of so many elements at most, and kept as a key: the top bits of the double. */
 enum { SCALE_SAMPLES = 1024, SCALE_KEY_BITS = 19, SCALE_KEY_SHIFT = 63 - SCALE_KEY_BITS };
 
+/* A median of a few elements is too often far too small, as in a row that ReLU has all but emptied.
+ * Such a row's key is marked, and its scale is then at least that of the whole tensor. */
+enum { SCALE_FEWEST = 16, SCALE_IS_SPARSE = 1 << SCALE_KEY_BITS };
+
 typedef struct {
     Bits count;
     ElementWalk got, wanted, mask; /* the last two may have no data */
@@ -18,7 +22,7 @@ typedef struct {
     double rtol, atol;
 
     /* The last row also takes the elements that are left over. `scales`, unless NULL, has a key for
-     * each row and then one for all the elements, which stands in for a row of zeros. */
+     * each row and then one for all the elements. */
     Bits rows, row_length;
     unsigned *scales;
     double scale_rtol; /* the share of its row's scale by which an element may be off */
@@ -85,12 +89,19 @@ ELEMENT_FUNCTION unsigned comparison_key(const Comparison *how, Bits row, unsign
     return size < double_infinity() ? (unsigned)(double_to_bits(size) >> SCALE_KEY_SHIFT) : 0;
 }
 
+/* What `scales` holds for a row, of whose samples so many count. */
+ELEMENT_FUNCTION unsigned comparison_row_key(unsigned median, unsigned counted) {
+    return median | (counted < SCALE_FEWEST ? SCALE_IS_SPARSE : 0);
+}
+
 ELEMENT_FUNCTION double comparison_scale(const Comparison *how, Bits i) {
     if (!how->scales)
         return 0;
     Bits row = i / how->row_length;
     unsigned key = how->scales[row < how->rows ? row : how->rows - 1];
-    return double_from_bits((Bits)(key ? key : how->scales[how->rows]) << SCALE_KEY_SHIFT);
+    unsigned least = key & SCALE_IS_SPARSE ? how->scales[how->rows] % SCALE_IS_SPARSE : 0;
+    key %= SCALE_IS_SPARSE;
+    return double_from_bits((Bits)(key > least ? key : least) << SCALE_KEY_SHIFT);
 }
 
 /* ---- Elements ---- */

@@ -30,12 +30,12 @@ extern "C" __global__ void gpubench_scales(const Comparison how) {
 #pragma unroll
         for (unsigned k = 0; k < KEYS; k++)
             keys[k] = k * WARP < length ? own[k * WARP] : 0;
-        unsigned half = count_reaching(keys, 1) / 2, median = 0;
+        unsigned counted = count_reaching(keys, 1), median = 0;
 #pragma unroll 1
         for (unsigned bit = 1U << (SCALE_KEY_BITS - 1); bit > 0; bit >>= 1)
-            median |= count_reaching(keys, median | bit) > half ? bit : 0;
+            median |= count_reaching(keys, median | bit) > counted / 2 ? bit : 0;
         if (lane == 0)
-            how.scales[row] = median;
+            how.scales[row] = comparison_row_key(median, counted);
     }
 }
 
