@@ -1,4 +1,4 @@
-/* DLPack's capsules, made and read for the bridge. bridge/native.pyi declares the functions. */
+/* DLPack's capsules, made and read for arrays.py. native.pyi declares the functions. */
 #ifndef GPUBENCH_PYTHON_DLPACK_H
 #define GPUBENCH_PYTHON_DLPACK_H
 

@@ -14,11 +14,15 @@
 
 enum { WATCH_NANOSECONDS = 40 * 1000 * 1000 };
 
-static PyObject *requests;
-static atomic_bool running;
+/* CPython allows a process one interpreter, so this and `watch` are static. */
+static struct {
+    PyObject *requests; /* the module bridge/requests.py */
+    atomic_bool is_running;
+} python;
 
-/* A compiler may start in any call. So a thread looks at the Python stack of a call that lasts,
- * and leaves a short one undisturbed. It starts with the first call, as a fork would lose it. */
+/* Any call may start a compiler, as torch.compile does. So a thread looks at the Python stack of a
+ * long call, and leaves a short one undisturbed. It starts with the first call, since a fork would
+ * lose it. */
 static struct {
     pthread_t thread;
     bool is_started;
@@ -41,7 +45,7 @@ Status interpreter_status(PyObject *answer, PyObject **value) {
 
 PyObject *interpreter_request(const char *name, PyObject *arguments) {
     folder_enter();
-    PyObject *answer = PY(Object_CallMethod)(requests, "answer", "sN", name, arguments);
+    PyObject *answer = PY(Object_CallMethod)(python.requests, "answer", "sN", name, arguments);
     folder_leave();
     return answer;
 }
@@ -51,9 +55,9 @@ static int audit(const char *event, PyObject *arguments, void *unused) {
     (void)unused;
     if (strcmp(event, "os.chdir") == 0)
         folder_will_change();
-    if (!running || (strcmp(event, "open") != 0 && strcmp(event, "ctypes.dlopen") != 0))
+    if (!python.is_running || (strcmp(event, "open") != 0 && strcmp(event, "ctypes.dlopen") != 0))
         return 0;
-    PyObject *result = PY(Object_CallMethod)(requests, "note_open", "(O)", arguments);
+    PyObject *result = PY(Object_CallMethod)(python.requests, "note_open", "(O)", arguments);
     PY(_DecRef)(result);
     return result ? 0 : -1;
 }
@@ -68,7 +72,7 @@ static void set_preparing(const char *what) {
 
 static void look_at_call(unsigned long step) {
     PyGILState_STATE lock = PY(GILState_Ensure)();
-    PyObject *task = PY(Object_CallMethod)(requests, "current_task", NULL);
+    PyObject *task = PY(Object_CallMethod)(python.requests, "current_task", NULL);
     char *what = NULL;
     ssize_t length = 0;
     if (!task || PY(Bytes_AsStringAndSize)(task, &what, &length) != 0)
@@ -80,7 +84,7 @@ static void look_at_call(unsigned long step) {
 }
 
 static void *watch_calls(void *unused) {
-    for (unsigned long before = 0; running;) {
+    for (unsigned long before = 0; python.is_running;) {
         nanosleep(&(struct timespec){.tv_nsec = WATCH_NANOSECONDS}, NULL);
         unsigned long step = watch.steps;
         if (step % 2 == 1 && step == before)
@@ -109,39 +113,43 @@ Status interpreter_call(PyObject *call, void *stream) {
 }
 
 void interpreter_drop(void *object) {
-    if (!object || !running)
+    if (!object || !python.is_running)
         return;
     PyGILState_STATE lock = PY(GILState_Ensure)();
     PY(_DecRef)(object);
     PY(GILState_Release)(lock);
 }
 
-static PyObject *run_bridge_module(const char *name) {
-    char path[64], module[64];
-    snprintf(path, sizeof path, "bindings/python/bridge/%s.py", name);
-    snprintf(module, sizeof module, "_gpubench.%s", name);
-    PyObject *code = PY(_CompileString)(embedded_find(path)->text, path, Py_file_input);
-    PyObject *result = code ? PY(Import_ExecCodeModule)(module, code) : NULL;
-    PY(_DecRef)(code);
-    return result;
+/* `folder` is below bindings/python, and `package` is its name in Python. */
+static bool run_modules(const char *folder, const char *package, const char *const *names) {
+    if (!PY(Import_AddModule)(package))
+        return false;
+    for (; *names; names++) {
+        char path[64], name[64];
+        snprintf(path, sizeof path, "bindings/python/%s%s.py", folder, *names);
+        snprintf(name, sizeof name, "%s.%s", package, *names);
+        PyObject *code = PY(_CompileString)(embedded_find(path)->text, path, Py_file_input);
+        PyObject *module = code ? PY(Import_ExecCodeModule)(name, code) : NULL;
+        PY(_DecRef)(code);
+        if (!module)
+            return false;
+        PY(_DecRef)(module);
+    }
+    return true;
 }
 
 static bool load_bridge(void) {
     /* Each comes after those that it imports. */
-    static const char *const names[] = {"failures",   "linking", "mentions", "modules", "data",
-                                        "spawning",   "forking", "state",    "sharing", "streams",
-                                        "generators", "arrays",  "values",   "calls",   "requests"};
+    static const char *const shared[] = {"failures", "streams", "generators", "arrays", "values", NULL};
+    static const char *const bridge[] = {"linking", "mentions", "modules", "data", "spawning", "forking", "state", "sharing", "calls", "requests", NULL};
     PyObject *native = PY(Import_AddModule)("_gpubench.native");
-    if (!native || !PY(Import_AddModule)("_gpubench") ||
-        PY(Module_AddFunctions)(native, dlpack_functions) != 0)
+    if (!native || PY(Module_AddFunctions)(native, dlpack_functions) != 0 ||
+        !run_modules("", "_gpubench", shared) ||
+        !run_modules("embed/bridge/", "_gpubench.embed.bridge", bridge))
         return false;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        PY(_DecRef)(requests);
-        requests = run_bridge_module(names[i]);
-        if (!requests)
-            return false;
-    }
-    return true;
+    python.requests = PY(Import_AddModule)("_gpubench.embed.bridge.requests");
+    PY(_IncRef)(python.requests);
+    return python.requests != NULL;
 }
 
 /* This chooses the locale and the encoding as the python program does. Without it they are ASCII
@@ -170,20 +178,20 @@ Status interpreter_start(const char *library, const char *executable) {
     PY(Eval_SaveThread)();
     if (!is_loaded)
         return status_failed("%s failed as it started, and printed why", executable);
-    running = true;
+    python.is_running = true;
     return STATUS_OK;
 }
 
 void interpreter_stop(void) {
-    if (!running)
+    if (!python.is_running)
         return;
     PY(GILState_Ensure)();
     PY(_DecRef)(interpreter_request("stop", PY(Tuple_New)(0)));
-    running = false;
+    python.is_running = false;
     if (watch.is_started)
         pthread_join(watch.thread, NULL);
     folder_enter();
-    PY(_DecRef)(requests);
+    PY(_DecRef)(python.requests);
     PY(_FinalizeEx)();
     folder_leave();
 }

@@ -20,7 +20,7 @@ static const ResourceClass object_class = {
     .name = "Python object", .size = sizeof(Handle), .release = handle_release};
 
 /* A table in the registry, with weak keys: from the Lua table of a Python container to a Handle of
- * its Form, which is what bridge/values.py needs to make the same kind of container again. */
+ * its Form, which is what ../values.py needs to make the same kind of container again. */
 #define FORMS "gpubench.forms"
 
 static void push_forms(lua_State *L) {

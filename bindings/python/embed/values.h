@@ -1,4 +1,4 @@
-/* Values between Lua and Python, in the forms that bridge/values.py reads and writes. */
+/* Values between Lua and Python, in the forms that ../values.py reads and writes. */
 #ifndef GPUBENCH_PYTHON_VALUES_H
 #define GPUBENCH_PYTHON_VALUES_H
 

@@ -14,7 +14,7 @@ function python.start(library, executable) end
 
 function python.stop() end
 
----Calls a function of bridge/requests.py.
+---Calls a function of bindings/python/embed/bridge/requests.py.
 ---@param name string
 ---@return any
 function python.request(name, ...) end

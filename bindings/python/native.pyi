@@ -1,4 +1,4 @@
-"""The functions of ../dlpack.c."""
+"""The functions of dlpack.c."""
 
 Extents = tuple[int, ...]
 

@@ -1,4 +1,4 @@
-"""Values between Lua and Python, in the forms that ../embed/values.c writes and reads."""
+"""Values between Lua and Python, in the forms that embed/values.c writes and reads."""
 
 from __future__ import annotations
 

@@ -14,23 +14,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import (
-    calls,
-    data,
-    failures,
-    forking,
-    linking,
-    modules,
-    native,
-    sharing,
-    spawning,
-    state,
-    streams,
-    values,
-)
+from ... import failures, native, streams, values
+from ...failures import Lack
+from . import calls, data, forking, linking, modules, sharing, spawning, state
 from . import mentions as reading
 from .calls import Module
-from .failures import Lack
 
 # A call is building while its stack has a frame in one of these modules or packages.
 BUILDERS = {

@@ -20,7 +20,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
-from .failures import labels
+from ...failures import labels
 
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 FIRST_PATH = list(sys.path)

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from . import generators, modules, streams, values
-from .failures import OK, Refusal, answer_for
+from ... import generators, streams, values
+from ...failures import OK, Refusal, answer_for
+from . import modules
 
 DONE = (OK, None)
 
