@@ -1,38 +1,12 @@
--- Finds a script's kernels, headers, data and modules: in its pack, then under --kernels, beside
--- the script, in ../kernels from it, and last among the bundled files. Without --trust nothing
--- outside those folders can be read. Every look-up is reported, for --resume and `pack`.
-local embedded = require "gpubench.embedded"
+-- Finds a script's kernels, headers, data and modules in its roots (roots.lua). Without --trust
+-- nothing outside them can be read. Every look-up is reported (lookups.lua).
 local files = require "gpubench.files"
 local hashes = require "bindings.sources.hashes"
+local lookups = require "bindings.sources.lookups"
 local options = require "bindings.sources.options"
 local paths = require "bindings.sources.paths"
-local plain = require "bindings.sources.plain"
+local roots = require "bindings.sources.roots"
 local sources = require "bindings.sources.text"
-
----A place where names are looked up: one of `files`, `folder` and `prefix`.
----@class Root
----@field role "pack"|"option"|"script"|"kernels"|"bundled scripts"|"bundled kernels"|"working"
----@field files? table<string, string>
----@field folder? string
----@field real? string what it makes readable; nil where a link leads it elsewhere
----@field prefix? string
-
----What a look-up gave. Repeating it tells whether anything has changed since.
----@class Lookup
----@field name string
----@field near? string the role of the root that was preferred, "header", or one of DIRECT;
----nil for a file that the script asked for
----@field hash? string nil when there was no such file
----@field role? string of the root that had it
----@field path? string where it was found, for messages
-
----@class Located
----@field name string
----@field path string for messages
----@field root Root
----@field size integer
----@field real? string of a file on disk
----@field bytes? string of any other
 
 ---@class Found: Located
 ---@field bytes string
@@ -53,64 +27,15 @@ local sources = require "bindings.sources.text"
 local Resolver = {}
 Resolver.__index = Resolver
 
-local resolver = {
-  normalise = paths.normalise,
-  folder_of = paths.folder_of,
-  join = paths.join,
-  text = plain.text,
-}
-
----The `near` and `role` of look-ups that go past the roots: a path that a script opened, one that a
----compiler did, files that a compiler did not name, and a variable of the environment.
-local DIRECT = { path = true, working = true, unknown = true, variable = true }
+local resolver = {}
 
 local OUTSIDE = " is outside the script's folders; --trust allows reading it"
-
----The same for look-ups that mean the same.
----@param lookup Lookup
----@return string
-function resolver.key(lookup)
-  return (lookup.near or "") .. ":" .. lookup.name
-end
-
----Whether it is of a file that was read from where it lies, and that no pack can stand in for.
----@param lookup Lookup
----@return boolean
-function resolver.is_direct(lookup)
-  return lookup.role == "path" or lookup.role == "working"
-end
-
----@param settings ResolverOptions
----@return Root[]
-local function roots_for(settings)
-  local roots = {}
-  local function add_folder(role, folder)
-    local real = folder and files.real_path(folder)
-    local root = real and { role = role, folder = folder, real = real }
-    roots[#roots + 1] = root
-    return root
-  end
-  local beside = paths.folder_of(settings.path)
-  add_folder("option", settings.kernels)
-  if settings.bundled then
-    roots[#roots + 1] = { role = "script", prefix = beside }
-  else
-    add_folder("script", beside)
-    -- The user named the other folders. This one may be a link that came with the script.
-    local kernels = add_folder("kernels", paths.join(beside, "../kernels"))
-    local parent = files.real_path(paths.join(beside, ".."))
-    if kernels and kernels.real ~= paths.join(parent or "/", "kernels") then kernels.real = nil end
-  end
-  roots[#roots + 1] = { role = "bundled kernels", prefix = "kernels" }
-  roots[#roots + 1] = { role = "bundled scripts", prefix = "scripts" }
-  return roots
-end
 
 ---@param settings ResolverOptions
 ---@return Resolver
 function resolver.new(settings)
   return setmetatable({
-    roots = roots_for(settings),
+    roots = roots.of_script(settings),
     trust = settings.trust,
     on_lookup = settings.on_lookup or function() end,
     sources = {},
@@ -132,19 +57,6 @@ function Resolver:may_read(real)
   return self.trust or false
 end
 
----@param near? string the role of a root to try early; a pack and --kernels still come first
----@param only_early? boolean
----@return Root[]
-function Resolver:roots_near(near, only_early)
-  if near == "working" then return { { role = "working", folder = "." } } end
-  local early, late = {}, {}
-  for _, root in ipairs(self.roots) do
-    local first = root.role == "pack" or root.role == "option" or root.role == near
-    table.insert(first and early or late, root)
-  end
-  return only_early and early or table.move(late, 1, #late, #early + 1, early)
-end
-
 ---The folders on disk that a folder's name stands for.
 ---@param name string
 ---@param near string
@@ -160,7 +72,7 @@ function Resolver:real_folders(name, near, only_early)
     add(name)
     return list
   end
-  for _, root in ipairs(self:roots_near(near, only_early)) do
+  for _, root in ipairs(roots.near(self.roots, near, only_early)) do
     local real = root.folder and files.real_path(root.folder)
     if real and self:may_read(paths.join(real, "")) then add(paths.join(root.folder, name)) end
   end
@@ -168,39 +80,29 @@ function Resolver:real_folders(name, near, only_early)
 end
 
 ---@param root Root
----@param name string
----@return Located?
----@return string? problem why a file that is there cannot be had
-function Resolver:locate_in(root, name)
-  if not root.folder then
-    local path = root.files and name or paths.normalise(paths.join(root.prefix, name))
-    local is_bundled = root.prefix and (path:find "^scripts/" or path:find "^kernels/")
-    local bytes = root.files and root.files[name] or is_bundled and embedded.read(path) or nil
-    return bytes and { name = name, path = path, root = root, size = #bytes, bytes = bytes }
-  end
-  local path = paths.join(root.folder, name)
-  local real = files.real_path(path)
-  local kind, size = files.kind(real or "")
-  if not real or kind ~= "file" then return nil end
-  if not self:may_read(real) then
-    local is_linked = root.role == "kernels" and not root.real
-    return nil, path .. OUTSIDE .. (is_linked and (" (%s is a link)"):format(root.folder) or "")
-  end
-  return { name = name, path = paths.normalise(path), root = root, size = size, real = real }
+---@param name string of a file that the root has, but that lies outside every root
+---@return string
+local function refusal(root, name)
+  local is_linked = root.role == "kernels" and not root.real
+  local link_note = is_linked and (" (%s is a link)"):format(root.folder) or ""
+  return paths.join(root.folder, name) .. OUTSIDE .. link_note
 end
 
 ---Where a name leads. Nothing is read or reported.
 ---@param name string
 ---@param near? string
 ---@return Located?
----@return string? problem about a file that is there, but cannot be had
+---@return string? problem about a file that is there, but cannot be read
 function Resolver:locate(name, near)
   if name:find("\0", 1, true) then error("a file's name cannot hold a zero byte", 0) end
   name = paths.normalise(name)
-  for _, root in ipairs(self:roots_near(near)) do
-    local located, problem = self:locate_in(root, name)
-    -- Going on to a later folder would quietly measure another file of that name.
-    if located or problem then return located, problem end
+  for _, root in ipairs(roots.near(self.roots, near)) do
+    local located = roots.locate(root, name)
+    -- Going on to a later root would quietly measure another file of that name.
+    if located and located.real and not self:may_read(located.real) then
+      return nil, refusal(root, name)
+    end
+    if located then return located end
   end
 end
 
@@ -252,7 +154,7 @@ end
 ---@param name string
 ---@param near? string the role of a root to try early; a pack and --kernels still come first
 ---@return Found?
----@return string? problem about a file that is there, but cannot be had
+---@return string? problem about a file that is there, but cannot be read
 function Resolver:find(name, near)
   local located, problem = self:locate(name, near)
   if located then
@@ -263,33 +165,24 @@ function Resolver:find(name, near)
   return found, problem
 end
 
----Reports a file that is read by its own path, past the resolver's folders. The path is kept as it
----is, so that a link which is turned elsewhere, or another working folder, counts as a change.
+---Reports a file that is read by its own path, and not through the roots.
 ---@param path string as the system would take it, from the working folder
 ---@param reader? "working" for a compiler; by default it is a trusted script
 function Resolver:note(path, reader)
-  path = path:match "^[^\0]*"
-  local near, hash = reader or "path", hashes.of(path)
-  self.on_lookup {
-    name = path,
-    near = near,
-    hash = hash,
-    role = hash and near,
-    path = hash and path,
-  }
+  self.on_lookup(lookups.of_path(path, reader or "path"))
 end
 
 ---Reports that something depends on files which cannot be named, so that no result of it is reused.
 ---@param name string
 function Resolver:note_unknown(name)
-  self.on_lookup { name = name, near = "unknown", hash = hashes.UNKNOWN }
+  self.on_lookup(lookups.of_unknown(name))
 end
 
 ---Reports variables of the environment that say where files are found.
 ---@param ... string
 function Resolver:note_variables(...)
   for _, name in ipairs { ... } do
-    self.on_lookup { name = name, near = "variable", hash = hashes.of_variable(name) }
+    self.on_lookup(lookups.of_variable(name))
   end
 end
 
@@ -306,9 +199,9 @@ function Resolver:recording(keep)
 end
 
 ---Reports look-ups again, as they were when they were made.
----@param lookups Lookup[]
-function Resolver:replay(lookups)
-  for _, lookup in ipairs(lookups) do
+---@param made Lookup[]
+function Resolver:replay(made)
+  for _, lookup in ipairs(made) do
     self.on_lookup(lookup)
   end
 end
@@ -317,23 +210,14 @@ end
 ---@param lookup Lookup
 ---@return string?
 function Resolver:hash_now(lookup)
-  if not DIRECT[lookup.near] then return (hash_of(self:locate(lookup.name, lookup.near))) end
-  if lookup.hash == hashes.UNKNOWN then return nil end
-  if lookup.near == "variable" then return hashes.of_variable(lookup.name) end
-  return (hashes.of(lookup.name))
+  if lookups.is_past_roots(lookup) then return lookups.hash_now(lookup) end
+  return (hash_of(self:locate(lookup.name, lookup.near)))
 end
 
 ---@param name string
 ---@return string
 function Resolver:not_found(name)
-  local places = {}
-  for _, root in ipairs(self.roots) do
-    places[#places + 1] = root.files and "the pack"
-      or root.folder and ("'%s'"):format(root.folder)
-      or nil
-  end
-  places[#places + 1] = "the bundled files"
-  return ("cannot find '%s'; looked in %s"):format(name, table.concat(places, ", "))
+  return ("cannot find '%s'; looked in %s"):format(name, roots.describe(self.roots))
 end
 
 ---@param name string as `require` takes it: "a.b" is a/b.lua or a/b/init.lua
@@ -384,8 +268,8 @@ function Resolver:report_compile(source, list)
   sources.report_compile(self, source, list)
 end
 
----Raises unless the script may run code on the host. A bundled recipe skips, so that it does not
----fail a batch of them for want of a flag.
+---Raises unless the script may run code on the host. A bundled recipe is skipped instead, so that
+---running all the recipes without --trust does not fail.
 ---@param call string
 ---@param skip fun(reason: string)
 function Resolver:need_trust(call, skip)

@@ -2,7 +2,7 @@
 -- headers are found. So resume, packs and A/B runs know of them.
 local files = require "gpubench.files"
 local native = require "gpubench.python"
-local resolver = require "bindings.sources.resolver"
+local paths = require "bindings.sources.paths"
 local strings = require("bindings.sources.options").strings
 
 ---@class PythonFile
@@ -61,7 +61,7 @@ end
 ---@param folder? string in place of the one that imports start from
 ---@return Found?
 local function find_local(search, name, folder)
-  name = resolver.join(folder or search.folder, name)
+  name = paths.join(folder or search.folder, name)
   local located = search.finder:locate(name, search.near)
   local role = located and located.root.role or ""
   if role:find "^bundled" and role ~= search.near then return nil end
@@ -103,7 +103,7 @@ end
 ---@param file PythonFile
 ---@param name string of a file that it may open, beside itself
 local function note_beside(search, file, name)
-  local path = file.real and resolver.join(resolver.folder_of(file.real), name)
+  local path = file.real and paths.join(paths.folder_of(file.real), name)
   if path and files.kind(path) == "file" then search.finder:note(path) end
 end
 
@@ -145,11 +145,11 @@ end
 ---@return string name
 local function place_entry(search, found)
   local name = found.name:match "[^/]*$":gsub("%.py$", ""):gsub("%.", "_")
-  search.folder = resolver.folder_of(found.name)
+  search.folder = paths.folder_of(found.name)
   local mentions = mentions_of(found.bytes, "")
   while search.folder:find "[%w_]$" and is_in_package(search, name, mentions) do
     name = search.folder:match "[^/]*$" .. "." .. name
-    search.folder = resolver.folder_of(search.folder)
+    search.folder = paths.folder_of(search.folder)
   end
   return (name:gsub("%.__init__$", ""))
 end

@@ -7,8 +7,11 @@ local dry = require "supervisor.dry"
 local files = require "gpubench.files"
 local kinds = require "cli.kinds"
 local limits = require "common.limits"
+local lookups = require "bindings.sources.lookups"
 local outputs = require "common.outputs"
 local pack = require "common.pack"
+local paths = require "bindings.sources.paths"
+local plain = require "bindings.sources.plain"
 local resolver = require "bindings.sources.resolver"
 local sources = require "bindings.sources.text"
 local suite = require "cli.suite"
@@ -23,7 +26,7 @@ local NOWHERE = "/dev/null/"
 ---@return string
 local function tidy(name, bytes)
   if not (name:find "%.lua$" or sources.is_text(name)) then return bytes end
-  local is_text, text = pcall(resolver.text, bytes, name)
+  local is_text, text = pcall(plain.text, bytes, name)
   return is_text and text or bytes
 end
 
@@ -41,7 +44,7 @@ end
 ---@param packed table<string, string>
 ---@return Resolver
 local function collector(file, options, packed)
-  local paths = {}
+  local origins = {}
   return resolver.new {
     path = file.path,
     bundled = file.bundled,
@@ -55,9 +58,9 @@ local function collector(file, options, packed)
       local bytes = tidy(found.name, contents)
       if (packed[found.name] or bytes) ~= bytes then
         local clash = "cannot pack both %s and %s as '%s'"
-        console.refuse(clash, paths[found.name], found.path, found.name)
+        console.refuse(clash, origins[found.name], found.path, found.name)
       end
-      packed[found.name], paths[found.name] = bytes, found.path
+      packed[found.name], origins[found.name] = bytes, found.path
     end,
   }
 end
@@ -103,7 +106,7 @@ local function dry_run(scripts, options)
   local records, work = dry(scripts, options, function(outcome)
     local failed = outcome.record.status ~= "ok" and outcome.record.status ~= "skipped"
     for i, lookup in ipairs(outcome.reads) do
-      local key = resolver.key(lookup)
+      local key = lookups.key(lookup)
       local is_missed = not lookup.near and not lookup.hash
       readings.all[key] = lookup
       if failed and is_missed and i == #outcome.reads then
@@ -194,7 +197,7 @@ end
 local function report_left_out(readings)
   local names = {}
   for _, lookup in pairs(readings.all) do
-    names[#names + 1] = resolver.is_direct(lookup) and lookup.path or nil
+    names[#names + 1] = lookups.is_direct(lookup) and lookup.path or nil
   end
   table.sort(names)
   if #names == 0 then return end
@@ -231,10 +234,10 @@ end
 ---@param options Options
 ---@param contents Pack
 local function refuse_if_hiding(out, file, options, contents)
-  local target = resolver.join(files.real_path(resolver.folder_of(out)) or "", out:match "[^/]*$")
+  local target = paths.join(files.real_path(paths.folder_of(out)) or "", out:match "[^/]*$")
   for _, root in ipairs(collector(file, options, {}).roots) do
     for name in pairs(root.real and contents.files or {}) do
-      local path = resolver.normalise(resolver.join(root.real, name))
+      local path = paths.normalise(paths.join(root.real, name))
       if path == target or path:gsub("/init%.lua$", ".lua") == target then
         console.refuse("%s would stand in for the script's %s; give --out another name", out, name)
       end

@@ -4,7 +4,7 @@ local embedded = require "gpubench.embedded"
 local files = require "gpubench.files"
 local keys = require "gpubench.keys"
 local limits = require "common.limits"
-local resolver = require "bindings.sources.resolver"
+local paths = require "bindings.sources.paths"
 
 local suite = {}
 
@@ -48,7 +48,7 @@ local function add_folder(scripts, folder, prefix, seen)
   if not names then return console.refuse("cannot read the folder %s: %s", folder, problem) end
   table.sort(names)
   for _, name in ipairs(names) do
-    local path = resolver.join(folder, name)
+    local path = paths.join(folder, name)
     local kind = files.kind(path)
     if kind == "folder" then
       add_folder(scripts, path, prefix .. name .. "/", seen)
@@ -96,11 +96,11 @@ local function bundled_by_name(path)
   return scripts
 end
 
----@param paths string[]
+---@param given string[]
 ---@return ScriptFile[]
-function suite.find(paths)
+function suite.find(given)
   local scripts = {}
-  for _, path in ipairs(paths) do
+  for _, path in ipairs(given) do
     local kind, before = files.kind(path), #scripts
     if kind == "folder" then
       add_folder(scripts, path, "", {})

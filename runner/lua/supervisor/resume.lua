@@ -4,6 +4,7 @@ local console = require "common.console"
 local devices = require "supervisor.devices"
 local files = require "gpubench.files"
 local json = require "gpubench.json"
+local lookups = require "bindings.sources.lookups"
 local records = require "results.record"
 local resolver = require "bindings.sources.resolver"
 local salvage = require "results.salvage"
@@ -121,7 +122,7 @@ end
 ---@return boolean
 function Ledger:file_is_unchanged(slot, lookup)
   local file, options = slot.case.benchmark.script.file, self.batch.options
-  local key = table.concat({ file.path, slot.variant, resolver.key(lookup) }, "\0")
+  local key = table.concat({ file.path, slot.variant, lookups.key(lookup) }, "\0")
   if self.hashes[key] == nil then
     local finder = resolver.new {
       path = file.path,

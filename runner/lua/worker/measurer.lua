@@ -8,10 +8,10 @@ local case = require "worker.case"
 local compiled = require "worker.compiled"
 local limits = require "common.limits"
 local line_info = require "bindings.sources.line_info"
+local lookups = require "bindings.sources.lookups"
 local protocol = require "protocol"
 local python = require "bindings.python.embed"
 local records = require "results.record"
-local resolver = require "bindings.sources.resolver"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
 local turns = require "worker.turns"
@@ -25,7 +25,7 @@ return function(supervisor, settings)
 
   ---@param lookup Lookup
   local function on_lookup(lookup)
-    local key = resolver.key(lookup) .. "\0" .. (lookup.hash or "")
+    local key = lookups.key(lookup) .. "\0" .. (lookup.hash or "")
     if not reported[key] and lookup.role ~= "pack" then supervisor:send(protocol.read(lookup)) end
     reported[key] = true
   end

@@ -2,6 +2,7 @@
 local console = require "common.console"
 local files = require "gpubench.files"
 local paths = require "bindings.sources.paths"
+local plain = require "bindings.sources.plain"
 local resolver = require "bindings.sources.resolver"
 
 local script = {}
@@ -45,7 +46,7 @@ function script.quote(text) return (("%q"):format(text):gsub("\\\n", "\\n")) end
 ---@return string text
 function script.read(path)
   local ok, text = pcall(function()
-    return resolver.text(resolver.new({ path = path }):read(path:match "[^/]*$"), path)
+    return plain.text(resolver.new({ path = path }):read(path:match "[^/]*$"), path)
   end)
   if not ok then console.refuse("%s", text) end
   return text

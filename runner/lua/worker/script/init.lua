@@ -5,6 +5,7 @@ local case = require "worker.case"
 local declare = require "worker.script.declare"
 local names = require "worker.names"
 local pack = require "common.pack"
+local plain = require "bindings.sources.plain"
 local protect = require "worker.protect"
 local python = require "bindings.python.embed"
 local resolver = require "bindings.sources.resolver"
@@ -51,7 +52,7 @@ local script = {}
 local function compile(state, bytes, path)
   local binary = bytes:find "^\27Lua"
   if binary and not state.trust then error(path .. " is Lua bytecode, which needs --trust", 0) end
-  local source = binary and bytes or resolver.text(bytes, path):gsub("^#[^\r\n]*", "")
+  local source = binary and bytes or plain.text(bytes, path):gsub("^#[^\r\n]*", "")
   state.loaded.texts[path] = source
   local chunk, problem = load(source, "@" .. path, state.trust and "bt" or "t", state.loaded.env)
   if chunk then return chunk end
