@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+/* Global, because a process can have only one libpython. */
 CPython cpython;
 
 Status cpython_load(const char *library) {

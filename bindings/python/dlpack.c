@@ -16,6 +16,8 @@ typedef struct {
     int64_t extents[]; /* the shape, then the strides */
 } Export;
 
+/* How many holds Python has on storage. Static, because a deleter may run after Python has ended.
+ */
 static atomic_long holds;
 
 static void take(Storage *storage) {

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,6 +15,9 @@
 #define OWN_PROGRAM "/proc/self/exe"
 
 enum { LIFELINE = CHILD_PARENT_SOCKET + 1 };
+
+/* Whether this process is a child of the supervisor, and so gpubench's own to change. */
+static bool is_child;
 
 /* Asks the kernel to send SIGKILL to the child's process group when the lifeline becomes readable,
  * which happens only when the supervisor has gone. That ends compilers and stopped processes too.
@@ -110,7 +114,13 @@ bool child_begin(void) {
     signal(SIGTTOU, SIG_IGN);
     /* After the exec of /proc/self/exe, ps and nvidia-smi would show "exe". */
     prctl(PR_SET_NAME, "gpubench-worker");
+    is_child = true;
     return true;
+}
+
+void child_unbuffer_stdout(void) {
+    if (is_child)
+        setvbuf(stdout, NULL, _IONBF, 0);
 }
 
 /* The inherited link still holds its two numbers, so the offer has neither. */

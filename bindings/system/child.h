@@ -21,6 +21,10 @@ int child_start(Link *link, const char *argument, const Launcher *launcher);
 /* Sets up a process that child_start started. In any other it returns false, and does nothing. */
 bool child_begin(void);
 
+/* Keeps what C code prints from being lost in a crash. Only a child's stdout is changed: a program
+ * that loads gpubench as a library owns its streams. */
+void child_unbuffer_stdout(void);
+
 /* In a fork of a child: replaces the link that it inherited by the one that was offered. */
 void child_take_offer(LinkEnd offer);
 

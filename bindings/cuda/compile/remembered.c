@@ -15,13 +15,16 @@ typedef struct Entry {
     struct Entry *next;
 } Entry;
 
-static Entry *remembered;
-static size_t remembered_bytes;
+/* Static, because it is only a cache: an entry is right for any device or script with that key. */
+static struct {
+    Entry *first;
+    size_t bytes;
+} remembered;
 
 /* The key does not cover files on disk. Only the reader that first asked knows what they held. */
 Compiled *remembered_find(const Source *source, const char **failure) {
     XXH128_hash_t key = cache_key(source);
-    for (const Entry *entry = remembered; entry; entry = entry->next) {
+    for (const Entry *entry = remembered.first; entry; entry = entry->next) {
         const FilesRead *files = &entry->compiled->files;
         bool is_self_contained = files->count == 0 && !files->unknown && !entry->failure;
         if (XXH128_isEqual(entry->key, key) &&
@@ -34,7 +37,7 @@ Compiled *remembered_find(const Source *source, const char **failure) {
 }
 
 void remembered_add(const Source *source, Compiled *compiled, const char *failure) {
-    if (remembered_bytes > MOST_REMEMBERED_BYTES)
+    if (remembered.bytes > MOST_REMEMBERED_BYTES)
         remembered_clear();
     Entry *entry = malloc(sizeof *entry);
     char *copy = failure ? strdup(failure) : NULL;
@@ -43,18 +46,19 @@ void remembered_add(const Source *source, Compiled *compiled, const char *failur
         free(entry);
         return;
     }
-    *entry = (Entry){cache_key(source), source->reader, compiled_hold(compiled), copy, remembered};
-    remembered = entry;
-    remembered_bytes += compiled->size + (compiled->ptx ? strlen(compiled->ptx) : 0);
+    *entry =
+        (Entry){cache_key(source), source->reader, compiled_hold(compiled), copy, remembered.first};
+    remembered.first = entry;
+    remembered.bytes += compiled->size + (compiled->ptx ? strlen(compiled->ptx) : 0);
 }
 
 void remembered_clear(void) {
-    while (remembered) {
-        Entry *entry = remembered;
-        remembered = entry->next;
+    while (remembered.first) {
+        Entry *entry = remembered.first;
+        remembered.first = entry->next;
         compiled_release(entry->compiled);
         free(entry->failure);
         free(entry);
     }
-    remembered_bytes = 0;
+    remembered.bytes = 0;
 }

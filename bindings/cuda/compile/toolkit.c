@@ -71,13 +71,16 @@ static void *open_first(const char *folder, const char *pattern, Search *search)
     return handle;
 }
 
-/* What the loader's own search gave for each major version of NVRTC, or "" for nothing. */
+/* What steers the choice of libraries. It is static because the choice is the whole process's: the
+ * dynamic loader gives everyone who asks for a name the copy that was loaded first. */
 static struct {
-    bool is_set;
-    char paths[NEWEST_MAJOR - OLDEST_MAJOR + 1][PATH_MAX];
-} pinned;
-
-static Words preferred;
+    _Atomic int card;
+    int assumed_driver;
+    Words preferred; /* Python's folders */
+    bool is_pinned;
+    /* What the loader's own search gave for each major version of NVRTC, or "" for nothing. */
+    char pinned[NEWEST_MAJOR - OLDEST_MAJOR + 1][PATH_MAX];
+} choice;
 
 enum { FILE_LONGEST = 64 };
 
@@ -90,7 +93,7 @@ static bool is_nvrtc(const ToolkitRequest *request) {
 }
 
 Status toolkit_prefer(const char *folder) {
-    return words_add(&preferred, "%s", folder);
+    return words_add(&choice.preferred, "%s", folder);
 }
 
 void toolkit_pin_nvrtc(void) {
@@ -100,11 +103,11 @@ void toolkit_pin_nvrtc(void) {
         void *handle = dlopen(file, RTLD_LAZY);
         struct link_map *map = NULL;
         if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0)
-            snprintf(pinned.paths[major - OLDEST_MAJOR], PATH_MAX, "%s", map->l_name);
+            snprintf(choice.pinned[major - OLDEST_MAJOR], PATH_MAX, "%s", map->l_name);
         if (handle)
             dlclose(handle);
     }
-    pinned.is_set = true;
+    choice.is_pinned = true;
 }
 
 static void *open_preferred(const ToolkitRequest *request, int newest, Search *search) {
@@ -113,8 +116,8 @@ static void *open_preferred(const ToolkitRequest *request, int newest, Search *s
         char file[FILE_LONGEST], pattern[256];
         name_file(request->stem, major, file);
         snprintf(pattern, sizeof pattern, "/{nvidia/{%s,cu13}/lib,lib}/%s", request->package, file);
-        for (size_t i = 0; !handle && i < preferred.count; i++)
-            handle = open_first(preferred.items[i], pattern, search);
+        for (size_t i = 0; !handle && i < choice.preferred.count; i++)
+            handle = open_first(choice.preferred.items[i], pattern, search);
     }
     return handle;
 }
@@ -124,7 +127,7 @@ static void *open_at(size_t place, const ToolkitRequest *request, int major, Sea
     name_file(request->stem, major, file);
     if (!places[place].pattern) {
         const char *name =
-            pinned.is_set && is_nvrtc(request) ? pinned.paths[major - OLDEST_MAJOR] : file;
+            choice.is_pinned && is_nvrtc(request) ? choice.pinned[major - OLDEST_MAJOR] : file;
         return name[0] ? keep_if_suited(search, dlopen(name, RTLD_LAZY)) : NULL;
     }
     const char *root = places[place].variable ? getenv(places[place].variable) : "";
@@ -156,25 +159,22 @@ static void load_companion(const ToolkitLibrary *library, const char *stem) {
     open_first(dirname(folder), pattern, &(Search){0});
 }
 
-static int assumed_driver;
-static _Atomic int card;
-
 void toolkit_set_card(int cc) {
-    card = cc;
+    choice.card = cc;
 }
 
 int toolkit_card(void) {
-    return card;
+    return choice.card;
 }
 
 void toolkit_assume_driver(int version) {
-    assumed_driver = version;
+    choice.assumed_driver = version;
 }
 
 /* The driver tells its version without being started, and without a card. 0 where there is none. */
 static int driver_version(void) {
-    if (assumed_driver)
-        return assumed_driver;
+    if (choice.assumed_driver)
+        return choice.assumed_driver;
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
     int (*get_version)(int *) = NULL;
     if (driver)
@@ -223,7 +223,8 @@ Status toolkit_load_for(const ToolkitRequest *request, ToolkitLibrary *library) 
 
 Status toolkit_load(const char *stem, const char *package, const ToolkitSymbol *symbols,
                     size_t count, ToolkitLibrary *library) {
-    return toolkit_load_for(&(ToolkitRequest){stem, package, symbols, count, card, NULL}, library);
+    return toolkit_load_for(&(ToolkitRequest){stem, package, symbols, count, choice.card, NULL},
+                            library);
 }
 
 static bool find_beside(const char *library, const char *header, char folder[PATH_MAX]) {

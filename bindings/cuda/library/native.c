@@ -7,12 +7,12 @@
 #include "bindings/lua/devices.h"
 #include "bindings/lua/foreign/foreign.h"
 #include "bindings/lua/kernel/compilation.h"
+#include "bindings/system/child.h"
 #include "bindings/system/dry_run.h"
 #include "bindings/system/preparing.h"
 
 #include <dlfcn.h>
 #include <link.h>
-#include <stdio.h>
 
 /* Nothing, or the status's message and whether it is a reason to skip. */
 static int push_failure(lua_State *L, Status status) {
@@ -99,8 +99,7 @@ static int load(lua_State *L) {
     preparing_end();
     if (status != STATUS_OK)
         return push_failure(L, status);
-    /* What it prints must not be lost in a buffer when it crashes. */
-    setvbuf(stdout, NULL, _IONBF, 0);
+    child_unbuffer_stdout();
     lua_pushlightuserdata(L, handle);
     return 1;
 }

@@ -9,7 +9,8 @@
 #include "bindings/system/preparing.h"
 
 /* Python's generators are seeded only while a module is open, and again before the first call after
- * a new seed: an import in between may have drawn from them. */
+ * a new seed: an import in between may have drawn from them. This is static, as those generators
+ * are the one interpreter's. */
 static struct {
     size_t open_modules;
     lua_Integer seed;

@@ -5,8 +5,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int runners = -1, pythons = -1;
-static bool has_changed;
+/* Static, because a process has one working folder. Both are -1 until Python first changes it. */
+static struct {
+    int of_runner, of_python;
+    bool has_changed; /* since folder_enter */
+} folders = {-1, -1, false};
 
 static int open_working_folder(void) {
     return open(".", O_PATH | O_CLOEXEC);
@@ -18,21 +21,21 @@ static void change_to(int folder) {
 }
 
 void folder_will_change(void) {
-    if (runners < 0)
-        runners = open_working_folder();
-    has_changed = true;
+    if (folders.of_runner < 0)
+        folders.of_runner = open_working_folder();
+    folders.has_changed = true;
 }
 
 void folder_enter(void) {
-    change_to(pythons);
+    change_to(folders.of_python);
 }
 
 void folder_leave(void) {
-    if (has_changed) {
-        if (pythons >= 0)
-            close(pythons);
-        pythons = open_working_folder();
-        has_changed = false;
+    if (folders.has_changed) {
+        if (folders.of_python >= 0)
+            close(folders.of_python);
+        folders.of_python = open_working_folder();
+        folders.has_changed = false;
     }
-    change_to(runners);
+    change_to(folders.of_runner);
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* Static, because the whole process shares the cache, with threads that have no lua_State. */
 static struct {
     char run[64];
     _Atomic CacheManner manner;

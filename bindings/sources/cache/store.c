@@ -15,6 +15,7 @@
 /* Each shard keeps to its share of the bound, so that a write looks through only one. */
 enum { SHARDS = 16, LONGEST_NAME = 64 };
 
+/* Set once, as the process opens its cache. */
 static struct {
     char folder[PATH_MAX - 2 * LONGEST_NAME];
     size_t shard_bytes;

@@ -13,6 +13,7 @@
 
 #define NEEDS "gpubench-needs"
 
+/* Static, because it follows from the process's environment and NVRTC. It is written once. */
 static struct {
     char path[PATH_MAX], folder[PATH_MAX];
     bool has_host_compiler;

@@ -5,6 +5,7 @@
 
 #define SYMBOL(name) {"nvrtc" #name, &nvrtc.name},
 
+/* Global, because a process loads one NVRTC and never unloads it. */
 Nvrtc nvrtc;
 
 static bool knows_card(void *handle, int cc) {
