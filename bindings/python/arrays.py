@@ -8,7 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 from . import native, streams
-from .failures import Lack, Refusal
+from .failures import Unavailable, Refusal
 
 # DLPack's device types, and its codes for kinds of element.
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
@@ -110,7 +110,7 @@ def to_numpy(buffer: Buffer) -> object:
 def to_torch(buffer: Buffer) -> object:
     torch = sys.modules["torch"]
     if buffer.on_device and not torch.cuda.is_available():
-        raise Lack(f"PyTorch {torch.__version__} in {sys.executable} cannot use CUDA")
+        raise Unavailable(f"PyTorch {torch.__version__} in {sys.executable} cannot use CUDA")
     if min(buffer.strides, default=0) < 0 or buffer.is_read_only:
         raise Refusal("PyTorch has no reversed or read-only tensors; pass a copy, from :convert")
     return torch.from_dlpack(buffer)

@@ -22,7 +22,7 @@ class Refusal(Exception):
     """A mistake that the bridge found, in its own words."""
 
 
-class Lack(Refusal):
+class Unavailable(Refusal):
     """The machine lacks something, so the case is skipped."""
 
 
@@ -65,7 +65,7 @@ def explain(error: BaseException) -> str:
 
 def answer_for(error: BaseException) -> tuple[int, bytes]:
     message = explain(error).replace("\0", "\\0").encode(errors="backslashreplace")
-    return UNAVAILABLE if isinstance(error, Lack) else FAILED, message
+    return UNAVAILABLE if isinstance(error, Unavailable) else FAILED, message
 
 
 def is_from_library(error: BaseException) -> bool:

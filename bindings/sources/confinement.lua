@@ -1,6 +1,7 @@
 -- Which files a compiler may read for a script without --trust. A compiler quotes what it reads in
--- its messages, and those go into results, which get shared. So what it made of any other file is
--- dropped unseen. The compiler itself lists what it read: a macro can name a file too.
+-- its messages, and those go into results, which get shared. So if it read any other file, its
+-- output and messages are discarded. The list of files comes from the compiler, since a macro can
+-- name a file too.
 local files = require "gpubench.files"
 local options = require "bindings.sources.options"
 local paths = require "bindings.sources.paths"
@@ -81,7 +82,7 @@ end
 ---@param finder Resolver
 ---@param source Source
 ---@param list CompilerReads
----@param compiler "nvcc"? which lacks a list only where it could not run, and then has no messages
+---@param compiler "nvcc"? nvcc gives no list only if it did not run, and then it quoted nothing
 ---@return string? refusal to show in place of all that the compiler said
 function confinement.refusal(finder, source, list, compiler)
   if finder.trust then return nil end

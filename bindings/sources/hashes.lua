@@ -7,7 +7,7 @@ local hashes = {}
 ---Stands for contents that cannot be read a second time. No file ever has this hash.
 hashes.UNKNOWN = "unknown"
 
----Below this, reading a file again costs little, and the system's own files change unstamped.
+---A smaller file is hashed each time. That is cheap, and those in /proc change with no new mtime.
 local WORTH_REMEMBERING = 64 << 10
 
 ---@type table<string, { stamp: string, hash: string }>

@@ -1,7 +1,7 @@
--- Gathers the headers that a compiler is handed in memory: only so can they come from a pack or the
--- bundled files, and in any encoding that a script may have. The #include lines are followed
--- through the resolver, whether or not the preprocessor will reach them. What that leaves, the
--- compiler finds on disk by itself, and reads.lua accounts for.
+-- Gathers the headers that a compiler is given in memory. That lets them come from a pack or the
+-- bundled files, and in any encoding that a script may have. Each #include is followed through the
+-- resolver, whether or not the preprocessor will reach it. The compiler finds any other header on
+-- disk by itself, and reads.lua reports those.
 local paths = require "bindings.sources.paths"
 local plain = require "bindings.sources.plain"
 local scanner = require "gpubench.scanner"
@@ -10,8 +10,8 @@ local scanner = require "gpubench.scanner"
 ---@field name string
 ---@field text string
 ---@field early? boolean of a fallback: it comes before the toolkit's header of that name
----@field beside? string the folders on disk that stand for its own, each with a zero byte after it,
----where it leaves the compiler a name that may be there
+---@field beside? string the folders on disk where the compiler should look for this header's
+---neighbours, each ended by a zero byte; set only if the compiler may need one of those
 
 ---@class Includes
 ---@field finder Resolver
@@ -60,7 +60,7 @@ function Includes:find(including, name, quoted)
 end
 
 ---@param found Found
----@return string name one for the file, however it was reached, that can stand between quotes
+---@return string name the same however the file was reached, and safe between quotes
 function Includes:add(found)
   -- A packed file's bare name is kept free for `fallbacks`.
   local name = (found.root.files and "./" or "") .. found.path:gsub('[%c"\\]', "_")
@@ -191,8 +191,8 @@ function Includes:fallback(search, spelling)
     }
 end
 
----A compiler cannot search a pack's folders. So it is given what it would find there, under each
----name that it may ask for.
+---A compiler cannot search a pack's folders. So for each name that it may ask for, it is given a
+---header that includes the packed file which the search would have found.
 ---@param search PackSearch
 ---@return Header[]
 function Includes:fallbacks(search)

@@ -71,8 +71,8 @@ local function count_words(words, at)
   return VALUED[name] and is_harmless(name, words[at + 1]) and 2 or nil
 end
 
----Folders and preludes are left out, as they never reach nvcc's command line. The stages that nvcc
----shares with NVRTC take what they would under it.
+---Folders and preludes are left out, as they never reach nvcc's command line. Options for a stage
+---that NVRTC has too, such as ptxas, are checked as they are for NVRTC.
 ---@param words string[]
 function nvcc_options.refuse_untrusted(words)
   local others, at = options.split(words).others, 1

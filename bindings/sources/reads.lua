@@ -24,8 +24,8 @@ local reads = {}
 ---@field paths string[]
 ---@field is_own? boolean it is there because the source lies in it
 
----Reports the look-up if it leads to the file, or to nothing. Any other was a wrong guess at how
----the #include was spelled.
+---Reports the look-up if it finds the file that the compiler read, or nothing. If it finds another
+---file, the #include cannot have been spelled that way.
 ---@param finder Resolver
 ---@param place Place
 ---@param spelling string
@@ -78,7 +78,7 @@ function reads.report(finder, source, list)
     if file.is_system then finder:note_variables("CPATH", "CPLUS_INCLUDE_PATH") end
     certain = certain and not file.changed
   end
-  -- A compiler does not list the header that it could not find, which may be there next time.
+  -- A compiler does not list a header that it could not find, and that may exist by the next run.
   local may_lack_header = list.failed and (source.open_ended or #list > 0)
   if may_lack_header or not certain then finder:note_unknown(source.name) end
 end

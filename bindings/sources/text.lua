@@ -1,5 +1,5 @@
--- Turns a script's `source =` or `file =` into what a compiler takes, and reports the files behind
--- it each time that it is asked for, as they were when they were read.
+-- Turns a script's `source =` or `file =` into what a compiler takes, and remembers that. Each time
+-- a source is asked for, its files are reported with the hashes that they had when they were read.
 local Includes = require "bindings.sources.includes"
 local options = require "bindings.sources.options"
 local paths = require "bindings.sources.paths"
@@ -26,7 +26,7 @@ local sources = {}
 ---@field include string[] real folders, for whatever the compiler must find by itself
 ---@field own_folders integer how many of those, at the start, the file itself lies in
 ---@field options string[]
----@field reader integer no other source has the same
+---@field reader integer a serial number, which tells apart what was compiled from files on disk
 ---@field places Place[] where the compiler searches
 ---@field found table<string, Found> the file of each header
 ---@field open_ended? boolean it leaves some header to the compiler
@@ -231,7 +231,7 @@ function sources.get(finder, request)
   return source
 end
 
----Code that is remembered is made of the files as they were, so their look-ups are not made anew.
+---Remembered code was compiled from the files as they were then, so the old look-ups are replayed.
 ---@param finder Resolver
 ---@param source Source
 ---@param list CompilerReads

@@ -1,5 +1,5 @@
-/* Marks the time that a case spends on a build or an import. That is paid once for many cases, and
- * so has a limit of its own in place of the case's. */
+/* Marks the time that a case spends on a build or an import. Many cases share that cost, so it has
+ * its own time limit, and does not count against the case's. */
 #ifndef GPUBENCH_PREPARING_H
 #define GPUBENCH_PREPARING_H
 

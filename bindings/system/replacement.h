@@ -1,4 +1,4 @@
-/* Writes a file whole or not at all: its name has the old contents until the new ones are on disk.
+/* Writes a file whole or not at all: the old contents stay until the new ones are on disk.
  */
 #ifndef GPUBENCH_REPLACEMENT_H
 #define GPUBENCH_REPLACEMENT_H

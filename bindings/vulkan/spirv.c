@@ -108,7 +108,8 @@ static Status check_capability(Device *vulkan, const char *file, uint32_t capabi
 }
 
 Status spirv_compile(const Source *source, Compiled **compiled) {
-    static const Compiler glslang = {spirv_from_glsl, .name = "glslang", .fails_alike = true};
+    static const Compiler glslang = {spirv_from_glsl, .name = "glslang",
+                                     .has_repeatable_failures = true};
     if (strcmp(source->language, "spirv") != 0)
         return cache_compile(&glslang, source, compiled);
     TRY(compiled_new(source->kernels.count, compiled));

@@ -46,7 +46,7 @@ static Status end(Run *run, Status status) {
     return status;
 }
 
-/* Its messages would name a file that is gone, and another each time. */
+/* The program's messages name the temporary file, which differs each time and is gone by then. */
 static void drop_input_name(const Run *run, char *log) {
     const char *path = run->arguments.items[run->arguments.count - 1];
     for (char *at = log; (at = strstr(at, path));) {

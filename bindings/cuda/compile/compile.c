@@ -20,7 +20,8 @@ static Status compile_as_it_is(const Source *source, Compiled *compiled) {
     return status;
 }
 
-static const Compiler by_nvrtc = {probed_compile, nvrtc_describe, "nvrtc", .fails_alike = true};
+static const Compiler by_nvrtc = {probed_compile, nvrtc_describe, "nvrtc",
+                                  .has_repeatable_failures = true};
 static const Compiler by_nvcc = {nvcc_compile_kernels, nvcc_describe, .name = "nvcc"};
 static const Compiler for_builtins = {compile_as_it_is, nvrtc_describe, .name = "builtin"};
 
@@ -45,7 +46,7 @@ static Status compile_cuda(const Source *source, Compiled **compiled) {
     return status;
 }
 
-/* `file` is the source's, and for PTX without its comments. */
+/* `file` is the source's file; in PTX, the comments have been blanked. */
 static Status find_kernels(const Source *source, const SourceFile *file, bool cubin,
                            Compiled *compiled) {
     TRY(image_validate(file, cubin));
@@ -70,7 +71,7 @@ static Status take_compiled(const Source *source, bool cubin, Compiled **compile
     TRY(compiled_copy_image(*compiled, file));
     char *image = (*compiled)->image;
     if (!cubin)
-        ptx_blank_remarks(image);
+        ptx_blank_comments(image);
     TRY(find_kernels(source, &(SourceFile){.name = file->name, .text = image, .size = file->size},
                      cubin, *compiled));
     memcpy(image, file->text, file->size); /* the driver gets the file as it is */
@@ -89,7 +90,7 @@ static Status make_image(const Source *source, Compiled **compiled) {
     return compile_cuda(source, compiled);
 }
 
-/* The driver assembles PTX itself, but tells nothing of spills, and `check` has no driver. So the
+/* The driver assembles PTX itself, but tells nothing of spills, and a dry run has no driver. So the
  * toolkit does it too, where it can. */
 static void add_assembled(const Source *source, Compiled *compiled) {
     char target[ARCH_LONGEST], arch[ARCH_LONGEST];

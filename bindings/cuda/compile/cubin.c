@@ -64,7 +64,8 @@ Target cubin_target(const char *image) {
     return target;
 }
 
-/* The stack takes in the frames of the functions that it calls, and is all ones if they recurse. */
+/* The stack size includes the frames of the functions that it calls, and is all ones if they
+ * recurse. */
 static void read_common_records(const char *image, const char *symbol, CubinKernel *kernel) {
     size_t index = cubin_symbol(image, symbol, &(size_t){0});
     for (Records records = records_of(image, ".nv.info", ""); next_record(&records);) {
@@ -79,7 +80,7 @@ static void read_common_records(const char *image, const char *symbol, CubinKern
     }
 }
 
-/* From sm_90 on, linking puts the system's share at the start of the kernel's own. */
+/* From sm_90 on, the linker counts the driver's reserved shared memory as part of the kernel's. */
 static int shared_bytes(const char *image, const char *symbol) {
     size_t size = 0;
     cubin_section(image, ".nv.shared.", symbol, &size);

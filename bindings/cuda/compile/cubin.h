@@ -1,6 +1,6 @@
 /* Reads what a valid cubin records of its target and its kernels, for a device that has no driver.
- * NVIDIA does not document these records, though nvdisasm names them. One that is not understood
- * leaves a figure unknown, and `check` more lenient. */
+ * NVIDIA does not document these records, though nvdisasm names them. A record that is not
+ * understood leaves a figure unknown, and a dry run then checks less. */
 #ifndef GPUBENCH_CUDA_CUBIN_H
 #define GPUBENCH_CUDA_CUBIN_H
 

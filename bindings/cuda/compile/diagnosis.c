@@ -28,7 +28,8 @@ static Status explain_name(const char *file, const char *line) {
     return status_failed("%s has no such kernel: %.*s", file, (int)(line_end - cause), cause);
 }
 
-/* The names are blamed where one is no kernel, and again after any other error. */
+/* An error in the list of kernels' names counts only if it is the first: any other causes one
+ * too. */
 Status diagnosis_explain(const Source *source, const char *names, const char *hint) {
     const char *log = status_message(), *end = log + strlen(log), *file = source->file.name;
     const char *first = line_with(log, end, "error: ");

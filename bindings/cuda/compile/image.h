@@ -8,10 +8,11 @@ enum { IMAGE_LONGEST_SYMBOL = 4096 };
 
 bool image_is_cubin(const char *image);
 
-/* The bytes that an image spans, by its own account. */
+/* The size of an image: what a cubin's headers say, or the length of PTX. */
 size_t image_size(const char *image);
 
-/* The driver takes no length, so it would read past the end of a file that is cut short. */
+/* Checks that the file is whole. The driver takes no length, so it would read past the end of a
+ * file that is cut short. */
 Status image_validate(const SourceFile *file, bool cubin);
 
 /* Copies the symbol of the next kernel from `*at` on. A cubin may name one several times. */

@@ -52,7 +52,7 @@ static bool is_aside(const char *line, WarningFilter *unused) {
            find_in_line(line, "): remark #");
 }
 
-/* What the front end says of one place goes on in lines that are indented, or give another place as
+/* A message of the front end continues in lines that are indented, or give another place as
  * "(12): here". A blank line ends it. */
 static bool is_continuation(const char *line) {
     return strchr(" (\n", line[0]) || find_in_line(line, "): here");

@@ -11,8 +11,8 @@
  * where the log, which may be NULL, does not say. */
 int log_spill_bytes(const char *log, const char *cubin, const char *symbol);
 
-/* Takes out how long ptxas took, so that equal compiles have equal logs. A failure's also loses its
- * warnings and figures, which would bury the cause. NULL is ignored. */
+/* Takes out how long ptxas took, so that equal compiles have equal logs. The log of a failure also
+ * loses its warnings and figures, which would bury the cause. NULL is ignored. */
 void log_tidy(char *log, bool has_failed);
 
 /* Takes out each warning of the front end that the filter picks, by its file and its number. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the comment or string that begins here; 0 where none does. */
+/* The length of the comment or string that begins here; 0 where none does. */
 static size_t remark_length(const char *at) {
     if (at[0] == '/' && at[1] == '/')
         return strcspn(at, "\n");
@@ -19,7 +19,7 @@ static size_t remark_length(const char *at) {
     return length + (at[length] == '"');
 }
 
-void ptx_blank_remarks(char *text) {
+void ptx_blank_comments(char *text) {
     while (*text) {
         size_t length = remark_length(text);
         memset(text, ' ', length);

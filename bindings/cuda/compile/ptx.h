@@ -8,7 +8,7 @@
 #define PTX_SPACES " \t\r\n\f\v"
 
 /* Overwrites comments and quoted strings, which may hold anything, with spaces. */
-void ptx_blank_remarks(char *text);
+void ptx_blank_comments(char *text);
 
 /* Copies the architecture of the .target directive, such as "sm_90a"; "" for none. */
 void ptx_target(const char *text, char arch[ARCH_LONGEST]);

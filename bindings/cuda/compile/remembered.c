@@ -21,7 +21,8 @@ static struct {
     size_t bytes;
 } remembered;
 
-/* The key does not cover files on disk. Only the reader that first asked knows what they held. */
+/* The key does not cover files on disk, which may have changed. So an entry that read any serves
+ * only the same `reader`, which reported those files as they were. */
 Compiled *remembered_find(const Source *source, const char **failure) {
     XXH128_hash_t key = cache_key(source);
     for (const Entry *entry = remembered.first; entry; entry = entry->next) {

@@ -4,7 +4,8 @@
 
 #include "bindings/base/compiled.h"
 
-/* What the source compiled to before, which the caller then holds, or NULL. Its `arch` is set.
+/* What the source compiled to before, or NULL. The caller releases it. The source's `arch` must be
+ * set.
  * `failure` is set as it was added, and lasts until the next call of remembered_add. */
 Compiled *remembered_find(const Source *source, const char **failure);
 

@@ -15,7 +15,7 @@ enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12 };
 /* CUDA 13 dropped Maxwell, Pascal and Volta. */
 enum { OLDEST_CC_OF_NEWEST = 75 };
 
-/* In the order of the search. A place with neither is the dynamic loader's own search. */
+/* In the order of the search. An entry of two NULLs stands for the dynamic loader's own search. */
 static const struct {
     const char *variable, *pattern;
 } places[] = {
@@ -48,7 +48,7 @@ static glob_t find_paths(const char *folder, const char *pattern) {
 /* One pass through the places. */
 typedef struct {
     const ToolkitRequest *request; /* NULL to take any library that loads */
-    char refusal[PATH_MAX]; /* of a file that is there but does not load, as another processor's */
+    char refusal[PATH_MAX];        /* why a file that exists did not load */
 } Search;
 
 static void *keep_if_suited(const Search *search, void *handle) {
@@ -249,8 +249,8 @@ static bool find_beside(const char *library, const char *header, char folder[PAT
     return found;
 }
 
-/* Where the library is a link, they are beside the link if a package manager made it, and beside
- * its target if a person did. */
+/* Where the library is a link, the headers are beside the link if a package manager made it, and
+ * beside its target if a person did. */
 void toolkit_find_headers(const ToolkitLibrary *library, const char *header,
                           char folder[PATH_MAX]) {
     if (!find_beside(library->found_as, header, folder) &&

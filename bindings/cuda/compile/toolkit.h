@@ -28,9 +28,9 @@ int toolkit_card(void);
 /* Call these two before Python imports any package, in a process that is to run them.
  *
  * The system's loader gives whoever asks for a library by name the first copy that was loaded. So
- * cuBLASLt and CUPTI are to come from Python's own folders where those have them: each is one of
- * sys.path, or an environment's prefix. NVRTC is to stay the one that other workers compile with,
- * whichever PyTorch brings. */
+ * cuBLASLt and CUPTI must come from Python's own folders, if they are there: toolkit_prefer adds
+ * such a folder, an entry of sys.path or an environment's prefix. But NVRTC must stay the one that
+ * other workers compile with, whatever PyTorch brings: toolkit_pin_nvrtc sees to that. */
 Status toolkit_prefer(const char *folder);
 void toolkit_pin_nvrtc(void);
 

@@ -36,7 +36,7 @@ static bool is_before(struct timespec a, struct timespec b) {
     return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
-/* A time in the future is a file server's clock, and no edit. */
+/* A time in the future comes from a file server's clock, and does not mean an edit. */
 static bool changed_since(const char *path, struct timespec start) {
     struct stat facts;
     struct timespec now;

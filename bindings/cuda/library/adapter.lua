@@ -38,7 +38,7 @@ function adapter.text(names)
   return table.concat(parts)
 end
 
----The compiler blames the adapter for a name that is no function, in many lines.
+---For a name that is not a function the compiler prints many lines about the adapter's code.
 ---@param problem string
 ---@param file string
 ---@param names string[]

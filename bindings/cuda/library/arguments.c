@@ -5,7 +5,7 @@
 #include "bindings/lua/element.h"
 #include "bindings/lua/pointer.h"
 
-/* That of a tensor map, the most that any type of CUDA's asks for. */
+/* A tensor map's alignment, which is the largest of any CUDA type. */
 enum { VALUE_ALIGNMENT = 128 };
 
 typedef struct {
@@ -58,7 +58,8 @@ static Bits convert_buffer(lua_State *L, const Conversion *c) {
     return aligned(L, c, (uintptr_t)memory_address(buffer_from_origin(check_buffer(L, c))));
 }
 
-/* The function itself reads and writes what a reference is to, so that is on the host. */
+/* The host function itself reads and writes through a reference, so the data must be on the
+ * host. */
 static Bits convert_reference(lua_State *L, const Conversion *c) {
     const Buffer *buffer = resource_test(L, c->value, &buffer_class);
     if (!buffer || buffer_on_device(buffer) || buffer->memory.bytes < c->type->size)

@@ -49,7 +49,7 @@ static bool lacks_card(int error) {
     return error == STUB_LIBRARY || error == INSUFFICIENT_DRIVER || error == NO_DEVICE;
 }
 
-/* `how` is what the function did with the error. */
+/* `how` is the verb of the message, such as "returned". */
 static Status runtime_failure(const HostFunction *function, const char *how, int error) {
     const HostRuntime *runtime = &function->runtime;
     if (runtime->error_name && runtime->error_text)
@@ -71,8 +71,8 @@ static Status check_result(const HostFunction *function, const HostCall *call) {
     return status_failed("%s returned the error %d of %s", function->name, code, function->status);
 }
 
-/* A launch that fails says so to nobody, and would be timed as no work. Without a card the runtime
- * always has an error to give, which counts only if there was a launch. */
+/* A failed <<< >>> launch returns no error, and would be timed as no work. Without a card the
+ * runtime always has an error to give, which counts only if there was a launch. */
 static int take_last_error(const HostRuntime *runtime) {
     int error = runtime->last_error ? runtime->last_error() : 0;
     bool launched = runtime->launched && *runtime->launched;

@@ -11,7 +11,7 @@ local dependencies = {}
 ---The C library and the driver belong to the machine, as they do for every other case.
 local OF_MACHINE = options.set_of "libc libm libdl libpthread librt libutil libcuda"
 
----A library stays as it was loaded, whatever becomes of its file. So do its look-ups.
+---A loaded library does not change when its file does, so its first look-ups are kept.
 ---@type table<lightuserdata, Lookup[]>
 local lookups_of = {}
 
@@ -57,7 +57,7 @@ local function note_needs(resolver, handle, seen)
   end
 end
 
----As loader.load. A failure may be for a library that is there next time, so no journal keeps it.
+---As loader.load. A missing library may exist by the next run, so --resume never reuses a failure.
 ---@param resolver Resolver
 ---@param file LibraryFile
 ---@param needs table<string|integer, LibraryFile>

@@ -108,7 +108,8 @@ local function run_nvcc(compilation)
   return build
 end
 
----The key does not cover files on disk. Only the reader that first asked knows what they held.
+---The key does not cover files on disk, which may have changed. So a build that read any serves
+---only the same `reader`, which reported those files as they were.
 ---@param compilation Compilation
 ---@return Build
 local function build_once(compilation)

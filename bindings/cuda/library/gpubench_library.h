@@ -1,6 +1,7 @@
-// Comes before the source of a library, and so before its macros; those of `defines` are why every
-// name is reserved. It spells a host function's types in the numbers of gpubench_probe.h, with more
-// kinds, and calls the function with arguments that are given by address.
+// Comes before the source of a library, and so before its macros. The macros of `defines` come
+// earlier still, which is why every name here is a reserved one. It spells a host function's types
+// in the numbers of gpubench_probe.h, with more kinds, and calls the function with arguments that
+// are given by address.
 // clang-format off
 #include <cstdlib>
 #include <cstring>

@@ -76,7 +76,7 @@ static int library_func(lua_State *L) {
 
 int cuda_library(lua_State *L) {
     if (!state_of(L)->scope.active)
-        devices_use(L, &cuda_backend); /* which says why it cannot be */
+        devices_use(L, &cuda_backend); /* raises the error for a call outside a case */
     lua_settop(L, 1);
     luaL_requiref(L, "gpubench.library", library_native_open, false);
     luaL_requiref(L, "gpubench.loaded", loaded_open, false);

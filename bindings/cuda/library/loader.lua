@@ -161,7 +161,7 @@ function loader.load(file, needs)
   local key = file.hash .. file.path
   if handles[key] then return handles[key] end
   local path = would_mix(file) and separate_copy(file) or file.path
-  -- A copy has no neighbours, but finds those that are loaded.
+  -- A copy has no libraries beside it, so those that it needs are loaded first.
   for _, needed in ipairs((file.is_copy or path ~= file.path) and needs or {}) do
     loader.load(needed, {})
   end

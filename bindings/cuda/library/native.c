@@ -14,7 +14,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-/* Nothing, or the status's message and whether it is a reason to skip. */
+/* Pushes nil, the status's message, and whether it is a reason to skip. */
 static int push_failure(lua_State *L, Status status) {
     lua_pushnil(L);
     lua_pushstring(L, status_message());

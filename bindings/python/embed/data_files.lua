@@ -2,7 +2,7 @@
 -- case depends on all that its process has read so far.
 local data_files = {}
 
----A journal's entry for each case lists them all. Beyond this, no result is reused instead.
+---A journal's entry for each case lists them all. With more than this, --resume reuses no result.
 local MOST_FILES = 1000
 
 ---@type table<string, Lookup>

@@ -126,7 +126,7 @@ end
 
 ---Call this once the case's scope has ended. It never raises.
 ---@param record table the case's, which gains the versions and the precision
----@return boolean is_spent a later case would not find this process as it would a new one
+---@return boolean is_spent the case changed this process, so later cases need a new one
 function python.end_case(record)
   if not user then return false end
   local resolver = user

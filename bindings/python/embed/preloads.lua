@@ -11,7 +11,7 @@ local SLOW = {
 ---@param sources PythonSources
 ---@param name string of one of its modules
 ---@param found table<string, true> receives the names
----@return boolean is_whole no such line came
+---@return boolean is_whole there was no such line
 local function follow(sources, name, found)
   local mentions = sources.mentions[name]
   for _, imported in ipairs(mentions.early) do

@@ -100,7 +100,7 @@ Status cache_identify(Words *identity, const char *path) {
                      (long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
 }
 
-/* This program is part of every compiler: it has headers, and chooses options. */
+/* gpubench's own binary is part of every key, since it supplies headers and chooses options. */
 static Status find_keys(Request *request) {
     const Compiler *compiler = request->compiler;
     Words identity = {0};
@@ -122,7 +122,7 @@ static bool find_under(Request *request, XXH128_hash_t key) {
     size_t size = 0;
     char *bytes = store_get(key, &size), *failure = NULL;
     Fields fields = {bytes, size, !bytes};
-    if (grounds_hold(&fields))
+    if (dependencies_hold(&fields))
         *request->compiled = entry_read(&fields, request->source->kernels.count, &failure);
     request->status = failure ? status_failed("%s", failure) : STATUS_OK;
     free(failure);
@@ -142,7 +142,8 @@ static void keep(const Request *request, struct timespec start, const char *fail
         return;
     Compiled *compiled = *request->compiled;
     words_make_set(&compiled->files.all);
-    bool is_known = grounds_write(out, request->source, &request->folders, &compiled->files, start);
+    bool is_known =
+        dependencies_write(out, request->source, &request->folders, &compiled->files, start);
     words_free(&compiled->files.all);
     entry_write(out, compiled, failure);
     is_known &= !ferror(out);
@@ -160,11 +161,12 @@ static Status compile_and_keep(const Request *request) {
     const Source *source = request->source;
     if (cache.on_miss && !source->is_builtin)
         cache.on_miss(source->device_arch ? source->device_arch : "");
-    struct timespec start = grounds_now();
+    struct timespec start = dependencies_now();
     Status status = compile(request);
     if (status == STATUS_OK)
         keep(request, start, NULL);
-    else if (status == STATUS_FAILED && *request->compiled && request->compiler->fails_alike)
+    else if (status == STATUS_FAILED && *request->compiled &&
+             request->compiler->has_repeatable_failures)
         keep(request, start, status_message());
     return status;
 }

@@ -1,5 +1,5 @@
-/* The compile cache: what any process has compiled, on disk, for as long as all that it rests on
- * stays as it was. */
+/* The compile cache: keeps on disk what any process has compiled. An entry is used while its
+ * dependencies are unchanged. */
 #ifndef GPUBENCH_CACHE_H
 #define GPUBENCH_CACHE_H
 
@@ -10,20 +10,21 @@
 typedef struct {
     /* Fills `compiled`, also where it fails. */
     Status (*compile)(const Source *source, Compiled *compiled);
-    /* Optional. Adds whatever tells this compiler from another, and its folders. */
+    /* Optional. Adds what identifies this compiler's version, and its folders of headers. */
     Status (*describe)(Words *identity, HeaderFolders *folders);
     const char *name;
-    /* Whether it fails only for what it was given, and never for want of memory or disk. */
-    bool fails_alike;
+    /* Its failures come only from the source, never from memory or disk, so they may be cached. */
+    bool has_repeatable_failures;
 } Compiler;
 
+/* What to do when another process is compiling the same source. */
 typedef enum {
-    CACHE_WAIT,    /* for a process that is compiling the same source */
-    CACHE_GO_ON,   /* and compile it too, as that process may be paused */
-    CACHE_GIVE_UP, /* on it, and on whatever cannot be kept: this process only works ahead */
+    CACHE_WAIT,    /* wait for its result */
+    CACHE_GO_ON,   /* compile the source here too, as the other process may be paused */
+    CACHE_GIVE_UP, /* skip it, and whatever cannot be cached: this process only fills the cache */
 } CacheManner;
 
-/* A failure may be for a header that is there next time, so it is kept for one `run` only. */
+/* A failure is cached only for the same `run`, since a missing header may exist by the next. */
 void cache_open(const char *folder, size_t most_bytes, const char *run);
 void cache_set_manner(CacheManner manner);
 
@@ -36,7 +37,7 @@ void cache_listen(void (*listener)(const char *arch));
 /* The caller releases `compiled`, whatever the status. It may be used from any thread. */
 Status cache_compile(const Compiler *compiler, const Source *source, Compiled **compiled);
 
-/* Of all that is in the Source itself. */
+/* A hash of everything in the Source itself, without the files on disk. */
 XXH128_hash_t cache_key(const Source *source);
 
 /* Adds a program or library by its real path, size and time, as it is too large to read. */

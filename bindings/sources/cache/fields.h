@@ -8,11 +8,11 @@
 
 void field_put_number(FILE *out, uint64_t number);
 
-/* Either may be NULL, and reads back so. */
+/* The bytes or the text may be NULL, and then read back as NULL. */
 void field_put_bytes(FILE *out, const void *bytes, size_t size);
 void field_put_text(FILE *out, const char *text);
 
-/* Once it has failed, every field is zero or NULL. */
+/* After a failed read, every further field is zero or NULL. */
 typedef struct {
     const char *at;
     size_t left;

@@ -36,22 +36,24 @@ static void path_of(XXH128_hash_t key, char path[PATH_MAX]) {
              (unsigned long long)key.high64, (unsigned long long)key.low64);
 }
 
-/* It ends each file. As it covers the key, an entry under another's name is damaged too. */
-static XXH128_hash_t seal_of(XXH128_hash_t key, const char *bytes, size_t size) {
+/* Each file ends with this. It covers the key, so an entry under the wrong name counts as
+ * damaged. */
+static XXH128_hash_t checksum_of(XXH128_hash_t key, const char *bytes, size_t size) {
     XXH128_hash_t pair[] = {key, XXH3_128bits(bytes, size)};
     return XXH3_128bits(pair, sizeof pair);
 }
 
-static char *read_sealed(FILE *file, XXH128_hash_t key, size_t *size) {
+static char *read_checked(FILE *file, XXH128_hash_t key, size_t *size) {
     struct stat facts;
-    XXH128_hash_t seal;
-    if (fstat(fileno(file), &facts) != 0 || (size_t)facts.st_size <= sizeof seal ||
+    XXH128_hash_t checksum;
+    if (fstat(fileno(file), &facts) != 0 || (size_t)facts.st_size <= sizeof checksum ||
         (size_t)facts.st_size > store.shard_bytes)
         return NULL;
-    *size = (size_t)facts.st_size - sizeof seal;
+    *size = (size_t)facts.st_size - sizeof checksum;
     char *bytes = malloc(*size);
-    if (bytes && fread(bytes, *size, 1, file) == 1 && fread(&seal, sizeof seal, 1, file) == 1 &&
-        XXH128_isEqual(seal, seal_of(key, bytes, *size)))
+    if (bytes && fread(bytes, *size, 1, file) == 1 &&
+        fread(&checksum, sizeof checksum, 1, file) == 1 &&
+        XXH128_isEqual(checksum, checksum_of(key, bytes, *size)))
         return bytes;
     free(bytes);
     return NULL;
@@ -63,7 +65,7 @@ char *store_get(XXH128_hash_t key, size_t *size) {
     FILE *file = fopen(path, "re");
     if (!file)
         return NULL;
-    char *bytes = read_sealed(file, key, size);
+    char *bytes = read_checked(file, key, size);
     if (bytes)
         futimens(fileno(file), NULL);
     fclose(file);
@@ -81,7 +83,7 @@ static int latest_first(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
-/* What a killed process left half written has such a name too, and so goes in its turn. */
+/* A half-written file that a killed process left has such a name too, so it is evicted as well. */
 static bool is_ours(const char *name) {
     return strspn(name, "0123456789abcdef") == 2 * sizeof(XXH128_hash_t) &&
            strlen(name) < LONGEST_NAME;
@@ -123,8 +125,8 @@ static void trim(const char *folder) {
 }
 
 void store_put(XXH128_hash_t key, const char *bytes, size_t size) {
-    XXH128_hash_t seal = seal_of(key, bytes, size);
-    if (size + sizeof seal > store.shard_bytes)
+    XXH128_hash_t checksum = checksum_of(key, bytes, size);
+    if (size + sizeof checksum > store.shard_bytes)
         return;
     char path[PATH_MAX], partial[PATH_MAX + LONGEST_NAME];
     path_of(key, path);
@@ -134,14 +136,15 @@ void store_put(XXH128_hash_t key, const char *bytes, size_t size) {
     if (descriptor < 0)
         return;
     bool is_whole = write(descriptor, bytes, size) == (ssize_t)size &&
-                    write(descriptor, &seal, sizeof seal) == (ssize_t)sizeof seal;
+                    write(descriptor, &checksum, sizeof checksum) == (ssize_t)sizeof checksum;
     if (close(descriptor) != 0 || !is_whole || rename(partial, path) != 0)
         unlink(partial);
     *strrchr(path, '/') = '\0';
     trim(path);
 }
 
-/* A key is one byte of a file that stays empty. Two keys that share a byte only take turns. */
+/* A claim is a lock on one byte of an empty file. Two keys with the same byte merely wait in
+ * turn. */
 bool store_claim(XXH128_hash_t key, bool wait, Claim *claim) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/claims", store.folder);

@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <xxhash.h>
 
-/* Until this is called there is no store. The least recently used entries go beyond `most_bytes`.
+/* Until this is called there is no store. Past `most_bytes`, the least recently used entries are
+ * removed.
  */
 void store_open(const char *folder, size_t most_bytes);
 bool store_is_open(void);

@@ -143,7 +143,8 @@ static int lock(lua_State *L) {
 }
 
 /* A process enrols by a read lock on one byte, which Linux drops when it ends. The byte is random,
- * as a process's number is not its own among containers. These locks and flock's never meet. */
+ * since processes in different containers can have the same id. These locks are independent of
+ * flock's. */
 #define ROLL_BYTES ((off_t)1 << 40)
 
 static int enrol(lua_State *L) {

@@ -11,7 +11,7 @@
 
 enum { FROM = 1, MEMBER = 2, CHUNK_BYTES = 1 << 16 };
 
-/* It is a Lua file, since it begins as one. */
+/* It begins with a luaL_Stream, so Lua's io functions accept it as a file. */
 typedef struct {
     luaL_Stream stream;
     const char *bytes; /* of the archive, or NULL where that is read from `descriptor` */

@@ -1,6 +1,7 @@
-// Comes before a user's source, and so before its macros; those of `defines` are why every name is
-// reserved. For a kernel k, the symbol of __gpubench::__probe<decltype(__gpubench::__describe(k))>
-// spells one number for each parameter, which signature.c reads:
+// Comes before a user's source, and so before its macros. The macros of `defines` come earlier
+// still, which is why every name here is a reserved one. For a kernel k, the symbol of
+// __gpubench::__probe<decltype(__gpubench::__describe(k))> spells one number for each parameter,
+// which signature.c reads:
 // kind | element << 4 | alignment << 8 | size << 24.
 // clang-format off
 struct __half;

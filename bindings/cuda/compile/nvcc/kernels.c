@@ -106,7 +106,7 @@ static const char *find_pointer(const char *code, size_t index) {
     return "";
 }
 
-/* `code` is the image without its remarks, and so has everything at the same place. */
+/* `code` is the image with its comments blanked, so offsets are the same in both. */
 static Status read_pointer(const char *code, size_t index, Compiled *compiled) {
     CompiledKernel *kernel = &compiled->kernels[index];
     const char *at = find_pointer(code, index), *end = at + strcspn(at, "}");
@@ -134,7 +134,7 @@ static Status read_kernels(const Source *source, Compiled *compiled) {
     char *code = strdup(compiled->image);
     if (!code)
         return status_no_memory();
-    ptx_blank_remarks(code);
+    ptx_blank_comments(code);
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < compiled->kernel_count; i++) {
         status = read_pointer(code, i, compiled);

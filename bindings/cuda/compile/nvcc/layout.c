@@ -44,7 +44,7 @@ static void put_header_name(const Layout *layout, const char *name, size_t lengt
     fwrite(name, 1, length, out);
 }
 
-/* Copies a file, in which each #include of one of the source's headers now names that one's copy.
+/* Copies a file, and points each #include of a header in memory at the copy of that header.
  */
 static void put_code(const Layout *layout, const SourceFile *file, FILE *out) {
     put_line_mark(file->name, out);
@@ -140,7 +140,8 @@ static size_t count_climbs(const char *name) {
     return count;
 }
 
-/* They lie under their own names, in a folder so deep that no ".." leads out of the scratch. */
+/* The fallback headers keep their own names. They go in a folder so deep that no ".." leads out of
+ * the scratch. */
 static Status write_fallbacks(const Layout *layout) {
     enum { DEEPEST = 16 };
     static const char folder[] = PACKED "/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_/_";
@@ -159,7 +160,7 @@ static Status write_fallbacks(const Layout *layout) {
     return words_add(layout->arguments, "-I%s/%s", layout->scratch->path, folder);
 }
 
-/* A file's own folder must not hide the system's headers, as it would not for nvcc by itself. */
+/* The source's own folder is searched last, so that it cannot hide a system header. */
 static Status add_folder(Layout *layout, const char *folder, bool is_own) {
     char link[PATH_MAX], real[PATH_MAX];
     snprintf(link, sizeof link, "%s/" LINK "%zu", layout->scratch->path, layout->folders.count);

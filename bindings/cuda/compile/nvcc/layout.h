@@ -16,7 +16,7 @@
 typedef struct {
     const Source *source;
     const Scratch *scratch;
-    Words *arguments; /* it adds the source's options, folders and file */
+    Words *arguments; /* receives the source's options, folders and file */
     Words folders;    /* where each link leads; the caller frees them */
 } Layout;
 

@@ -1,12 +1,13 @@
 /* GCC looks for #include "name" first in the folder of the including file, and no option can name
  * another. nvcc compiles a copy of that file, so the copy is put in a mirror of its folder: a
- * folder of links to all that lies beside the original, inside such a folder for each one above. */
+ * folder of links to everything beside the original. The folders above it are mirrored too, for
+ * names with "..". */
 #ifndef GPUBENCH_CUDA_MIRROR_H
 #define GPUBENCH_CUDA_MIRROR_H
 
 #include "bindings/base/compiled.h"
 
-/* Names in a mirror that begin so are left free, for the copy. */
+/* A mirror has no link whose name begins with this, so the copy can use such a name. */
 #define MIRROR_RESERVED "gpubench-source"
 
 /* Makes `path` lead to a mirror of the file's `beside`. Of two files with one name, that of the

@@ -173,7 +173,7 @@ Status nvcc_run(const Source *source, const char *trailer, Strings arguments, Nv
     preparing_begin(what);
     Status status = build(source, trailer, arguments, run);
     preparing_end();
-    /* A library has no `compiler`, and needs --trust. */
+    /* Quoted lines could leak a file. A library (no `compiler`) is trusted, and may keep them. */
     if (source->compiler)
         log_drop_quotations(run->log);
     log_tidy(run->log, run->refused);

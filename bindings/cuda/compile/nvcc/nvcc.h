@@ -15,7 +15,7 @@ typedef struct {
     bool refused; /* nvcc ran, and failed */
 } NvccRun;
 
-/* Its path. Without nvcc or a C++ compiler for it, the status is STATUS_UNAVAILABLE. */
+/* Gives nvcc's path. Without nvcc or a C++ compiler for it, the status is STATUS_UNAVAILABLE. */
 Status nvcc_find(const char **path);
 void nvcc_survey(Facts *notes);
 
@@ -24,9 +24,9 @@ Status nvcc_describe(Words *identity, HeaderFolders *folders);
 
 /* Compiles the source with `trailer` after it. `arguments` say what to make, such as "-cubin"; the
  * output, -arch, -std, folders and defines are added here. The source's `arch` must be set, and its
- * options go to nvcc as they are, so they must have been checked or be trusted. `run` starts as
- * zeros or as an earlier one, and the caller frees it whatever the status, which removes the
- * output. A failure has its `log` and `files` too. */
+ * options go to nvcc as they are, so they must have been checked or be trusted. `run` must be all
+ * zeros or an earlier run. The caller frees it whatever the status, which removes the output. Its
+ * `log` and `files` are filled after a failure too. */
 Status nvcc_run(const Source *source, const char *trailer, Strings arguments, NvccRun *run);
 void nvcc_run_free(NvccRun *run);
 

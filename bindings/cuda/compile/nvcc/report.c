@@ -19,14 +19,14 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* For --resume the toolkit's version stands for what is in these. */
+/* --resume does not track files in these folders: it compares the toolkit's version instead. */
 static bool is_shipped(const Report *report, const char *path) {
     return starts_with(path, report->toolkit) || starts_with(path, "/usr/include") ||
            starts_with(path, "/usr/lib");
 }
 
-/* The one that has the file, or NULL. A folder that spells the start of its path is tried first,
- * which needs no look at the disk. */
+/* The system folder that has the file, or NULL. Folders that are a prefix of the path are tried
+ * first, since that needs no look at the disk. */
 static const char *system_folder_of(const Report *report, const char *path) {
     if (starts_with(path, report->layout->scratch->path))
         return NULL;

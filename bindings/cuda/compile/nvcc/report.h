@@ -1,4 +1,4 @@
-/* Parts what nvcc printed into its messages and the files that its stages read. The preprocessor
+/* Splits what nvcc printed into its messages and the files that its stages read. The preprocessor
  * lists its folders for -v and its headers for -H, and the linker lists its files for --trace. */
 #ifndef GPUBENCH_CUDA_REPORT_H
 #define GPUBENCH_CUDA_REPORT_H

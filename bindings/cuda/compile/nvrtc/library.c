@@ -53,7 +53,7 @@ bool nvrtc_knows(int cc) {
     return knows_card(nvrtc.library.handle, cc);
 }
 
-/* The process that lists the cards speaks for the workers of each, so this settles on none. */
+/* The process that lists the cards asks about each, so another card's NVRTC is not made current. */
 int nvrtc_version(int cc) {
     __typeof__(nvrtcVersion) *get_version = NULL;
     ToolkitLibrary library = {0};

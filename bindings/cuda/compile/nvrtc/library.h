@@ -32,17 +32,18 @@ extern Nvrtc nvrtc;
 
 Status nvrtc_load(void);
 
-/* Whether the one that is loaded compiles for that compute capability. */
+/* Whether the loaded NVRTC compiles for that compute capability. */
 bool nvrtc_knows(int cc);
 
-/* Of the one that a card of `cc` gets, as major * 10 + minor; 0 where there is none. */
+/* The version of the NVRTC that a card of `cc` gets, as major * 10 + minor; 0 where there is
+ * none. */
 int nvrtc_version(int cc);
 void nvrtc_survey(Facts *notes);
 
 /* A Compiler's `describe`. */
 Status nvrtc_describe(Words *identity, HeaderFolders *folders);
 
-/* Of the library; "" where it is missing. */
+/* The path of the library; "" where it is missing. */
 const char *nvrtc_path(void);
 
 #endif

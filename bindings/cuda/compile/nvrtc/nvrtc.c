@@ -61,14 +61,14 @@ bool nvrtc_is_toolkit_file(const char *path) {
     return is_under(path, nvrtc.headers) || is_under(path, nvrtc.cccl) || is_under(path, nvrtc.crt);
 }
 
-/* Our headers and libcu++ define some macros alike in other words, which a user can do nothing
- * about. */
+/* Our headers and libcu++ define some of the same macros with different text. A user can do nothing
+ * about those warnings. */
 static bool is_our_doing(const char *file, int warning) {
     enum { MACRO_REDEFINED = 47 };
     return is_shim(file) || (warning == MACRO_REDEFINED && nvrtc_is_toolkit_file(file));
 }
 
-/* For --resume the toolkit's version stands for its headers. */
+/* --resume does not track the toolkit's headers: it compares the toolkit's version instead. */
 static Origin origin_of(const char *name, const Source *source) {
     bool of_nvrtc = strncmp(name, "__nv_", strlen("__nv_")) == 0 && !strchr(name, '/');
     bool was_given = is_shim(name) || is_among(name, source->headers, source->header_count) ||
@@ -145,7 +145,7 @@ static void list_options(const Source *source, bool minimal, Options *options) {
     add(options, "-arch", source->arch);
     add(options, "-default-device", NULL);
     add(options, source->is_builtin ? "-w" : VERBOSE_PTXAS, NULL);
-    /* Its own cache starts the driver, and hides the cost of a compile. */
+    /* NVRTC's own cache starts the driver, and hides the cost of a compile. */
     if (nvrtc.major * 10 + nvrtc.minor >= 129)
         add(options, "-no-cache", NULL);
     if (!options_name_standard(source->options))
@@ -258,8 +258,8 @@ static Status run(Attempt *attempt, Program *program) {
     return status;
 }
 
-/* A toolkit that is too old for the card is the machine's lack. Any other architecture that NVRTC
- * does not know may be a slip, and is left for it to refuse. */
+/* If the toolkit is too old for the card, the case is skipped. Any other architecture that NVRTC
+ * does not know may be a typing mistake, so NVRTC is left to refuse it. */
 static Status check_architecture(const Source *source) {
     int cc = (int)strtol(source->arch + strcspn(source->arch, "0123456789"), NULL, 10);
     if (cc != toolkit_card() || cc == 0 || nvrtc_knows(cc))

@@ -16,8 +16,8 @@ typedef struct {
     FilesRead files;
 } Program;
 
-/* Compiles the source with `trailer` after it. The source's `arch` must be set. `program` starts
- * as zeros or as an earlier one, and the caller frees it whatever the status. */
+/* Compiles the source with `trailer` after it. The source's `arch` must be set. `program` must be
+ * all zeros or an earlier program, and the caller frees it whatever the status. */
 Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
                      Program *program);
 void program_free(Program *program);
@@ -28,7 +28,7 @@ void program_hand_over(Program *program, Compiled *compiled);
 /* Whether the path begins with a folder of the toolkit's headers. For use after a compile. */
 bool nvrtc_is_toolkit_file(const char *path);
 
-/* Whether one of them is -std, which nvcc spells the same. */
+/* Whether one of the options is -std, which nvcc spells the same. */
 bool options_name_standard(Strings options);
 
 #endif

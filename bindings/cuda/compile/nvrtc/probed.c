@@ -16,7 +16,7 @@ static Status explain(const Source *source) {
     return diagnosis_explain(source, "__nv_name_map(", diagnosis_nvrtc_hint(source, log));
 }
 
-/* NVRTC has one result for all faults of a source, so only its log tells them apart. */
+/* NVRTC gives the same result code for every error in a source, so only its log tells the cause. */
 static bool lacks_a_name(const char *log) {
     return log && (strstr(log, "is undefined") || strstr(log, "namespace"));
 }

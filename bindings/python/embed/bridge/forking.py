@@ -12,7 +12,7 @@ import warnings
 
 
 def preload(package: str) -> bool:
-    """Whether a fork can use the package. Any error is met again by the case that needs it."""
+    """Whether a fork can use the package. The case that needs it will report any error."""
     try:
         importlib.import_module(package)
     except Exception:

@@ -40,7 +40,7 @@ def line_of(node: ast.AST) -> int:
 
 
 def early_names(nodes: list[ast.AST], package: str) -> Iterator[str]:
-    """What is imported before the first line that sets up, with each package above it."""
+    """What is imported before the first line for which sets_up holds, with the parent packages."""
     end = min(map(line_of, filter(sets_up, nodes)), default=math.inf)
     for node in sorted((node for node in nodes if line_of(node) < end), key=line_of):
         if dotted(node) == "torch.compile":

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ... import failures, native, streams, values
-from ...failures import Lack
+from ...failures import Unavailable
 from . import calls, data, forking, linking, modules, sharing, spawning, state
 from . import mentions as reading
 from .calls import Module
@@ -108,7 +108,7 @@ def mentions(text: str, package: str) -> object:
         file = modules.File(text.encode(errors="surrogateescape"), "")
         return reading.of(modules.decode(file), package)
     except (SyntaxError, ValueError):
-        return reading.of("", package)  # importing it tells of the mistake
+        return reading.of("", package)  # the import will report the mistake
 
 
 def is_loaded(key: str, packages: tuple[str, ...]) -> bool:
@@ -122,7 +122,8 @@ def need(package: str) -> None:
     except ModuleNotFoundError as error:
         failures.lacking.add(package)
         where = f"{sys.executable} has no package {error.name}"
-        raise Lack(f"{where}; install it, or name another interpreter with --python") from None
+        advice = "install it, or name another interpreter with --python"
+        raise Unavailable(f"{where}; {advice}") from None
 
 
 def import_program(sources: dict[str, Any]) -> modules.Program:
@@ -135,9 +136,9 @@ def import_program(sources: dict[str, Any]) -> modules.Program:
     try:
         program.load()
     except (RuntimeError, AssertionError) as error:
-        # These are what the libraries raise for want of a card.
+        # These are what the libraries raise when there is no card.
         if streams.is_dry and failures.is_from_library(error):
-            raise Lack(f"check cannot import it: {failures.explain(error)}") from None
+            raise Unavailable(f"check cannot import it: {failures.explain(error)}") from None
         raise
     return program
 

@@ -1,5 +1,6 @@
 """A case and its reference share one process, and so its settings. Neither may change them for the
-other: the case would not be timed as it is alone, or would set its own standard."""
+other. Otherwise a reference could change how the case is timed, and a case could make its reference
+less precise."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ PACKAGES = ("torch", "triton", "cupy", "jax", "jaxlib", "numba", "numpy")
 # The settings as the latest import left them, which is how each case should find them.
 expected: dict[str, object] = {}
 
-# No later case would find the process as it would alone.
+# A setting was changed for good, so later cases need a new process.
 is_spent = False
 
 
@@ -72,7 +72,7 @@ SETTINGS: Readers = {
 
 
 def read(readers: Readers) -> dict[str, object]:
-    """What a package is too old or too new to tell is left out."""
+    """Leaves out a setting that this version of its package does not have."""
     found = {}
     for name, reader in readers.items():
         package = sys.modules.get(name.partition("_")[0])
