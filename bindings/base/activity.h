@@ -1,6 +1,6 @@
 /* A record of what a script asks of the devices, which the bindings fill as it goes. The measuring
- * loop reads it to choose how to time `run`. It also opens a shut gate before any call that would
- * wait behind it. */
+ * loop reads it to choose how to time `run`. The record also opens a shut gate before any call that
+ * would wait behind it. */
 #ifndef GPUBENCH_ACTIVITY_H
 #define GPUBENCH_ACTIVITY_H
 
@@ -9,16 +9,15 @@
 enum { ACTIVITY_REASON_SIZE = 256 };
 
 typedef struct {
-    const Backend *touched; /* by any call */
-    const Backend *backend; /* that was given work */
+    const Backend *touched; /* the last that any call used */
+    const Backend *backend; /* the last that was given work */
     Queue *queue;           /* likewise */
     bool several_backends, several_queues;
     bool uses_host_memory;
     unsigned kinds; /* a bit for each WorkKind */
     size_t operations;
     size_t foreign_calls;
-    size_t
-        looks; /* at data, by `expect` or by an index: a check that takes none compares nothing */
+    size_t looks;  /* reads by `expect` or by an index; with none, a check compared nothing */
     bool sampling; /* the call is being timed, so the bindings add no wait of their own */
 
     const Timer *holder;              /* whose gate is shut; NULL for none */

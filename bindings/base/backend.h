@@ -97,12 +97,12 @@ typedef struct Backend {
     /* Optional: whether `open` has just failed only because another process has sole use of it. */
     bool (*is_taken)(Device *device);
     void (*close)(Device *device);
-    /* Optional: before any other call, swaps the device for one that runs nothing, for `check`. */
+    /* Optional, and before any other call: swaps the device for a dry one, which runs nothing. */
     Status (*make_dry)(Device *device, const char *arch);
-    /* Optional: whether work so far has changed, for good, what later work costs in this process.
+    /* Optional: whether work so far has permanently changed what later work costs in this process.
      */
     bool (*is_altered)(Device *device);
-    /* Optional: takes back what a case has asked the device to keep for it. */
+    /* Optional: undoes what a case has changed on the device, such as lines pinned in L2. */
     Status (*end_case)(Device *device);
     /* Optional: appends lines of text to `notes`, about the libraries that were found. */
     void (*survey)(Device *device, Facts *notes);
@@ -110,7 +110,8 @@ typedef struct Backend {
     /* Memory. At least one side of a copy is this back end's; both have the same size. A copy to
      * or from PLACE_HOST no longer needs that memory when it returns. Freeing waits for work that
      * uses the memory. `fill`, `assign`, `scales` and `compare` are optional, as the host can do
-     * their job. `assign` is walk_assign. `scales` fills in a comparison's, on the current queue.
+     * their job. `assign` is walk_assign. `scales` computes a comparison's `scales`, on the current
+     * queue.
      */
     bool pins;          /* `alloc` also takes PLACE_PINNED, and kernels can use such memory */
     bool has_addresses; /* memory_address() of device memory is what a kernel sees */
@@ -128,7 +129,8 @@ typedef struct Backend {
                     Swept *found);
 
     /* Compiling needs no open device. `architecture`, which is optional, names the index-th
-     * device's. The caller releases what `compile` gives, whatever the status. */
+     * device's architecture, such as "sm_90". The caller releases what `compile` gives, whatever
+     * the status. */
     Status (*architecture)(Device *device, int index, char arch[ARCH_LONGEST]);
     Status (*compile)(const Source *source, Compiled **compiled);
 
@@ -142,11 +144,11 @@ typedef struct Backend {
     Status (*attributes)(Kernel *kernel, Facts *attributes);
     Status (*occupancy)(Device *device, Kernel *kernel, int *block, uint32_t shared, int *blocks,
                         double *fraction);
-    /* Of a launch that was prepared. It may be asked while a graph is captured. */
+    /* Describes a launch that was prepared. It may be called while a graph is captured. */
     Status (*figures)(Device *device, Kernel *kernel, int block, uint32_t shared,
                       char name[KERNEL_NAME_LONGEST], KernelFigures *figures);
 
-    /* Work. `prepare` checks the launch against the device's limits. `wait` is for all queues.
+    /* Work. `prepare` checks the launch against the device's limits. `wait` waits for all queues.
      * A launch may be discarded while its work is pending, or after its module or memory is gone.
      */
     Status (*prepare)(Device *device, Kernel *kernel, const LaunchShape *shape, Launch **launch);

@@ -16,9 +16,9 @@ typedef struct {
     const char *name; /* for messages; a header is included by this name */
     const char *text; /* NUL-terminated, and binary for some languages */
     size_t size;
-    bool early; /* of a fallback: it comes before the toolkit's header of that name */
-    /* The folders on disk that stand for its own, where the compiler must look in those by itself.
-     * Each ends with a NUL, and an empty one ends the list. NULL for none. */
+    bool early; /* this fallback wins over the toolkit's header of that name */
+    /* The folders on disk that act as this file's folder, for a compiler that looks for includes by
+     * itself. Each ends with a NUL, and an empty one ends the list. NULL for none. */
     const char *beside;
 } SourceFile;
 
@@ -85,9 +85,9 @@ typedef struct {
 typedef struct {
     FileRead *items;
     size_t count;
-    bool unknown;   /* the compiler would not tell */
+    bool unknown;   /* the compiler did not list what it read */
     Words all;      /* the paths of those and of its own, until the cache has seen them */
-    bool lacks_all; /* the compiler would not tell those */
+    bool lacks_all; /* the compiler did not list those paths */
 } FilesRead;
 
 typedef struct {
@@ -104,13 +104,13 @@ typedef struct Compiled {
     char *log;                  /* or NULL */
     bool is_reported;           /* to whoever listens for what compilers make */
     FilesRead files;
-    uint64_t serial; /* no other in this process has the same */
+    uint64_t serial; /* unique within this process */
     size_t holders;
     size_t kernel_count;
     CompiledKernel kernels[]; /* as in Source.kernels */
 } Compiled;
 
-/* An empty one, which the caller holds. */
+/* Makes an empty result, which the caller holds. */
 Status compiled_new(size_t kernel_count, Compiled **compiled);
 
 /* Takes a copy of code that needs no compiling as the image. */

@@ -27,14 +27,15 @@ typedef enum {
 
 /* For an API that foreign code can give work to. */
 typedef struct {
-    /* Makes the queue that foreign code uses unless told otherwise the default one, for as long as
+    /* Adopts foreign code's default queue (CUDA's legacy stream) as our own default, for as long as
      * the device is open. It waits for the device. */
     Status (*share_queue)(Device *device);
     bool (*shares_queue)(Device *device);
     /* The API's own handle of a queue. */
     void *(*handle)(Queue *queue);
-    /* These surround a call of foreign code, which then takes its turn on `queue`. `leave` follows
-     * an `enter` that succeeded, and gives the call's status unless it has worse news. */
+    /* These surround a call of foreign code, whose work then goes in order on `queue`. `leave`
+     * follows an `enter` that succeeded, and returns `called`, the call's status, unless the device
+     * has failed meanwhile. */
     Status (*enter)(Device *device, Queue *queue, bool sampling, void **handle);
     Status (*leave)(Device *device, Status called);
 } ForeignWork;
@@ -56,8 +57,8 @@ typedef Status TakeSamples(const OwnSamples *samples, double *median);
 
 /* A sample is: begin, [flush], [idle], start, the work, stop, submit, read. The device is idle
  * before it. Any call may come while the sample is held. Before one that waits for the device, the
- * bindings call `release` and spoil the sample; a back end without `release` lets the work run
- * itself. */
+ * bindings call `release` and spoil the sample; a back end without `release` starts the held work
+ * by itself when something waits. */
 struct Timer {
     /* Makes what samples need, so that nothing is allocated or loaded behind a hold. */
     Status (*prepare)(Device *device, bool cold);
@@ -68,7 +69,7 @@ struct Timer {
     Status (*unpin)(Device *device);
     /* Evicts the device's last-level cache, leaving no dirty lines. */
     Status (*flush)(Device *device);
-    /* Optional, after `flush`: enqueues a small copy in the direction of the latest that was timed.
+    /* Optional, after `flush`: enqueues a small copy in the same direction as the last timed copy.
      */
     Status (*wake_copier)(Device *device);
     /* Optional: enqueues a kernel that idles for about that long. */
@@ -85,10 +86,11 @@ struct Timer {
     /* How many operations can wait behind a hold before enqueuing one blocks; 0 for any number. */
     size_t most_held;
 
-    /* For each kind of work, the kind whose offset was shown to hold for it; WORK_OTHER (the
-     * default) for none. `reference` enqueues the least work of such a kind, and `reference_cost`,
-     * called after `prepare` and outside a sample, gives its seconds when many run back to back.
-     * It takes the samples that it needs for that through `take`. */
+    /* The offset is the timer's own cost in a reading. For each kind of work, this is the kind
+     * whose offset was shown to apply to it; WORK_OTHER (the default) for none. `reference`
+     * enqueues the least work of such a kind, and `reference_cost`, called after `prepare` and
+     * outside a sample, gives its seconds when many run back to back. It takes the samples that it
+     * needs for that through `take`. */
     WorkKind calibrated_by[WORK_KINDS];
     Status (*reference)(Device *device, WorkKind kind);
     Status (*reference_cost)(Device *device, WorkKind kind, TakeSamples *take, double *seconds);

@@ -8,20 +8,20 @@ static Status health(Device *vulkan) {
 }
 
 Status commands_open(Device *vulkan) {
+    Commands *stream = &vulkan->stream;
     const char *doing = "preparing the Vulkan queue";
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = vulkan->queue_family};
-    TRY(VULKAN_CREATE(CommandPool, &pool, &vulkan->stream.pool, doing));
+    TRY(VULKAN_CREATE(CommandPool, &pool, &stream->pool, doing));
     VkCommandBufferAllocateInfo buffers = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                           .commandPool = vulkan->stream.pool,
+                                           .commandPool = stream->pool,
                                            .commandBufferCount = COMMAND_RING};
-    TRY(vulkan_check(vkAllocateCommandBuffers(vulkan->device, &buffers, vulkan->stream.ring),
-                     doing));
+    TRY(vulkan_check(vkAllocateCommandBuffers(vulkan->device, &buffers, stream->ring), doing));
     VkSemaphoreTypeCreateInfo type = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
     VkSemaphoreCreateInfo semaphore = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
-    return VULKAN_CREATE(Semaphore, &semaphore, &vulkan->stream.timeline, doing);
+    return VULKAN_CREATE(Semaphore, &semaphore, &stream->timeline, doing);
 }
 
 void commands_close(Device *vulkan) {
@@ -34,15 +34,16 @@ static VkCommandBuffer next_buffer(Device *vulkan) {
 }
 
 Status commands_begin(Device *vulkan, VkCommandBuffer *commands) {
+    Commands *stream = &vulkan->stream;
     *commands = next_buffer(vulkan);
     TRY(health(vulkan));
-    if (!vulkan->stream.recording) {
-        if (vulkan->stream.submitted >= COMMAND_RING)
-            TRY(commands_wait_for(vulkan, vulkan->stream.submitted + 1 - COMMAND_RING));
+    if (!stream->recording) {
+        if (stream->submitted >= COMMAND_RING)
+            TRY(commands_wait_for(vulkan, stream->submitted + 1 - COMMAND_RING));
         VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                          .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
         TRY(vulkan_check(vkBeginCommandBuffer(*commands, &info), "recording Vulkan commands"));
-        vulkan->stream.recording = true;
+        stream->recording = true;
     }
     const VkPipelineStageFlags stages =
         VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -65,11 +66,12 @@ void commands_defer(Device *vulkan, bool deferred) {
 }
 
 Status commands_submit(Device *vulkan) {
-    if (!vulkan->stream.recording)
+    Commands *stream = &vulkan->stream;
+    if (!stream->recording)
         return health(vulkan);
-    vulkan->stream.recording = false;
+    stream->recording = false;
     VkCommandBuffer commands = next_buffer(vulkan);
-    Serial serial = vulkan->stream.submitted + 1;
+    Serial serial = stream->submitted + 1;
     VkTimelineSemaphoreSubmitInfo signal = {.sType =
                                                 VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                             .signalSemaphoreValueCount = 1,
@@ -79,12 +81,12 @@ Status commands_submit(Device *vulkan) {
                          .commandBufferCount = 1,
                          .pCommandBuffers = &commands,
                          .signalSemaphoreCount = 1,
-                         .pSignalSemaphores = &vulkan->stream.timeline};
-    if (vulkan->stream.loss == VK_SUCCESS)
-        vulkan->stream.loss = vkEndCommandBuffer(commands);
-    if (vulkan->stream.loss == VK_SUCCESS)
-        vulkan->stream.loss = vkQueueSubmit(vulkan->queue, 1, &info, VK_NULL_HANDLE);
-    vulkan->stream.submitted = serial;
+                         .pSignalSemaphores = &stream->timeline};
+    if (stream->loss == VK_SUCCESS)
+        stream->loss = vkEndCommandBuffer(commands);
+    if (stream->loss == VK_SUCCESS)
+        stream->loss = vkQueueSubmit(vulkan->queue, 1, &info, VK_NULL_HANDLE);
+    stream->submitted = serial;
     return health(vulkan);
 }
 
@@ -108,19 +110,20 @@ static void poll_for(Device *vulkan, Serial serial) {
 }
 
 Status commands_wait_for(Device *vulkan, Serial serial) {
-    if (serial > vulkan->stream.submitted)
+    Commands *stream = &vulkan->stream;
+    if (serial > stream->submitted)
         TRY(commands_submit(vulkan));
     TRY(health(vulkan));
-    if (serial <= vulkan->stream.finished)
+    if (serial <= stream->finished)
         return STATUS_OK;
     poll_for(vulkan, serial);
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
-                                .pSemaphores = &vulkan->stream.timeline,
+                                .pSemaphores = &stream->timeline,
                                 .pValues = &serial};
-    vulkan->stream.loss = vkWaitSemaphores(vulkan->device, &info, UINT64_MAX);
+    stream->loss = vkWaitSemaphores(vulkan->device, &info, UINT64_MAX);
     TRY(health(vulkan));
-    vulkan->stream.finished = serial;
+    stream->finished = serial;
     return STATUS_OK;
 }
 

@@ -86,17 +86,18 @@ void vulkan_free(Device *vulkan, Memory memory) {
 }
 
 Status vulkan_staging_open(Device *vulkan) {
+    Staging *staging = &vulkan->staging;
     const size_t table_bytes = (size_t)256 * WORD;
     TRY(create(vulkan, BYTE_TABLE + table_bytes,
                VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-               VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &vulkan->staging.allocation));
+               VK_MEMORY_PROPERTY_HOST_CACHED_BIT, &staging->allocation));
     void *mapped;
-    TRY(vulkan_check(vkMapMemory(vulkan->device, vulkan->staging.allocation.memory, 0,
-                                 VK_WHOLE_SIZE, 0, &mapped),
-                     "mapping staging memory"));
-    vulkan->staging.mapped = mapped;
+    TRY(vulkan_check(
+        vkMapMemory(vulkan->device, staging->allocation.memory, 0, VK_WHOLE_SIZE, 0, &mapped),
+        "mapping staging memory"));
+    staging->mapped = mapped;
     for (size_t i = 0; i < table_bytes; i++)
-        vulkan->staging.mapped[BYTE_TABLE + i] = (char)(i / WORD);
+        staging->mapped[BYTE_TABLE + i] = (char)(i / WORD);
     return STATUS_OK;
 }
 
@@ -111,30 +112,30 @@ static size_t chunk_bytes(Memory memory, size_t chunk) {
 
 /* Starts copying one chunk between device memory and a slot. */
 static Status transfer(Device *vulkan, Memory device, size_t chunk, size_t slot, bool upload) {
+    Staging *staging = &vulkan->staging;
     VkCommandBuffer commands;
     TRY(commands_begin(vulkan, &commands));
     VkDeviceSize near = slot * SLOT_BYTES, far = device.offset + chunk * SLOT_BYTES;
     VkBufferCopy region = {upload ? near : far, upload ? far : near, chunk_bytes(device, chunk)};
     if (upload) {
-        vkCmdCopyBuffer(commands, vulkan->staging.allocation.buffer, vulkan_buffer(device), 1,
-                        &region);
+        vkCmdCopyBuffer(commands, staging->allocation.buffer, vulkan_buffer(device), 1, &region);
     } else {
-        vkCmdCopyBuffer(commands, vulkan_buffer(device), vulkan->staging.allocation.buffer, 1,
-                        &region);
+        vkCmdCopyBuffer(commands, vulkan_buffer(device), staging->allocation.buffer, 1, &region);
         VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
                                    VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
         vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
                              0, 1, &barrier, 0, NULL, 0, NULL);
     }
-    vulkan->staging.last_use[slot] = commands_latest(vulkan);
+    staging->last_use[slot] = commands_latest(vulkan);
     return commands_submit(vulkan);
 }
 
 static Status upload(Device *vulkan, Memory to, const char *from) {
+    Staging *staging = &vulkan->staging;
     for (size_t chunk = 0; chunk * SLOT_BYTES < to.bytes; chunk++) {
-        size_t slot = vulkan->staging.next++ % SLOTS;
-        TRY(commands_wait_for(vulkan, vulkan->staging.last_use[slot]));
-        memcpy(vulkan->staging.mapped + slot * SLOT_BYTES, from + chunk * SLOT_BYTES,
+        size_t slot = staging->next++ % SLOTS;
+        TRY(commands_wait_for(vulkan, staging->last_use[slot]));
+        memcpy(staging->mapped + slot * SLOT_BYTES, from + chunk * SLOT_BYTES,
                chunk_bytes(to, chunk));
         TRY(transfer(vulkan, to, chunk, slot, true));
     }

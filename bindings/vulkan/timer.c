@@ -44,44 +44,45 @@ static Status make_fixture(Device *vulkan, Fixture *fixture, const char *text,
 }
 
 static Status make_flush(Device *vulkan) {
+    TimerState *timer = &vulkan->timer;
     bool software = vulkan_is_software(vulkan);
     VkDeviceSize bytes = software ? SOFTWARE_EVICTION_BYTES : EVICTION_BYTES;
     while (bytes > vulkan_limits(vulkan)->maxStorageBufferRange ||
            bytes > vulkan_memory_size(vulkan) / 8)
         bytes /= 2;
-    if (!vulkan->timer.eviction.handle) {
-        Status status = vulkan_alloc(vulkan, PLACE_DEVICE, bytes, &vulkan->timer.eviction);
+    if (!timer->eviction.handle) {
+        Status status = vulkan_alloc(vulkan, PLACE_DEVICE, bytes, &timer->eviction);
         if (status != STATUS_OK) {
             status_set("no room to flush the cache (cache = \"warm\" needs none): %s",
                        status_message());
             return status;
         }
     }
-    TRY(vulkan_memset(vulkan, vulkan->timer.eviction, 0, NULL));
+    TRY(vulkan_memset(vulkan, timer->eviction, 0, NULL));
     /* A CPU fetches a whole line of four elements for each one that is read. */
     uint32_t step = software ? 4 : 1;
-    Argument arguments[] = {{.memory = vulkan->timer.eviction},
-                            {.value = &step, .size = sizeof step}};
+    Argument arguments[] = {{.memory = timer->eviction}, {.value = &step, .size = sizeof step}};
     LaunchShape shape = {.grid = {FLUSH_GROUPS, 1, 1}, .arguments = arguments};
-    return make_fixture(vulkan, &vulkan->timer.flush, flush_shader, &shape);
+    return make_fixture(vulkan, &timer->flush, flush_shader, &shape);
 }
 
 static Status timer_prepare(Device *vulkan, bool cold) {
+    TimerState *timer = &vulkan->timer;
     if (vulkan->timestamp_bits == 0)
         return status_unavailable("this Vulkan device has no timestamps; use clock = \"host\"");
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = STAMPS};
-    if (!vulkan->timer.stamps)
-        TRY(VULKAN_CREATE(QueryPool, &info, &vulkan->timer.stamps, "creating timestamps"));
-    if (!vulkan->timer.scratch.handle)
-        TRY(vulkan_alloc(vulkan, PLACE_DEVICE, SCRATCH_BYTES, &vulkan->timer.scratch));
-    TRY(make_fixture(vulkan, &vulkan->timer.empty, empty_shader,
-                     &(LaunchShape){.grid = {1, 1, 1}}));
-    return cold && !vulkan->timer.flush.launch ? make_flush(vulkan) : STATUS_OK;
+    if (!timer->stamps)
+        TRY(VULKAN_CREATE(QueryPool, &info, &timer->stamps, "creating timestamps"));
+    if (!timer->scratch.handle)
+        TRY(vulkan_alloc(vulkan, PLACE_DEVICE, SCRATCH_BYTES, &timer->scratch));
+    TRY(make_fixture(vulkan, &timer->empty, empty_shader, &(LaunchShape){.grid = {1, 1, 1}}));
+    return cold && !timer->flush.launch ? make_flush(vulkan) : STATUS_OK;
 }
 
-/* Deferring never blocks anything, as a call that waits submits first. So it is always done. */
+/* Every sample is deferred, held or not. That cannot deadlock, since a call that waits submits
+ * first. */
 static Status timer_begin(Device *vulkan, Queue *queue, bool hold) {
     (void)queue, (void)hold;
     VkCommandBuffer commands;
@@ -151,16 +152,17 @@ static Status enqueue_chain(Device *vulkan, void *context) {
  * readings is taken, since a disturbance can only add to one. */
 static Status timer_reference_cost(Device *vulkan, WorkKind kind, TakeSamples *take,
                                    double *seconds) {
+    TimerState *timer = &vulkan->timer;
     double least[] = {INFINITY, INFINITY};
-    for (int i = 0; i < 2 * COST_READINGS && vulkan->timer.costs[kind] <= 0; i++) {
+    for (int i = 0; i < 2 * COST_READINGS && timer->costs[kind] <= 0; i++) {
         double reading = 0;
         Chain chain = {kind, 1 + i % 2 * CHAIN};
         TRY(take(&(OwnSamples){&vulkan_timer, vulkan, enqueue_chain, &chain, 1}, &reading));
         least[i % 2] = fmin(least[i % 2], reading);
     }
-    if (vulkan->timer.costs[kind] <= 0)
-        vulkan->timer.costs[kind] = (least[1] - least[0]) / CHAIN;
-    *seconds = vulkan->timer.costs[kind];
+    if (timer->costs[kind] <= 0)
+        timer->costs[kind] = (least[1] - least[0]) / CHAIN;
+    *seconds = timer->costs[kind];
     return STATUS_OK;
 }
 
@@ -172,13 +174,14 @@ static void release(Device *vulkan, const Fixture *fixture) {
 }
 
 void vulkan_timer_close(Device *vulkan) {
-    release(vulkan, &vulkan->timer.empty);
-    release(vulkan, &vulkan->timer.flush);
-    if (vulkan->timer.scratch.handle)
-        vulkan_free(vulkan, vulkan->timer.scratch);
-    if (vulkan->timer.eviction.handle)
-        vulkan_free(vulkan, vulkan->timer.eviction);
-    vkDestroyQueryPool(vulkan->device, vulkan->timer.stamps, NULL);
+    TimerState *timer = &vulkan->timer;
+    release(vulkan, &timer->empty);
+    release(vulkan, &timer->flush);
+    if (timer->scratch.handle)
+        vulkan_free(vulkan, timer->scratch);
+    if (timer->eviction.handle)
+        vulkan_free(vulkan, timer->eviction);
+    vkDestroyQueryPool(vulkan->device, timer->stamps, NULL);
 }
 
 const Timer vulkan_timer = {

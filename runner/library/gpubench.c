@@ -36,6 +36,7 @@ static void push_request(lua_State *L, const GpubenchCase *request) {
     set_text(L, "params", request->params);
 }
 
+/* The module turns every failure into a record, and closes the devices. */
 static int measure_in_lua(lua_State *L) {
     Call *call = lua_touserdata(L, 1);
     runner_push_module(L, "worker.in_process");

@@ -70,7 +70,7 @@ static int describe(lua_State *L) {
     return push_text(L, status, description);
 }
 
-/* Without a driver, the case itself says so. */
+/* A missing driver is ignored here, since the case reports it. */
 static int keep_graphs(lua_State *L) {
     (void)L;
     profiler()->keep_graphs();

@@ -30,7 +30,7 @@ static Status look_later(void *context) {
     return STATUS_OK;
 }
 
-/* The range leaves out `reset` and the verifier, and lasts until the devices have finished. */
+/* The NVTX range leaves out `reset` and the verifier, and lasts until the devices have finished. */
 static Status call_first(const Meter *meter, const Work *own, MeasureClock clock,
                          FirstCall *first) {
     const Trial *trial = own->context;
@@ -87,10 +87,10 @@ static void push_measurement(lua_State *L, const Measurement *measurement, const
     facts_number(&time, "half_width", measurement->half_width);
     facts_number(&time, "stdev", measurement->stdev);
     facts_number(&time, "offset", measurement->offset);
-    if (measurement->grain.tick > 0)
-        facts_number(&time, "tick", measurement->grain.tick);
-    if (measurement->grain.resolution > 0)
-        facts_number(&time, "resolution", measurement->grain.resolution);
+    if (measurement->resolution.tick > 0)
+        facts_number(&time, "tick", measurement->resolution.tick);
+    if (measurement->resolution.seconds > 0)
+        facts_number(&time, "resolution", measurement->resolution.seconds);
     facts_integer(&time, "samples", (long long)measurement->samples);
     facts_text(&time, "stop", "%s", measurement->stop);
     facts_flag(&time, "precise", measurement->precise);

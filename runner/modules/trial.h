@@ -1,4 +1,5 @@
-/* Puts what a case's setup returned through its first call, its check and the measuring loop. */
+/* Lua's wrapper of the measuring loop: a case's first call, its measurement, and the verifier's
+ * last steps. */
 #ifndef GPUBENCH_TRIAL_H
 #define GPUBENCH_TRIAL_H
 

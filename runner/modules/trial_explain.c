@@ -17,7 +17,7 @@ static Subject subject_of(lua_State *L, const Work *work) {
                      .unrolled = option_boolean(L, PLAN, "unrolled")};
 }
 
-/* Raises any failure but the machine's refusal, for which it pushes nil and the reason. */
+/* If the machine does not allow profiling, pushes nil and the reason. Raises any other failure. */
 static bool is_refused(lua_State *L, Status status) {
     if (status != STATUS_UNAVAILABLE || !lua_isnil(L, FAILURE)) {
         trial_raise(L, status);
@@ -103,7 +103,7 @@ int trial_trace(lua_State *L) {
     return is_refused(L, status) ? 2 : 1;
 }
 
-/* Memory that lasts as long as the plan has it under that key. */
+/* Allocates memory that the plan's table owns, under that key. */
 static void *room_in_plan(lua_State *L, const char *key, size_t bytes) {
     void *room = lua_newuserdatauv(L, bytes, 0);
     lua_setfield(L, PLAN, key);
@@ -124,7 +124,7 @@ static MetricNames read_metrics(lua_State *L) {
     return metrics;
 }
 
-/* A ratio of nothing to nothing is left out. */
+/* A metric that is not finite, such as the ratio 0 / 0, is left out. */
 static void push_range(lua_State *L, MetricNames metrics, const double *values) {
     lua_newtable(L);
     for (size_t i = 0; i < metrics.count; i++) {

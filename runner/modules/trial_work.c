@@ -87,7 +87,7 @@ MeasureRequest trial_request(lua_State *L) {
         .min_time = option_number(L, PLAN, "min_time", 0),
         .max_time = option_number(L, PLAN, "max_time", 0),
         .seed = (Bits)option_integer(L, PLAN, "seed", LUA_MININTEGER, LUA_MAXINTEGER, 0),
-        .is_glance = option_boolean(L, PLAN, "is_glance"),
+        .is_rough = option_boolean(L, PLAN, "is_rough"),
         .cutoff = option_number(L, PLAN, "cutoff", 0),
     };
 }

@@ -21,9 +21,9 @@ typedef struct {
 /* The context of a case's Work. */
 typedef struct {
     lua_State *L;
-    const char *range; /* under --once, around the first call, so that a profiler can pick it */
+    const char *range; /* under --once, the name of an NVTX range around the first call */
     bool in_range;
-    const Backend *native; /* that a native module may give work to, from `run` */
+    const Backend *native; /* where a native module may send work from `run` */
     Verifier *verifier;    /* NULL for none */
 } Trial;
 

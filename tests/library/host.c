@@ -5,6 +5,7 @@
  *   plain     the program does not use CUDA
  *   own       it has a current context, and lends nothing
  *   borrowed  it lends a second context, which is not the current one, and a stream
+ *   misplaced it lends the same, but asks for device 1
  *   legacy    it lends that context, and the legacy default stream
  */
 #include "bindings/cuda/device/driver.h"
@@ -134,9 +135,11 @@ static void start_cuda(void *library) {
 static void measure(void *library, const char *way) {
     char *(*measure_case)(const GpubenchCase *) = find(library, "gpubench_measure");
     void (*free_record)(char *) = find(library, "gpubench_free");
-    bool is_legacy = strcmp(way, "legacy") == 0, lends = is_legacy || strcmp(way, "borrowed") == 0;
+    bool is_legacy = strcmp(way, "legacy") == 0, is_misplaced = strcmp(way, "misplaced") == 0;
+    bool lends = is_legacy || is_misplaced || strcmp(way, "borrowed") == 0;
     if (strcmp(way, "plain") != 0 && !current)
         start_cuda(library);
+    request.device = is_misplaced ? 1 : 0;
     request.cuda_context = lends ? lent : NULL;
     request.cuda_stream = is_legacy ? CU_STREAM_LEGACY : lends ? stream : NULL;
     launches = in_lent_context = on_lent_stream = 0;

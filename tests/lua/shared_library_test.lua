@@ -34,6 +34,13 @@ t.test("work runs in a borrowed context and stream, which outlive the call", fun
   t.equal(calls[1].on_lent_stream, calls[1].launches)
 end)
 
+t.test("a context of another device is refused, and the next call works", function()
+  local ways, env = { "misplaced", "borrowed" }, { SIM_DEVICES = 2 }
+  local calls = host.run(host.SIM, host.COPY, '{"n": 99}', ways, env)
+  t.contains(calls[1].record.message, "context does not belong to device 1")
+  host.require_verified(calls[2])
+end)
+
 t.test("a wrong result, script or request gives a failed record", function()
   local function message(source, params)
     local record = host.run(host.SIM, source, params, { "borrowed" })[1].record

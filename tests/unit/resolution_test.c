@@ -31,7 +31,7 @@ TEST(the_tick_is_found_among_readings) {
             /* As CUDA gives them, and a few that are off the steps. */
             readings[k] = k % 10 ? (float)(steps[i] * floor(exact / steps[i]) * 1e3) * 1e-3 : exact;
         }
-        CU_ASSERT_DOUBLE_EQUAL(grain_find_tick(readings, 60), steps[i], 1e-11);
+        CU_ASSERT_DOUBLE_EQUAL(resolution_find_tick(readings, 60), steps[i], 1e-11);
     }
 }
 
@@ -39,7 +39,7 @@ TEST(readings_without_steps_have_no_tick) {
     double readings[60];
     for (size_t k = 0; k < 60; k++)
         readings[k] = 5e-6 + 2.5e-6 * scripted_noise(k);
-    CU_ASSERT_EQUAL(grain_find_tick(readings, 60), 0);
+    CU_ASSERT_EQUAL(resolution_find_tick(readings, 60), 0);
 }
 
 /* The lengths include those that end just past a step, and just before one. */
@@ -51,7 +51,7 @@ TEST(estimates_are_unbiased_and_intervals_hold_on_every_tick) {
             double bias = 0;
             for (size_t trial = 0; trial < TRIALS; trial++) {
                 Measurement result = measured_on(ticks[i], lengths[k], k * TRIALS + trial);
-                CU_ASSERT_DOUBLE_EQUAL(result.grain.tick, ticks[i], 1e-11);
+                CU_ASSERT_DOUBLE_EQUAL(result.resolution.tick, ticks[i], 1e-11);
                 bias += (result.estimate - lengths[k]) / TRIALS;
                 held += fabs(result.estimate - lengths[k]) <= result.half_width;
             }
@@ -73,9 +73,9 @@ TEST(the_resolution_follows_how_often_the_card_looks) {
         scripted.look = looks[i];
         Measurement result;
         CU_ASSERT_EQUAL(scripted_measure(&result), STATUS_OK);
-        CU_ASSERT(result.grain.resolution >= fmax(looks[i] / 2, FINEST_SECONDS));
-        CU_ASSERT(result.grain.resolution <= fmax(looks[i], FINEST_SECONDS));
-        CU_ASSERT(result.half_width >= result.grain.resolution);
+        CU_ASSERT(result.resolution.seconds >= fmax(looks[i] / 2, FINEST_SECONDS));
+        CU_ASSERT(result.resolution.seconds <= fmax(looks[i], FINEST_SECONDS));
+        CU_ASSERT(result.half_width >= result.resolution.seconds);
     }
 }
 
@@ -84,7 +84,7 @@ TEST(a_fine_clock_is_measured_once_and_its_samples_have_no_pause) {
     memset(scripted.log, 0, sizeof scripted.log);
     CU_ASSERT_EQUAL(scripted_measure(&result), STATUS_OK);
     CU_ASSERT_EQUAL(scripted_count("i"), 0);
-    CU_ASSERT_DOUBLE_EQUAL(result.grain.tick, 32e-9, 1e-11);
+    CU_ASSERT_DOUBLE_EQUAL(result.resolution.tick, 32e-9, 1e-11);
 }
 
 TEST(work_that_cannot_be_dithered_owns_up_to_half_a_tick) {

@@ -223,8 +223,8 @@ void scripted_start(double seconds) {
         .request = {.clock = MEASURE_GPU, .precision = 0.01, .max_time = 1, .seed = 1},
         .meter.host = {.now = now, .arm = arm, .disarm = disarm},
     };
-    Grain grain = {0, SCRIPTED_RESOLUTION};
-    scripted.meter.timers[0] = (KnownTimer){&scripted.timer, {grain, grain}};
+    Resolution resolution = {0, SCRIPTED_RESOLUTION};
+    scripted.meter.timers[0] = (KnownTimer){&scripted.timer, {resolution, resolution}};
 }
 
 void scripted_add_idle(void) {

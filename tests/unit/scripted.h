@@ -45,8 +45,8 @@ extern Scripted scripted;
 /* Starts afresh: one warm kernel of that length on the GPU clock, to 1% in at most a second. */
 void scripted_start(double seconds);
 
-/* Gives the timer `idle`, at 90% of the speed that is asked for, and forgets its grain. Otherwise
- * it is known to have no tick, and this resolution. */
+/* Gives the timer `idle`, at 90% of the speed that is asked for, and forgets its resolution.
+ * Otherwise it is known to have no tick, and this resolution. */
 #define SCRIPTED_RESOLUTION 80e-9
 void scripted_add_idle(void);
 

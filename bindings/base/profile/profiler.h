@@ -13,7 +13,8 @@ typedef struct {
     size_t count;
 } MetricNames;
 
-/* The metrics that chips have. It needs no open device. What it gives lasts until the next `open`.
+/* The metrics that each chip has. The catalog needs no open device. The strings that it gives are
+ * valid until the next `open`.
  */
 typedef struct {
     Status (*chip_of)(int device, const char **chip);
@@ -27,8 +28,8 @@ typedef struct {
 
 typedef struct {
     MetricNames metrics;
-    size_t kernels; /* that a call launches */
-    size_t ranges;  /* how many of the first of them to count; 0 for the call as a whole */
+    size_t kernels; /* how many a call launches */
+    size_t ranges;  /* how many of the first kernels to count; 0 for the call as a whole */
     bool cold;
 } CountRequest;
 

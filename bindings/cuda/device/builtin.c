@@ -70,7 +70,7 @@ static Status compile(Device *cuda, Unit unit) {
     return compile_builtin(&source, &cuda->builtins->compiled[unit]);
 }
 
-/* A failure here is met again, with its message, by whoever first needs the kernel. */
+/* A failure is ignored here. The first use of a kernel compiles again, and reports it. */
 static void *compile_ahead(void *cuda) {
     compile(cuda, COMMON);
     status_clear();

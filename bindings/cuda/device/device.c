@@ -13,7 +13,8 @@ Status device_count(int *devices) {
     return CU(DeviceGetCount, devices);
 }
 
-/* The architecture of a dry device may be a slip, which must fail rather than skip. */
+/* In a dry run an unknown architecture may be a typing mistake. It is not used to choose the
+ * toolkit, so that compiling fails and the case is not skipped. */
 void device_choose_toolkit(int cc) {
     toolkit_set_card(is_dry_run() && !architecture_find(cc) ? 0 : cc);
 }
@@ -55,8 +56,8 @@ Status device_read_uuid(CUdevice handle, char text[UUID_TEXT]) {
     return STATUS_OK;
 }
 
-/* An integrated GPU shares the host's memory, whose clock and width the driver does not give in
- * any one way. */
+/* An integrated GPU shares the host's memory, whose clock and width the driver reports
+ * inconsistently, so it gets no peak. */
 static Status describe_peak_bandwidth(CUdevice handle, Facts *facts) {
     int is_integrated = 0, khz = 0, bits = 0;
     TRY(CU(DeviceGetAttribute, &is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, handle));

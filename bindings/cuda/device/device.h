@@ -10,7 +10,7 @@ extern const Backend cuda_backend;
 Status device_count(int *devices);
 Status device_describe(Device *cuda, int index, Facts *facts, Facts *attributes);
 
-/* Has the toolkit's libraries chosen to suit a card of that compute capability. */
+/* Makes later loads of the toolkit's libraries pick a version for that compute capability. */
 void device_choose_toolkit(int cc);
 
 Status device_read_limits(int index, CudaCard *card);

@@ -96,8 +96,8 @@ typedef struct {
     CUDA_FUNCTIONS(CUDA_FIELD)
 } CudaDriver;
 
-/* Whoever fills this before the first use takes the driver's place. A function that is newer than
- * CUDA 12.0 is NULL with a driver that lacks it. */
+/* The driver's functions. If a stand-in fills them before the first use, the driver is not loaded.
+ * A function that is newer than CUDA 12.0 is NULL with a driver that lacks it. */
 extern CudaDriver cu;
 
 /* Loads and starts the driver; unavailable, with the reason, where there is none or no card. */
@@ -108,7 +108,7 @@ bool cuda_driver_is_started(void);
 
 Status cuda_failure(CUresult result, const char *call);
 
-/* Whether the context has met an error that it cannot recover from. */
+/* Fatal once the context has met an error that it cannot recover from. */
 Status cuda_health(void);
 
 static inline Status cuda_check(CUresult result, const char *call) {

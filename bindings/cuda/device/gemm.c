@@ -12,7 +12,8 @@ enum { WORKSPACE_BYTES = 32 << 20, PLANS = 64, FIRST_CC_WITH_FP8 = 89, FIRST_CC_
 /* Hopper has had FP8 in every cuBLAS 12, and Ada only since this one. */
 enum { ADA = 89, FIRST_CUBLAS_WITH_ADA_FP8 = 120103 };
 
-/* What decides the algorithm. All of one type, so that keys compare as bytes. */
+/* What decides the algorithm. The fields have one type, so there is no padding and memcmp can
+ * compare keys. */
 typedef struct {
     int64_t types[3], alignments[3], m, n, k, batch, transpose_a, transpose_b, tf32;
 } Key;

@@ -51,7 +51,8 @@ typedef struct {
                   size_t workspace_size, void *stream);
 } CublasLt;
 
-/* Whoever fills this before the first use takes the library's place. */
+/* The library's functions. If a stand-in fills them before the first use, the library is not
+ * loaded. */
 extern CublasLt lt;
 
 /* c = alpha a b + beta c, where a is m by k, b is k by n, each after its transposition. */

@@ -70,7 +70,7 @@ typedef struct {
 } ParameterQuery;
 
 /* A cubin's own record of the parameters is not documented, so the driver is asked for their sizes.
- * It tells their end by refusing the next index. */
+ * The driver refuses the index after the last parameter. */
 static Status next_of_driver(void *account, Parameter *parameter, bool *ended) {
     ParameterQuery *query = account;
     if (!cu.FuncGetParamInfo)
@@ -205,7 +205,8 @@ Status kernel_occupancy(Device *cuda, Kernel *kernel, int *block, uint32_t share
     return STATUS_OK;
 }
 
-/* The driver may assemble PTX otherwise than the toolkit did, whose log then does not apply. */
+/* Spills are read from the toolkit's log. That log does not apply if the driver has assembled the
+ * PTX differently. */
 static int spill_bytes(const Kernel *kernel, const KernelFigures *figures) {
     const Compiled *code = machine_code(kernel->compiled);
     if (!image_is_cubin(code->image))
@@ -218,7 +219,7 @@ static int spill_bytes(const Kernel *kernel, const KernelFigures *figures) {
     return log_spill_bytes(code->log, code->image, kernel->symbol);
 }
 
-/* A dry device answers every question, also where it has nothing to go by. */
+/* A dry device invents a kernel's figures when it has no cubin to read them from. */
 static bool is_guesswork(const Kernel *kernel) {
     const char *image = machine_code(kernel->compiled)->image;
     return is_dry_run() &&

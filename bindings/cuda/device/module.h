@@ -12,7 +12,7 @@ struct Kernel {
     int most_threads, static_shared, dynamic_shared;
 };
 
-/* The toolkit is chosen for that card from then on. */
+/* Names the card's architecture, and chooses the toolkit for that card from then on. */
 Status module_architecture(Device *cuda, int index, char arch[ARCH_LONGEST]);
 Status module_load(Device *cuda, const Source *source, Compiled *compiled, Module **module);
 void module_unload(Device *cuda, Module *module);

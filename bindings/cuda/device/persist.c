@@ -38,9 +38,9 @@ static Status touch_decoys(Device *cuda, size_t bytes, int pins) {
                           (void *[]){&data, &sectors, &pins});
 }
 
-/* Pins lines of its own in their place, and lets those go. cuCtxResetPersistingL2Cache does it at
- * once, but after about eight calls every kernel of the process costs 0.18 us more. So that is left
- * for a card with no room. */
+/* Displaces the pinned lines by pinning decoy lines, and then unpins the decoys.
+ * cuCtxResetPersistingL2Cache would do it in one call, but after about eight calls every kernel of
+ * the process costs 0.18 us more. So it is used only when there is no memory for the decoys. */
 Status persist_unpin(Device *cuda) {
     size_t share = 0;
     if (cuda->persist.is_supported)
@@ -69,8 +69,8 @@ Status persist_end_case(Device *cuda) {
     if (!cuda->persist.is_supported)
         return STATUS_OK;
     TRY(persist_unpin(cuda));
-    /* In a borrowed context, the streams' access policies are the caller's. */
-    if (!cuda->borrowed.context) {
+    /* A caller that lends a context or a stream keeps its streams' access policies. */
+    if (!cuda->borrowed.context && !cuda->borrowed.stream) {
         TRY(close_window(queue_or_current(cuda, NULL)->stream));
         TRY(close_window(NULL));
     }

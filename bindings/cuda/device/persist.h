@@ -1,4 +1,5 @@
-/* Lines that work has pinned in L2, and the share that is set aside for them. Both outlast a flush.
+/* Undoes L2 persistence: the lines that work has pinned in L2, and the share of L2 that is set
+ * aside for them. A cache flush affects neither.
  */
 #ifndef GPUBENCH_CUDA_PERSIST_H
 #define GPUBENCH_CUDA_PERSIST_H
@@ -11,7 +12,7 @@ Status persist_open(Device *cuda);
 /* Makes pinned lines ordinary ones. */
 Status persist_unpin(Device *cuda);
 
-/* The same, and it takes back the share and the default streams' access policies. */
+/* The same, and also restores the share and clears the default streams' access policy windows. */
 Status persist_end_case(Device *cuda);
 
 void persist_close(Device *cuda);

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Less work than this on the first default stream does not spread the queues when it is left. */
+/* Changing the default stream counts as spreading work over streams only if the first one was used
+ * more often than this. See queues_have_spread. */
 enum { FEW_USES = 24 };
 
 static void destroy_stream(Device *cuda, CUstream stream) {
@@ -72,8 +73,9 @@ static void destroy(Device *cuda, Queue *queue) {
 }
 
 void queue_destroy(Device *cuda, Queue *queue) {
-    if (queue == cuda->queues.gathering.leader || queue == cuda->queues.outside_capture.leader) {
-        cuda->queues.doomed = queue;
+    Queues *queues = &cuda->queues;
+    if (queue == queues->gathering.leader || queue == queues->outside_capture.leader) {
+        queues->doomed = queue;
         return;
     }
     join_if_forked(cuda, queue);
@@ -82,12 +84,13 @@ void queue_destroy(Device *cuda, Queue *queue) {
 
 /* The legacy stream cannot be captured, so a stream of our own is kept beside it. */
 Status queues_open(Device *cuda) {
+    Queues *queues = &cuda->queues;
     CUstream lent = cuda->borrowed.stream;
     if (lent && lent != CU_STREAM_LEGACY)
-        TRY(adopt(cuda, lent, &cuda->queues.standard));
+        TRY(adopt(cuda, lent, &queues->standard));
     else
-        TRY(queue_create(cuda, &cuda->queues.standard));
-    cuda->queues.current = cuda->queues.standard;
+        TRY(queue_create(cuda, &queues->standard));
+    queues->current = queues->standard;
     return lent == CU_STREAM_LEGACY ? queues_share(cuda) : STATUS_OK;
 }
 
@@ -97,11 +100,12 @@ void queues_close(Device *cuda) {
 }
 
 Status queues_share(Device *cuda) {
+    Queues *queues = &cuda->queues;
     Queue *legacy = NULL;
     TRY(adopt(cuda, CU_STREAM_LEGACY, &legacy));
-    cuda->queues.unshared = cuda->queues.standard;
-    cuda->queues.standard = cuda->queues.current = legacy;
-    cuda->queues.have_spread |= cuda->queues.uses > FEW_USES;
+    queues->unshared = queues->standard;
+    queues->standard = queues->current = legacy;
+    queues->have_spread |= queues->uses > FEW_USES;
     return STATUS_OK;
 }
 
@@ -110,25 +114,26 @@ bool queues_are_shared(Device *cuda) {
 }
 
 Queue *queue_or_current(Device *cuda, Queue *queue) {
-    if (cuda->queues.doomed && !cuda->queues.gathering.leader) {
-        destroy(cuda, cuda->queues.doomed);
-        cuda->queues.doomed = NULL;
+    Queues *queues = &cuda->queues;
+    if (queues->doomed && !queues->gathering.leader) {
+        destroy(cuda, queues->doomed);
+        queues->doomed = NULL;
     }
-    Queue *found = cuda->queues.all;
+    Queue *found = queues->all;
     while (found && found != queue)
         found = found->next;
-    return found ? found : cuda->queues.current;
+    return found ? found : queues->current;
 }
 
 Status queue_enter(Device *cuda, Queue *queue, CUstream *stream) {
-    queue = queue ? queue : cuda->queues.current;
+    Queues *queues = &cuda->queues;
+    queue = queue ? queue : queues->current;
     *stream = queue->stream;
-    cuda->queues.uses++;
-    cuda->queues.have_spread |=
-        queue != cuda->queues.standard && cuda->queues.current == cuda->queues.standard;
-    if (!cuda->queues.gathering.leader || queue == cuda->queues.gathering.leader || queue->forked)
+    queues->uses++;
+    queues->have_spread |= queue != queues->standard && queues->current == queues->standard;
+    if (!queues->gathering.leader || queue == queues->gathering.leader || queue->forked)
         return STATUS_OK;
-    TRY(CU(StreamWaitEvent, queue->stream, cuda->queues.gathering.origin, 0));
+    TRY(CU(StreamWaitEvent, queue->stream, queues->gathering.origin, 0));
     queue->forked = true;
     return STATUS_OK;
 }
@@ -155,6 +160,7 @@ Status queue_gather_end(Device *cuda) {
 }
 
 Status queue_capture_begin(Device *cuda, Queue *capture) {
+    Queues *queues = &cuda->queues;
     /* Relaxed, so that cuBLAS may allocate and a built-in kernel may load meanwhile. */
     TRY(CU(StreamBeginCapture, capture->stream, CU_STREAM_CAPTURE_MODE_RELAXED));
     Status status = mark(capture);
@@ -165,17 +171,18 @@ Status queue_capture_begin(Device *cuda, Queue *capture) {
         return status;
     }
     join_all(cuda);
-    cuda->queues.outside_capture = cuda->queues.gathering;
+    queues->outside_capture = queues->gathering;
     queue_gather_begin(cuda, capture, capture->joint);
-    cuda->queues.current = capture;
+    queues->current = capture;
     return STATUS_OK;
 }
 
 Status queue_capture_end(Device *cuda, Queue *capture, CUgraphExec *graph) {
+    Queues *queues = &cuda->queues;
     Status status = queue_gather_end(cuda);
-    cuda->queues.gathering = cuda->queues.outside_capture;
-    cuda->queues.outside_capture = (Gathering){0};
-    cuda->queues.current = cuda->queues.standard;
+    queues->gathering = queues->outside_capture;
+    queues->outside_capture = (Gathering){0};
+    queues->current = queues->standard;
     CUgraph recorded = NULL;
     TRY(CU(StreamEndCapture, capture->stream, &recorded));
     if (status == STATUS_OK)

@@ -24,11 +24,12 @@ bool queues_are_shared(Device *cuda);
 
 Status queue_create(Device *cuda, Queue **queue);
 
-/* Once the queues are shared, a capture on it fails at work for the default stream, which would
- * otherwise run at once and be left out of the graph. */
+/* Creates a queue to capture a graph on. Once the queues are shared it is a blocking stream, so
+ * that work for the legacy stream makes the capture fail. That work would otherwise run at once and
+ * be left out of the graph. */
 Status queue_create_for_capture(Device *cuda, Queue **queue);
 
-/* The queue itself, or another where it cannot be captured. */
+/* The queue itself, or a substitute if it is the legacy stream, which cannot be captured. */
 Queue *queue_capturable(Device *cuda, Queue *queue);
 
 void queue_destroy(Device *cuda, Queue *queue);
@@ -47,8 +48,9 @@ bool queues_have_spread(Device *cuda);
 void queue_gather_begin(Device *cuda, Queue *leader, CUevent origin);
 Status queue_gather_end(Device *cuda);
 
-/* Work that is given to `capture`, the current queue meanwhile, or to any other is recorded. The
- * second call follows a successful first one, whatever happened between them. */
+/* Between these two calls `capture` is the current queue, and work on any queue is recorded into
+ * the graph. queue_capture_end must follow a queue_capture_begin that succeeded, whatever failed
+ * between them. */
 Status queue_capture_begin(Device *cuda, Queue *capture);
 Status queue_capture_end(Device *cuda, Queue *capture, CUgraphExec *graph);
 bool queue_is_capturing(Device *cuda);

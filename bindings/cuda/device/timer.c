@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* The cost follows the card's clock, so it is measured again now and then. */
+/* A reference's cost changes with the card's clock, so it is measured again after this long. */
 #define COST_LIFETIME_SECONDS 0.5
 
 enum { CHAIN = 100, COST_READINGS = MOST_OWN_SAMPLES, SCRATCH_BYTES = 4 };
@@ -22,7 +22,7 @@ enum { LANDING_BYTES = 128 << 10 };
 /* The driver's queue holds about 1,000 commands; a launch into a full queue waits. */
 enum { MOST_HELD = 500 };
 
-/* Under these a launch waits for its kernel, which a gate would never let run. */
+/* With these settings a launch waits for its kernel, which a shut gate would never let run. */
 static const char *why_no_gate(void) {
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     if (blocking && strtol(blocking, NULL, 10) == 1)
@@ -34,15 +34,15 @@ static const char *why_no_gate(void) {
 }
 
 static Status timer_begin(Device *cuda, Queue *queue, bool hold) {
-    cuda->timer.queue = queue_or_current(cuda, queue);
+    TimerState *timer = &cuda->timer;
+    timer->queue = queue_or_current(cuda, queue);
     if (!hold)
         return STATUS_OK;
     const char *reason = why_no_gate();
     if (reason)
         return status_unavailable("%s", reason);
-    CUresult result =
-        cu.StreamWaitValue32(cuda->timer.queue->stream, memory_device_address(cuda->timer.gate),
-                             ++cuda->timer.ticket, CU_STREAM_WAIT_VALUE_GEQ);
+    CUresult result = cu.StreamWaitValue32(timer->queue->stream, memory_device_address(timer->gate),
+                                           ++timer->ticket, CU_STREAM_WAIT_VALUE_GEQ);
     if (result == CUDA_ERROR_NOT_SUPPORTED)
         return status_unavailable("this driver cannot hold a stream");
     return cuda_check(result, "cuStreamWaitValue32");
@@ -60,14 +60,15 @@ static Status timer_flush(Device *cuda) {
 }
 
 static Status timer_wake_copier(Device *cuda) {
-    if (!cuda->timer.landing.handle) {
-        TRY(memory_alloc(cuda, PLACE_PINNED, LANDING_BYTES, &cuda->timer.landing));
-        memset(cuda->timer.landing.handle, 0, LANDING_BYTES);
+    TimerState *timer = &cuda->timer;
+    if (!timer->landing.handle) {
+        TRY(memory_alloc(cuda, PLACE_PINNED, LANDING_BYTES, &timer->landing));
+        memset(timer->landing.handle, 0, LANDING_BYTES);
     }
-    Memory zeros = {PLACE_DEVICE, cuda->timer.eviction.handle, 0, LANDING_BYTES};
-    if (cuda->timer.was_download)
-        return memory_copy(cuda, cuda->timer.landing, zeros, cuda->timer.queue);
-    return memory_copy(cuda, zeros, cuda->timer.landing, cuda->timer.queue);
+    Memory zeros = {PLACE_DEVICE, timer->eviction.handle, 0, LANDING_BYTES};
+    if (timer->was_download)
+        return memory_copy(cuda, timer->landing, zeros, timer->queue);
+    return memory_copy(cuda, zeros, timer->landing, timer->queue);
 }
 
 static Status timer_idle(Device *cuda, double seconds) {
@@ -76,8 +77,9 @@ static Status timer_idle(Device *cuda, double seconds) {
 }
 
 static Status timer_start(Device *cuda) {
-    TRY(CU(EventRecord, cuda->timer.start, cuda->timer.queue->stream));
-    queue_gather_begin(cuda, cuda->timer.queue, cuda->timer.start);
+    TimerState *timer = &cuda->timer;
+    TRY(CU(EventRecord, timer->start, timer->queue->stream));
+    queue_gather_begin(cuda, timer->queue, timer->start);
     return STATUS_OK;
 }
 
@@ -114,17 +116,18 @@ static Status timer_reference(Device *cuda, WorkKind kind) {
 
 /* Each step is skipped once done, so that a failure can be tried again by the next case. */
 static Status make_fixtures(Device *cuda) {
-    if (!cuda->timer.start)
-        TRY(CU(EventCreate, &cuda->timer.start, CU_EVENT_DEFAULT));
-    if (!cuda->timer.stop)
-        TRY(CU(EventCreate, &cuda->timer.stop, CU_EVENT_DEFAULT));
-    if (!cuda->timer.gate.handle) {
-        TRY(memory_alloc(cuda, PLACE_PINNED, sizeof cuda->timer.ticket, &cuda->timer.gate));
+    TimerState *timer = &cuda->timer;
+    if (!timer->start)
+        TRY(CU(EventCreate, &timer->start, CU_EVENT_DEFAULT));
+    if (!timer->stop)
+        TRY(CU(EventCreate, &timer->stop, CU_EVENT_DEFAULT));
+    if (!timer->gate.handle) {
+        TRY(memory_alloc(cuda, PLACE_PINNED, sizeof timer->ticket, &timer->gate));
         timer_release(cuda);
     }
-    if (!cuda->timer.scratch.handle)
-        TRY(memory_alloc(cuda, PLACE_DEVICE, SCRATCH_BYTES, &cuda->timer.scratch));
-    TRY(CU(DeviceGetAttribute, &cuda->timer.kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
+    if (!timer->scratch.handle)
+        TRY(memory_alloc(cuda, PLACE_DEVICE, SCRATCH_BYTES, &timer->scratch));
+    TRY(CU(DeviceGetAttribute, &timer->kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
            cuda->card.handle));
     TRY(timer_idle(cuda, 0));
     TRY(timer_reference(cuda, WORK_KERNEL));
@@ -145,11 +148,12 @@ static Status make_eviction_buffer(Device *cuda) {
 }
 
 static Status timer_prepare(Device *cuda, bool cold) {
-    cuda->timer.queue = queue_or_current(cuda, NULL);
-    if (!cuda->timer.ready)
+    TimerState *timer = &cuda->timer;
+    timer->queue = queue_or_current(cuda, NULL);
+    if (!timer->ready)
         TRY(make_fixtures(cuda));
-    cuda->timer.ready = true;
-    return cold && !cuda->timer.eviction.handle ? make_eviction_buffer(cuda) : STATUS_OK;
+    timer->ready = true;
+    return cold && !timer->eviction.handle ? make_eviction_buffer(cuda) : STATUS_OK;
 }
 
 static Status capture_chain(Device *cuda, WorkKind kind, int length, CUgraphExec *graph) {
@@ -174,19 +178,21 @@ static Status time_chain(Device *cuda, WorkKind kind, int length, TakeSamples *t
     return take(&(OwnSamples){&cuda_timer, cuda, launch_graph, *graph, COST_READINGS}, median);
 }
 
-/* What one more of it adds to a graph. A graph of one kernel is the reference for graphs. */
+/* Measures what one more piece of the least work of that kind adds to a graph's time. A graph of
+ * one kernel is the reference for graphs. */
 static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
+    TimerState *timer = &cuda->timer;
     CUgraphExec one = NULL, many = NULL;
     double short_seconds = 0, long_seconds = 0;
     Status status = time_chain(cuda, kind, 1, take, &one, &short_seconds);
     if (status == STATUS_OK)
         status = time_chain(cuda, kind, 1 + CHAIN, take, &many, &long_seconds);
     if (status == STATUS_OK) {
-        cuda->timer.costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
-        cuda->timer.costs[kind].measured_at = clock_now();
+        timer->costs[kind].seconds = (long_seconds - short_seconds) / CHAIN;
+        timer->costs[kind].measured_at = clock_now();
     }
-    if (status == STATUS_OK && kind == WORK_KERNEL && !cuda->timer.least_graph) {
-        cuda->timer.least_graph = one;
+    if (status == STATUS_OK && kind == WORK_KERNEL && !timer->least_graph) {
+        timer->least_graph = one;
         one = NULL;
     }
     if (one)
@@ -199,8 +205,9 @@ static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
 static Status timer_reference_cost(Device *cuda, WorkKind kind, TakeSamples *take,
                                    double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
-    /* Where sharing has spread the queues, the cost from before keeps foreign code level with the
-     * cases that were timed then: the reference bears what spreading adds, as the work does. */
+    /* Moving to the legacy stream can make every kernel slower (see queues_have_spread). The cost
+     * that was measured before the move is then kept. The slowdown shows in the references and so
+     * is subtracted, which keeps foreign code comparable with the cases that were timed earlier. */
     bool is_kept = queues_are_shared(cuda) && queues_have_spread(cuda) &&
                    cuda->timer.costs[kind].measured_at > 0;
     if (!is_kept && clock_now() - cuda->timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
@@ -210,18 +217,18 @@ static Status timer_reference_cost(Device *cuda, WorkKind kind, TakeSamples *tak
 }
 
 void timer_close(Device *cuda) {
-    const Memory *memories[] = {&cuda->timer.gate, &cuda->timer.scratch, &cuda->timer.eviction,
-                                &cuda->timer.landing};
+    TimerState *timer = &cuda->timer;
+    const Memory *memories[] = {&timer->gate, &timer->scratch, &timer->eviction, &timer->landing};
     for (size_t i = 0; i < 4; i++) {
         if (memories[i]->handle)
             memory_free(cuda, *memories[i]);
     }
-    if (cuda->timer.start)
-        cu.EventDestroy(cuda->timer.start);
-    if (cuda->timer.stop)
-        cu.EventDestroy(cuda->timer.stop);
-    if (cuda->timer.least_graph)
-        cu.GraphExecDestroy(cuda->timer.least_graph);
+    if (timer->start)
+        cu.EventDestroy(timer->start);
+    if (timer->stop)
+        cu.EventDestroy(timer->stop);
+    if (timer->least_graph)
+        cu.GraphExecDestroy(timer->least_graph);
 }
 
 const Timer cuda_timer = {

@@ -149,7 +149,7 @@ static CUresult download(void *to, CUdeviceptr from, size_t bytes, CUstream stre
     return CUDA_SUCCESS;
 }
 
-/* Not zero, because a script may divide by it. `check` shows no time. */
+/* Not zero, because a script may divide by it. A dry run shows no time. */
 static CUresult elapsed(float *milliseconds, CUevent start, CUevent stop) {
     *milliseconds = 1;
     return CUDA_SUCCESS;

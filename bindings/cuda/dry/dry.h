@@ -1,5 +1,5 @@
-/* The dry driver, behind `gpubench check`: it stands where the driver and cuBLAS would, beneath the
- * real bindings. It knows an architecture's limits and reads real cubins, but runs nothing. */
+/* The driver of a dry run (`gpubench check`): it stands where the driver and cuBLAS would, beneath
+ * the real bindings. It knows an architecture's limits and reads real cubins, but runs nothing. */
 #ifndef GPUBENCH_CUDA_DRY_H
 #define GPUBENCH_CUDA_DRY_H
 

@@ -21,7 +21,7 @@ struct CUmod_st {
 };
 
 /* A cubin runs on later cards of its generation, and PTX on all later ones unless it is for a
- * family (sm_100f). Neither does if it is for exactly one (sm_90a). */
+ * family (sm_100f). Code for exactly one architecture (sm_90a) runs on no other. */
 static bool runs_here(const char *image) {
     Target target = {0};
     bool keeps_generation = image_is_cubin(image);
@@ -62,7 +62,7 @@ static CUresult unload(CUmodule module) {
     return CUDA_SUCCESS;
 }
 
-/* Where the registers are not known, it has few enough for any block. */
+/* A kernel whose registers are not known is given few enough for any block. */
 static CubinKernel read_needs(const char *image, const char *name) {
     CubinKernel needs = image_is_cubin(image) ? cubin_kernel(image, name) : (CubinKernel){0};
     if (needs.registers == 0)

@@ -50,7 +50,8 @@ static const ResourceClass graph_class = {.name = "graph",
                                           .release = release,
                                           .call = call};
 
-/* An error is raised again after the capture has ended, when its own line is off the stack. */
+/* Adds the script's file and line to an error now. The error is raised again after the capture has
+ * ended, when that line is no longer on the stack. */
 static int keep_place(lua_State *L) {
     lua_Debug frame;
     if (lua_type(L, 1) != LUA_TSTRING || strstr(lua_tostring(L, 1), ".lua:"))
@@ -65,7 +66,8 @@ static int keep_place(lua_State *L) {
     return 1;
 }
 
-/* Gives the number of operations captured. The collector rests, as a free would end the capture. */
+/* Gives the number of operations captured. The garbage collector is stopped meanwhile, since
+ * freeing device memory would end the capture. */
 static size_t capture(lua_State *L, Graph *graph) {
     BindingsState *state = state_of(L);
     lua_pushcfunction(L, keep_place);

@@ -102,7 +102,8 @@ static bool is_whole_call(void) {
     return counters.counting.request.ranges == 0;
 }
 
-/* Starting a pass writes to the cache, so the flush comes after it, and is a kernel like any other.
+/* Starting a pass writes to the cache, so the flush comes after the start. CUPTI then counts the
+ * flush as the first range, which is skipped.
  */
 static size_t first_range(void) {
     return counters.counting.request.cold && !is_whole_call() ? 1 : 0;
@@ -112,7 +113,8 @@ static size_t ranges_wanted(void) {
     return is_whole_call() ? 1 : counters.counting.request.ranges;
 }
 
-/* Room costs a megabyte for each range, so it comes in steps that most cases share. */
+/* A session needs a megabyte for each range that it has room for. Room grows in powers of four, so
+ * that most cases can reuse the session. */
 static Status open_session(Device *cuda) {
     Session wanted = {.range = is_whole_call() ? RANGE_OF_USER : RANGE_OF_KERNEL, .room = 4};
     while (wanted.room < first_range() + ranges_wanted())

@@ -13,7 +13,8 @@ enum { COPY_TO_DEVICE = 1, COPY_TO_HOST = 2, COPY_ON_DEVICE = 8 };
 enum { FLUSH_UNFINISHED = 1 };
 enum { RESULT_BUSY = 26, RESULT_NO_PRIVILEGE = 35, RESULT_SUBSCRIBED = 39, RESULT_GUEST = 40 };
 
-/* Records grow at their ends. These are the beginnings, which CUDA 12 and 13 share. */
+/* CUPTI's records gain fields at their ends. These are the leading fields, which CUDA 12 and 13
+ * share. */
 typedef struct {
     uint32_t kind;
     uint8_t cache_config, shared_config;
@@ -51,17 +52,19 @@ typedef struct {
     int (*ActivityGetNumDroppedRecords)(CUcontext context, uint32_t stream, size_t *dropped);
 } Cupti;
 
-/* Whoever fills this before the first use takes the library's place. */
+/* The library's functions. If a stand-in fills them before the first use, the library is not
+ * loaded. */
 extern Cupti cupti;
 
-/* Unavailable, with the reason, where there is none. It is never finalized, since counters cannot
- * be read after that. */
+/* Loads CUPTI; unavailable, with the reason, where there is none. CUPTI is never finalized, since
+ * counters cannot be read after that. */
 Status cupti_load(void);
 
-/* Fills the slots with further functions of that library, and names one that it lacks. */
+/* Looks up further functions in the loaded CUPTI. Returns the name of a missing one, or NULL. */
 const char *cupti_find(const ToolkitSymbol *symbols, size_t count);
 
-/* A failure is unavailable: it says what the machine allows, and nothing about the case. */
+/* Turns a failure into STATUS_UNAVAILABLE, since it is a limit of the machine and no fault of the
+ * case. */
 Status cupti_check(int result, const char *call);
 
 #define CUPTI(name, ...) cupti_check(cupti.name(__VA_ARGS__), "cupti" #name)

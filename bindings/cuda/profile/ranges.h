@@ -58,7 +58,8 @@ typedef struct {
     RANGE_FUNCTIONS(RANGE_FIELD)
 } CuptiRanges;
 
-/* Whoever fills this before the first use takes the library's place. */
+/* The library's functions. If a stand-in fills them before the first use, the library is not
+ * loaded. */
 extern CuptiRanges ranges;
 
 Status ranges_load(void);

@@ -61,7 +61,7 @@ static CUresult run_memset(CUgraphNode node, CUstream stream) {
     return hooks.driver.MemsetD2D32Async(set.dst, pitch, set.value, set.width, set.height, stream);
 }
 
-/* One stream keeps every order that such a node could ask for. */
+/* An empty node only orders other nodes, and running them all on one stream does that already. */
 static CUresult run_nothing(CUgraphNode node, CUstream stream) {
     (void)node, (void)stream;
     return CUDA_SUCCESS;

@@ -89,7 +89,7 @@ unsigned nvml_highest_megahertz(const char *uuid) {
 typedef struct {
     NvmlProcess items[MOST_PROCESSES];
     unsigned count;
-    unsigned listed; /* none, where there are more than there is room for */
+    unsigned listed; /* how many of `items` are filled: 0 if they did not all fit */
 } Processes;
 
 static Processes list_processes(NvmlListProcesses *list, void *device) {
@@ -110,8 +110,9 @@ static bool is_listed(const Processes *processes, unsigned pid) {
     return false;
 }
 
-/* By count, because in a container NVML names this very process by a number that it cannot see. A
- * process with both kinds of context, as Vulkan makes, is in both lists. */
+/* Counts all processes and subtracts one, because in a container NVML lists this process under a
+ * pid that the process cannot see. A process with both kinds of context, as Vulkan makes, is in
+ * both lists. */
 static unsigned count_others(void *device) {
     Processes compute = list_processes(nvml.compute_processes, device);
     Processes graphics = list_processes(nvml.graphics_processes, device);
@@ -121,7 +122,8 @@ static unsigned count_others(void *device) {
     return count > 0 ? count - 1 : 0;
 }
 
-/* After the A100, the plain query gives the mean of the last second. Older drivers have no other.
+/* On cards after the A100, nvmlDeviceGetPowerUsage gives the mean of the last second, so the
+ * instant field is preferred. Older drivers lack that field.
  */
 static unsigned read_milliwatts(void *device) {
     NvmlField field = {.id = NVML_INSTANT_POWER};

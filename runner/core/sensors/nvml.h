@@ -47,10 +47,12 @@ typedef struct {
     NvmlListProcesses *compute_processes, *graphics_processes;
 } Nvml;
 
-/* Whoever fills this before the first use takes the library's place. */
+/* The library's functions. If a stand-in fills them before the first use, the library is not
+ * loaded. */
 extern Nvml nvml;
 
-/* The two differ for a MIG instance, which has processes of its own but no sensors. */
+/* NVML's handles of a card. The two differ for a MIG instance, which has processes of its own but
+ * no sensors. */
 typedef struct {
     void *instance, *whole;
 } NvmlCard;
@@ -71,7 +73,7 @@ const char *nvml_driver_release(void);
 bool nvml_find(const char *uuid, NvmlCard *card);
 NvmlReading nvml_read(NvmlCard card);
 
-/* Of the multiprocessors; 0 where it is not known. */
+/* The highest clock of the multiprocessors; 0 where it is not known. */
 unsigned nvml_highest_megahertz(const char *uuid);
 
 #endif

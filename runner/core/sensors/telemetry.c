@@ -79,9 +79,9 @@ static unsigned larger(unsigned a, unsigned b) {
     return a > b ? a : b;
 }
 
-/* The mean clock, and the worst of the rest. A short case has only the latest reading, whose power
- * is that of other work and is left out. Another process counts only if it is in every reading, so
- * that one which is just ending does not. */
+/* Gives the mean clock, and the worst of the other values. A short case has only the latest
+ * reading, whose power is that of other work and is left out. Another process counts only if it is
+ * in every reading, so that one which is just ending does not. */
 static NvmlReading summarise(double since, double until) {
     NvmlReading sum = {.others = UINT_MAX};
     unsigned count = 0;
@@ -101,7 +101,7 @@ static NvmlReading summarise(double since, double until) {
     return sum;
 }
 
-/* Idleness and the clocks that an administrator has set are no throttling. */
+/* Idleness, and clocks that an administrator has set, do not count as throttling. */
 static void name_reasons(unsigned long long reasons, Facts *names) {
     static const struct {
         unsigned long long bit;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* Several calls, as work may stray in only some; fewer of long work. */
+/* Several calls are audited, since work may stray in only some of them. Long work gets fewer. */
 enum { MOST_CALLS = 5, TRACED_CALLS = 4, FEWEST_CALLS = 3 };
 #define LONG_SECONDS 0.05
 
@@ -109,7 +109,7 @@ static Status trace_calls(const GpuClock *clock, bool hold, double estimate, Tra
 /* ---- By holding every queue ---- */
 
 typedef struct {
-    double median, high; /* `high` is the second longest, so one mishap does not count */
+    double median, high; /* `high` is the second longest, to ignore one outlier */
     double spread;
 } Readings;
 
@@ -146,7 +146,7 @@ static Status wait_for(void *context) {
     return backend->wait(backend->state);
 }
 
-/* What a timer reads of the work, of the least kernel, and of nothing. */
+/* A timer's readings of the work, of an empty kernel, and of no work at all. */
 typedef struct {
     Readings work, least, nothing;
 } Survey;
@@ -193,7 +193,7 @@ static Status look_for_late_work(const GpuClock *clock, double estimate) {
     return after.work.median > after.least.median + slack ? late_work("some work") : STATUS_OK;
 }
 
-/* ---- The verdicts ---- */
+/* ---- The two audits ---- */
 
 static Status examine_gated(const GpuClock *clock, double estimate, Audit *audit) {
     TracedCalls traced;

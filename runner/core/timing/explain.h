@@ -1,5 +1,5 @@
-/* The calls that explain a case: traced ones, and the passes that read the card's counters. Each is
- * made as a timed one is, after `reset` and in the same state of the cache. */
+/* The calls that explain a case: traced ones, and the passes that read the card's counters. Each
+ * call is made like a timed call: after `reset` and in the same state of the cache. */
 #ifndef GPUBENCH_EXPLAIN_H
 #define GPUBENCH_EXPLAIN_H
 
@@ -15,13 +15,14 @@ typedef struct {
     bool unrolled; /* graphs are launched node by node */
 } Subject;
 
-/* Traces `count` calls, after one that warms the tracer. The caller frees them, whatever the
- * status.
+/* Traces `count` calls, after an extra call that warms the tracer up. The caller frees the
+ * timelines, whatever the status.
  */
 enum { MOST_TRACED_CALLS = 7 };
 Status explain_trace(const Subject *subject, Timeline *calls, size_t count);
 
-/* `values` takes the metrics of each range in turn. */
+/* Reads the counters. `values` receives all the metrics of the first range, then those of the
+ * second, and so on. */
 Status explain_count(const Subject *subject, const CountRequest *request, double *values);
 
 #endif

@@ -5,10 +5,12 @@
 enum {
     LEAST_REFERENCES = 12,
     ENOUGH_REFERENCES = 24,
-    FORGIVEN_SPOILS = 2, /* for a first use or a collection; and one more per ten good samples */
+    /* A sample is spoiled if its gate had to open early, as for a first use or a garbage
+       collection. This many are forgiven, and one more for every ten good samples. */
+    FORGIVEN_SPOILS = 2,
 };
 
-/* Beside longer work the offset's own error hardly counts. */
+/* For work longer than this the offset's own error hardly counts, so fewer references are taken. */
 #define SHORT_WORK_SECONDS 40e-6
 
 static const Timer *timer_of(const GpuClock *clock) {
@@ -65,14 +67,15 @@ Sample gpu_clock_next_sample(const GpuClock *clock, const Work *work) {
     return sample;
 }
 
-/* A cold clock may tick more coarsely. Where only references can show it, that takes too long. */
-static Status find_grain(GpuClock *clock, KnownTimer *known) {
+/* The clock may tick more coarsely after a cache flush, so the cold resolution is measured apart.
+ * On a timer that cannot idle that would take too long, and the warm one is used. */
+static Status find_resolution(GpuClock *clock, KnownTimer *known) {
     bool cold = clock->cold && timer_of(clock)->idle;
-    Grain *grain = &known->grains[cold];
+    Resolution *resolution = &known->resolutions[cold];
     Sample like = gpu_clock_device_sample(clock, NULL);
     like.flush = cold ? FLUSH_QUEUED : FLUSH_NONE;
-    Status status = grain->resolution > 0 ? STATUS_OK : grain_measure(like, grain);
-    clock->grain = status == STATUS_OK ? *grain : FINEST_GRAIN;
+    Status status = resolution->seconds > 0 ? STATUS_OK : resolution_measure(like, resolution);
+    clock->resolution = status == STATUS_OK ? *resolution : FINEST_RESOLUTION;
     return status == STATUS_UNAVAILABLE ? STATUS_OK : status;
 }
 
@@ -81,25 +84,27 @@ Status gpu_clock_prepare(GpuClock *clock, KnownTimer known[MOST_TIMERS], Series 
     while (known->timer && known->timer != timer_of(clock))
         known++;
     known->timer = timer_of(clock);
-    TRY(find_grain(clock, known));
-    readings->tick = grain_is_coarse(clock->grain) ? clock->grain.tick : 0;
+    TRY(find_resolution(clock, known));
+    readings->tick = resolution_is_coarse(clock->resolution) ? clock->resolution.tick : 0;
     clock->references.tick = readings->tick;
     return STATUS_OK;
 }
 
-/* Work with no offset has microseconds of the timer's in it, and no pause before it. */
+/* A reading with no offset already includes microseconds of the timer's own cost. Its sample has no
+ * random pause before it, so a coarse clock can be off by half a tick. */
 double gpu_clock_resolution(const GpuClock *clock, double offset) {
     if (offset > 0)
-        return clock->grain.resolution;
-    return grain_is_coarse(clock->grain) && !gpu_clock_is_on_host(clock) ? clock->grain.tick / 2
-                                                                         : 0;
+        return clock->resolution.seconds;
+    return resolution_is_coarse(clock->resolution) && !gpu_clock_is_on_host(clock)
+               ? clock->resolution.tick / 2
+               : 0;
 }
 
 /* The work and its reference are sampled alike, or the offset would not hold. */
 static Status take(GpuClock *clock, const Work *work, Reading *reading) {
     Sample sample = gpu_clock_next_sample(clock, work);
     if (is_calibrated(clock))
-        grain_dither(clock->grain, &clock->shuffle, &sample);
+        resolution_dither(clock->resolution, &clock->shuffle, &sample);
     TRY(sample_take(&sample, reading));
     clock->foreign |= reading->activity.foreign_calls > 0;
     /* Work that strayed from the stamps may still be running. */
@@ -129,15 +134,16 @@ static Status take_reference(GpuClock *clock) {
     return is_calibrated(clock) ? series_add(&clock->references, reading.seconds) : STATUS_OK;
 }
 
-/* By chance rather than in turn, which would fall in step with anything periodic. */
+/* References come at random, since a fixed pattern could fall in step with a periodic disturbance.
+ */
 static bool reference_is_next(GpuClock *clock, double reading) {
     Bits odds = reading < SHORT_WORK_SECONDS || clock->references.count < ENOUGH_REFERENCES ? 2 : 4;
     clock->shuffle = random_bits(clock->shuffle, 0);
     return is_calibrated(clock) && clock->shuffle % odds == 0;
 }
 
-/* The first call may have done more than the later ones, so the first sample has the last word. An
- * offset is dropped if the kind of work changes after that. */
+/* The first call may have done more than the later ones, so the method is chosen again from the
+ * first sample. The offset is dropped if the kind of work changes after that. */
 static Status follow_work(GpuClock *clock, const Activity *seen, size_t readings) {
     Method now;
     TRY(method_choose(seen, &now));

@@ -1,6 +1,7 @@
 /* Takes samples on the device's own clock: each behind a gate, so that the host's delays are not in
- * it, and shuffled with samples of the least work of its kind, which give the timer's own cost.
- * Foreign code that cannot be gated is timed on the host, whose wait covers every queue. */
+ * it, and mixed with "references": samples of the least work of the same kind, such as an empty
+ * kernel. The references give the timer's own cost, the "offset", which is subtracted. Foreign code
+ * that cannot be gated is timed on the host, whose wait covers every queue. */
 #ifndef GPUBENCH_GPU_CLOCK_H
 #define GPUBENCH_GPU_CLOCK_H
 
@@ -16,7 +17,7 @@ typedef struct {
     bool cold;
     double patience; /* how long `run` may take to enqueue before it counts as stuck */
     Bits shuffle;
-    Grain grain;
+    Resolution resolution;
 
     char ungated[ACTIVITY_REASON_SIZE]; /* why the gate was given up; empty while it holds */
     bool foreign;                       /* the work has called foreign code */
@@ -25,23 +26,23 @@ typedef struct {
     double reference_cost;
 } GpuClock;
 
-/* What was measured of a timer, warm and cold, which holds for as long as the process lasts. */
+/* A timer's resolution with a warm and with a cold cache. Each is measured once in a process. */
 enum { MOST_TIMERS = 4 };
 typedef struct {
     const Timer *timer;
-    Grain grains[2];
+    Resolution resolutions[2];
 } KnownTimer;
 
-/* Follows the choice of the method. It sets `grain`, which it measures unless `known` has it. */
+/* Call this once `method` is chosen. It sets `resolution`, from `known` or by measuring. */
 Status gpu_clock_prepare(GpuClock *clock, KnownTimer known[MOST_TIMERS], Series *readings);
 
-/* The most by which a reading less the offset is off, whatever the number of samples. */
+/* The error of an estimate that no number of samples removes. */
 double gpu_clock_resolution(const GpuClock *clock, double offset);
 
 /* How the work, or anything to be compared with it, is now sampled between the timer's stamps. */
 Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work);
 
-/* The same, or on the host once the work has moved there. */
+/* The same, but on the host's clock once foreign work has lost the gate. */
 Sample gpu_clock_next_sample(const GpuClock *clock, const Work *work);
 
 void gpu_clock_give_up_gate(GpuClock *clock, const char *reason);

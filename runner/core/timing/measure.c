@@ -14,11 +14,12 @@
 #define REST_SECONDS 1.0
 #define WAKING_SECONDS 0.02
 
-/* A sample of the host clock lasts this long, so that its one wait for the device is lost in it. */
+/* A sample of the host clock lasts this long, so that its one wait for the device is a negligible
+ * part of it. */
 #define HOST_SAMPLE_SECONDS 1e-3
 #define HOST_SAMPLE_SECONDS_WITH_DEVICE 10e-3
 
-/* So much verifying is not counted against the time limit. */
+/* Up to this much time spent verifying is not counted against the time limit. */
 #define MOST_VERIFYING_SECONDS 4.0
 
 enum { FEWEST_SAMPLES = 3, FEW_SAMPLES = 10, ENOUGH_SAMPLES = 30, MOST_SAMPLES = 1 << 22 };
@@ -95,13 +96,14 @@ static Status conclude(Loop *loop, Measurement *result) {
     result->offset = 0;
     if (request->clock == MEASURE_GPU)
         TRY(gpu_clock_offset(&loop->gpu, &result->offset, &offset_width));
-    /* Work that reads no longer than the offset shows that the offset is not its own. */
+    /* If the work reads no longer than the offset, that offset cannot apply to it. */
     if (estimate.center - result->offset < FINEST_SECONDS)
         result->offset = 0;
     result->estimate = estimate.center - result->offset;
     double by_chance = hypot(estimate.half_width, result->offset > 0 ? offset_width : 0);
-    result->grain = (Grain){loop->gpu.grain.tick, gpu_clock_resolution(&loop->gpu, result->offset)};
-    result->half_width = hypot(by_chance, result->grain.resolution);
+    result->resolution =
+        (Resolution){loop->gpu.resolution.tick, gpu_clock_resolution(&loop->gpu, result->offset)};
+    result->half_width = hypot(by_chance, result->resolution.seconds);
     result->samples = estimate.count;
     result->drifting = estimate.drifting;
     double asked = request->precision * result->estimate;
@@ -114,13 +116,13 @@ static bool has_settled(const Loop *loop, const Measurement *result) {
     double seconds = elapsed(loop);
     bool on_device = loop->first_call->backend != NULL;
     double settling = on_device ? fmin(SETTLING_CALLS * result->estimate, SETTLING_SECONDS) : 0;
-    if (loop->request->is_glance)
+    if (loop->request->is_rough)
         return seconds >= loop->least_seconds;
     bool enough = result->samples >= ENOUGH_SAMPLES || seconds >= SETTLING_SECONDS;
     return enough && !result->drifting && seconds >= fmax(settling, loop->least_seconds);
 }
 
-/* The least of them, as a disturbance only ever adds time. */
+/* Whether even the shortest reading is over `seconds`. A disturbance only ever adds time. */
 static bool is_beyond(const Loop *loop, double seconds) {
     const Series *readings = &loop->readings;
     bool is_due = loop->request->cutoff > 0 && readings->count >= FEWEST_SAMPLES &&
@@ -148,7 +150,7 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
         looked_at = count;
         bool was_on_host = gpu_clock_is_on_host(&loop->gpu);
         TRY(conclude(loop, result));
-        /* A reference can cost the gate too. */
+        /* Taking a reference may also have made the clock give up the gate. */
         if (was_on_host != gpu_clock_is_on_host(&loop->gpu)) {
             loop->readings.count = 0;
             continue;

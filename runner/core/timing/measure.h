@@ -17,13 +17,13 @@ typedef struct {
     double precision; /* the interval's half-width, as a fraction of the estimate */
     double min_time, max_time;
     Bits seed;
-    bool is_glance; /* it does not wait for the card's clocks to settle */
-    double cutoff;  /* if above 0, a few samples that are all longer than this are enough */
+    bool is_rough; /* do not wait for the card's clocks to settle */
+    double cutoff; /* if above 0, sampling stops once a few samples are all longer */
 } MeasureRequest;
 
 typedef struct {
     Activity activity;
-    double seconds; /* that it took on the host */
+    double seconds; /* how long the call took on the host */
 } FirstCall;
 
 /* What lasts from one measurement to the next. */
@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     double estimate, half_width, stdev, offset;
     double quantiles[MEASURE_QUANTILES];
-    Grain grain; /* zeros for what does not apply */
+    Resolution resolution; /* zeros for what does not apply */
     size_t samples;
     double elapsed;
     const char *stop;
@@ -48,7 +48,8 @@ typedef struct {
     Sample retake; /* for measure_again */
 } Measurement;
 
-/* How long a call may take to enqueue behind a gate, if one took that long without. */
+/* How long a call may take behind the gate before it counts as stuck, given how long a call took
+ * with no gate. */
 double measure_patience(double call_seconds);
 
 /* Calls the work once, untimed, and leaves the devices idle. Fails if `clock` cannot time it. */
@@ -59,7 +60,8 @@ Status measure_first_call(const Meter *meter, const Work *work, MeasureClock clo
 Status measure(Meter *meter, const Work *work, const FirstCall *first,
                const MeasureRequest *request, Measurement *result);
 
-/* Times one more call as a measurement did, offset and all, and leaves the devices idle. */
+/* Times one more call in the way that a measurement did, and leaves the devices idle. The offset is
+ * not subtracted. */
 Status measure_again(Sample retake, const Work *work, double *seconds);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runner/core/timing/method.h"
 
-/* Work of several kinds has an offset only where they all share one. */
+/* Work of several kinds gets an offset only if the same reference calibrates every kind. */
 static WorkKind common_reference(const Timer *timer, unsigned kinds) {
     WorkKind common = WORK_KINDS;
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++) {

@@ -8,7 +8,7 @@ typedef struct {
     const Backend *backend;
     Queue *queue;       /* that carries the stamps; NULL for the default one */
     WorkKind reference; /* whose offset holds for this work; WORK_OTHER for none */
-    bool is_host_copy;  /* and nothing else */
+    bool is_host_copy;  /* the work is only copies to or from the host */
 } Method;
 
 /* Fails for work that the GPU clock cannot time. */

@@ -11,10 +11,11 @@ enum { LENGTHS = 12, FEWEST_ROUNDS = 5, MOST_ROUNDS = 128, MOST_TICKS = 1000 };
 /* A reading is a multiple if it is this close, which allows for a float of milliseconds. */
 #define EXACT_SECONDS 1e-9
 
-/* Enough rounds leave this much of a coarse tick's noise in each length's estimate. */
+/* On a coarse clock, rounds are taken until the tick's noise in each length's estimate is down to
+ * this. */
 #define LEFT_OF_TICK_SECONDS 0.1e-6
 
-/* More than this is a busy card, and not its clock. */
+/* An error above this comes from other work on the card, and not from its clock. */
 #define COARSEST_RESOLUTION 0.5e-6
 
 static double uniform(Bits *draws) {
@@ -24,9 +25,9 @@ static double uniform(Bits *draws) {
 
 /* The card's clock need not be the one that `idle` assumes, so no length of pause covers whole
  * ticks exactly. The sum of two long ones covers every phase evenly all the same. */
-void grain_dither(Grain grain, Bits *draws, Sample *sample) {
-    if (grain_is_coarse(grain) && sample->timer->idle)
-        sample->lead = 4 * grain.tick * (uniform(draws) + uniform(draws));
+void resolution_dither(Resolution resolution, Bits *draws, Sample *sample) {
+    if (resolution_is_coarse(resolution) && sample->timer->idle)
+        sample->lead = 4 * resolution.tick * (uniform(draws) + uniform(draws));
 }
 
 static bool fits_most(double tick, const double *readings, size_t count) {
@@ -38,8 +39,9 @@ static bool fits_most(double tick, const double *readings, size_t count) {
     return 4 * misfits <= count;
 }
 
-/* Tries the whole fractions of a few readings, of which some will be on a step. */
-double grain_find_tick(double *readings, size_t count) {
+/* The candidates are a few readings divided by 1, 2, 3 and so on. Several readings are tried, since
+ * any one may lie between two steps. */
+double resolution_find_tick(double *readings, size_t count) {
     double found = 0;
     stats_sort(readings, count);
     for (size_t fifth = 1; fifth < 5; fifth++) {
@@ -54,14 +56,14 @@ double grain_find_tick(double *readings, size_t count) {
 
 typedef struct {
     Sample sample;
-    Grain grain;
+    Resolution resolution;
     Bits draws;
-    size_t due; /* the length */
+    size_t due; /* the index of the length that is being sampled */
     Series readings[LENGTHS];
 } Probe;
 
-/* Seconds of idling in steps of the golden ratio, which fall in with no period; or, on a timer that
- * cannot idle, a number of references. */
+/* The length of a probe's work. It is seconds of idling, spaced by the golden ratio so that they
+ * line up with no tick. On a timer that cannot idle it is a number of empty kernels. */
 static double length_of(const Probe *probe, size_t index) {
     if (probe->sample.timer->idle)
         return LONGEST_SECONDS * fmod((double)index * (sqrt(5) - 1) / 2, 1);
@@ -87,7 +89,7 @@ static Status take_rounds(Probe *probe, size_t rounds) {
         Reading reading;
         sample.work = &work;
         probe->due = i % LENGTHS;
-        grain_dither(probe->grain, &probe->draws, &sample);
+        resolution_dither(probe->resolution, &probe->draws, &sample);
         TRY(sample_take(&sample, &reading));
         if (reading.gate != GATE_AS_ASKED)
             return status_unavailable("%s", reading.reason);
@@ -100,15 +102,15 @@ static double tick_of(const Probe *probe) {
     double all[LENGTHS * FEWEST_ROUNDS];
     for (size_t i = 0; i < LENGTHS; i++)
         memcpy(all + i * FEWEST_ROUNDS, probe->readings[i].values, FEWEST_ROUNDS * sizeof *all);
-    return grain_find_tick(all, sizeof all / sizeof *all);
+    return resolution_find_tick(all, sizeof all / sizeof *all);
 }
 
-/* `variance` is what chance alone gives it. */
-static double centre_of(Series *readings, Grain grain, double *variance) {
-    if (grain_is_coarse(grain)) {
-        readings->tick = grain.tick;
+/* The estimate for one length. `variance` receives its variance from sampling noise alone. */
+static double centre_of(Series *readings, Resolution resolution, double *variance) {
+    if (resolution_is_coarse(resolution)) {
+        readings->tick = resolution.tick;
         Estimate estimate = series_estimate(readings, INFINITY, 0);
-        *variance = grain.tick * grain.tick / 6 / (double)estimate.count;
+        *variance = resolution.tick * resolution.tick / 6 / (double)estimate.count;
         return estimate.center;
     }
     /* One disturbance does not move the middle three of five, which span about one deviation. */
@@ -118,13 +120,14 @@ static double centre_of(Series *readings, Grain grain, double *variance) {
     return stats_mean(middle, 3);
 }
 
-/* How far the lengths' readings lie off a straight line, beyond chance. */
-static double resolution_of(Probe *probe) {
+/* Fits a straight line to reading against length, and gives twice the deviation from the line that
+ * sampling noise does not explain. */
+static double error_of(Probe *probe) {
     double lengths[LENGTHS], centres[LENGTHS], noise = 0, together = 0, spread = 0;
     for (size_t i = 0; i < LENGTHS; i++) {
         double variance = 0;
         lengths[i] = length_of(probe, i);
-        centres[i] = centre_of(&probe->readings[i], probe->grain, &variance);
+        centres[i] = centre_of(&probe->readings[i], probe->resolution, &variance);
         noise += variance / LENGTHS;
     }
     double length = stats_mean(lengths, LENGTHS), centre = stats_mean(centres, LENGTHS);
@@ -141,26 +144,26 @@ static double resolution_of(Probe *probe) {
 
 static Status run_probe(Probe *probe) {
     TRY(take_rounds(probe, FEWEST_ROUNDS));
-    probe->grain.tick = tick_of(probe);
-    if (grain_is_coarse(probe->grain)) {
+    probe->resolution.tick = tick_of(probe);
+    if (resolution_is_coarse(probe->resolution)) {
         for (size_t i = 0; i < LENGTHS; i++)
             probe->readings[i].count = 0;
-        double rounds = pow(probe->grain.tick / 2 / LEFT_OF_TICK_SECONDS, 2);
+        double rounds = pow(probe->resolution.tick / 2 / LEFT_OF_TICK_SECONDS, 2);
         TRY(take_rounds(probe, (size_t)fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS)));
     }
-    probe->grain.resolution = resolution_of(probe);
+    probe->resolution.seconds = error_of(probe);
     /* Without a pause before it, a sample may always begin at the same point of a tick. */
-    if (grain_is_coarse(probe->grain) && !probe->sample.timer->idle)
-        probe->grain.resolution = hypot(probe->grain.resolution, probe->grain.tick / 2);
+    if (resolution_is_coarse(probe->resolution) && !probe->sample.timer->idle)
+        probe->resolution.seconds = hypot(probe->resolution.seconds, probe->resolution.tick / 2);
     return STATUS_OK;
 }
 
-Status grain_measure(Sample like, Grain *grain) {
+Status resolution_measure(Sample like, Resolution *resolution) {
     Probe probe = {.sample = like};
     Status status = run_probe(&probe);
     for (size_t i = 0; i < LENGTHS; i++)
         series_free(&probe.readings[i]);
     if (status == STATUS_OK)
-        *grain = probe.grain;
+        *resolution = probe.resolution;
     return status;
 }

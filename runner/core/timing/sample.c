@@ -10,7 +10,7 @@ typedef struct {
     const Sample *sample;
     Reading *reading;
     Activity *activity;
-    const Timer *holder; /* that shut its gate; NULL for none */
+    const Timer *holder; /* the timer that shut the gate; NULL for none */
     bool watched;
     double started;
 } Taking;
@@ -58,7 +58,8 @@ static Status run_after_flush(void *context, size_t calls, double *seconds) {
     return copies ? sample->timer->wake_copier(sample->device) : STATUS_OK;
 }
 
-/* A timer flushes only within a sample, so this takes one of its own. */
+/* A timer can flush only within a sample, so a flush that must finish first gets a sample of its
+ * own. */
 static Status flush_if_apart(Taking *taking) {
     const Sample *sample = taking->sample;
     if (sample->flush != FLUSH_APART && sample->flush != FLUSH_THEN_COPY)

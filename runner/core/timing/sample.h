@@ -21,14 +21,13 @@ typedef enum {
     FLUSH_NONE,
     FLUSH_QUEUED,    /* behind the gate, straight before the first stamp */
     FLUSH_APART,     /* finished before the gate is shut */
-    FLUSH_THEN_COPY, /* likewise, and the queue is back with the engine that copies to the host or
-                        from it */
+    FLUSH_THEN_COPY, /* likewise, then a small copy wakes the copy engine */
 } Flush;
 
 typedef struct {
     const Work *work;
     size_t calls;
-    double *returned; /* takes the seconds that `run` returns; NULL where it owes none */
+    double *returned; /* receives the seconds that `run` returns on the manual clock; else NULL */
     Span span;
     bool untimed;
     const Host *host; /* SPAN_DEVICE needs it only for `patience` */
@@ -45,7 +44,7 @@ typedef struct {
 
 typedef enum {
     GATE_AS_ASKED,
-    GATE_REFUSED, /* the timer can hold nothing, so the sample was taken without */
+    GATE_REFUSED, /* the timer can hold nothing, so the sample was taken with no gate */
     GATE_OPENED,  /* early, for a call that would have waited behind it */
 } Gate;
 
@@ -53,7 +52,7 @@ typedef struct {
     double seconds;
     Activity activity; /* of `run` */
     Gate gate;
-    char reason[ACTIVITY_REASON_SIZE]; /* unless the gate was as asked */
+    char reason[ACTIVITY_REASON_SIZE]; /* why the gate was refused or opened */
 } Reading;
 
 /* Whatever fails, no gate is left shut and no watchdog armed. */

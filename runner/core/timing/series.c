@@ -61,7 +61,7 @@ static void group_means(const double *values, size_t count, Kept kept, size_t gr
 }
 
 /* How many independent values the groups are worth: those that resemble their neighbours hold less
- * than their number suggests. This is the figure for a first-order process. */
+ * than their number suggests. This is the effective sample size of an AR(1) process. */
 static double independent_values(const double *means, size_t groups) {
     double mean = stats_mean(means, groups), together = 0, alone = 0, count = (double)groups;
     for (size_t i = 0; i < groups; i++) {
@@ -88,7 +88,7 @@ static double half_width(const double *means, size_t groups) {
 }
 
 /* Few long groups see slow drift; many short ones measure its correlation better. The wider of the
- * two intervals stands. */
+ * two intervals is used. */
 static Estimate estimate_last(Series *series, size_t count, double fraction, double floor) {
     const double *values = series->values + series->count - count;
     size_t groups = count < GROUPS ? count : GROUPS;
@@ -105,7 +105,8 @@ static Estimate estimate_last(Series *series, size_t count, double fraction, dou
         estimate.half_width = fmax(estimate.half_width, half_width(means, FINE_GROUPS));
     }
     estimate.half_width *= (double)count / (double)kept.count;
-    /* A step that none of the readings shows may still be in 3 of that many. */
+    /* The rule of three: a step of the clock that none of n readings shows may still have a chance
+     * of 3 / n. */
     estimate.half_width = hypot(estimate.half_width, 3 * series->tick / (double)count);
     return estimate;
 }

@@ -15,7 +15,7 @@ typedef struct {
 } Series;
 
 typedef struct {
-    size_t count;      /* of the last readings, which it rests on; those before were warm-up */
+    size_t count;      /* how many of the last readings were used; the rest were warm-up */
     double center;     /* the trimmed mean */
     double half_width; /* of its 95% interval */
     bool drifting;
@@ -25,7 +25,8 @@ Status series_add(Series *series, double value);
 void series_free(Series *series);
 
 /* Estimates from the steady end of a series of two or more readings. A change between its halves
- * is drift once it is beyond chance, `fraction` of the value, and `floor`. */
+ * counts as drift if it is statistically significant, above `fraction` of the value, and above
+ * `floor`. */
 Estimate series_estimate(Series *series, double fraction, double floor);
 
 #endif

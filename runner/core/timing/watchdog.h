@@ -1,4 +1,5 @@
-/* A thread that opens the gate when the thread that should have is stuck behind it. */
+/* A thread that opens the gate if the measuring thread is stuck in a call that waits for the held
+ * stream. */
 #ifndef GPUBENCH_WATCHDOG_H
 #define GPUBENCH_WATCHDOG_H
 

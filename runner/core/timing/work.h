@@ -1,16 +1,17 @@
-/* What the measuring loop times, with no word of Lua. */
+/* What the measuring loop times, as plain C callbacks. */
 #ifndef GPUBENCH_WORK_H
 #define GPUBENCH_WORK_H
 
 #include "bindings/base/activity.h"
 
-/* Looks at each call, outside its time. Each step is called, and returns, with the devices idle. */
+/* Hooks around each call, outside the timed span, through which the verifier sees the call. Each
+ * step is called, and returns, with the devices idle. */
 typedef struct {
     Status (*before_reset)(void *context);
     Status (*before_run)(void *context);
     Status (*after_run)(void *context);
     void *context;
-    double seconds; /* that the steps have taken, which the time limit leaves out */
+    double seconds; /* spent in the steps so far, which the time limit leaves out */
 } Inspector;
 
 typedef struct {

@@ -13,7 +13,7 @@ local trial = {}
 ---@field min_time number
 ---@field max_time number
 ---@field seed integer
----@field is_glance? boolean it does not wait for the card's clocks to settle
+---@field is_rough? boolean it does not wait for the card's clocks to settle
 ---@field cutoff? number seconds of a call beyond which a few samples are enough
 
 ---@class FirstCall

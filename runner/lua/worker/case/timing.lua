@@ -29,7 +29,7 @@ end
 ---@param rough RoughRequest
 ---@param per number
 local function make_rough(plan, rough, per)
-  plan.is_glance, plan.min_time = true, 0
+  plan.is_rough, plan.min_time = true, 0
   plan.precision = math.max(plan.precision, ROUGH_PRECISION)
   plan.max_time = math.min(plan.max_time, ROUGH_SECONDS)
   plan.cutoff = rough.cutoff_s and rough.cutoff_s * per
