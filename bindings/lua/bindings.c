@@ -166,7 +166,7 @@ static int begin_case(lua_State *L) {
     return 0;
 }
 
-/* Gives the name of the first back end used, then the error of the last wait, and if it is fatal.
+/* Returns the name of the first back end used, any error of the last wait, and whether it is fatal.
  */
 static int end_case(lua_State *L) {
     BindingsState *state = state_of(L);

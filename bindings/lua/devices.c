@@ -9,7 +9,7 @@
 
 enum { RETRY_MICROS = 100000 };
 
-/* Their addresses are the keys of those two functions in the registry. */
+/* Their addresses are the registry's keys for the two Lua callbacks. */
 static const char on_device, on_taken;
 
 static bool has(const Backends *list, const Backend *backend) {
@@ -50,7 +50,8 @@ static bool is_taken(const Backend *backend, Status status) {
     return status != STATUS_OK && backend->is_taken && backend->is_taken(backend->state);
 }
 
-/* Nothing tells when the other process lets go. The supervisor ends a wait that is too long. */
+/* Polls, since nothing signals that the other process has released the device. The supervisor ends
+ * a wait that is too long. */
 static void open_when_free(lua_State *L, const Backend *backend, int native) {
     Status status = backend->open(backend->state, native);
     if (is_taken(backend, status)) {

@@ -28,7 +28,7 @@ const Backend *devices_first_used(const Devices *devices);
 /* Waits for every device that this case has used. */
 Status devices_wait(const Devices *devices);
 
-/* Has each of them take back what this case asked it to keep. */
+/* Has each of those devices undo the settings that this case made. */
 Status devices_restore(const Devices *devices);
 
 /* Whether any open device is no longer as a new process would find it. */

@@ -12,7 +12,8 @@ void pointer_push(lua_State *L, uint64_t address, Place place, int origin) {
     if (origin && !base) {
         resource_need(L, -1, origin);
     } else if (base && base->resource.need_count > 0) {
-        /* Need the buffer itself, so that a chain of offsets keeps no chain of pointers alive. */
+        /* Depend on the buffer itself, so that repeated offsets do not keep every earlier pointer
+         * alive. */
         lua_getiuservalue(L, origin, 1);
         lua_rawgetp(L, -1, base->resource.needs[0]);
         resource_need(L, -3, -1);

@@ -14,7 +14,7 @@ function Resource:free() end
 
 ---@class gpubench.RandomOptions
 ---@field min? number default 0, or the least value of an integer type
----@field max? number default 1, left out; or the greatest value of an integer type, included
+---@field max? number exclusive for floats (default 1); inclusive for integers (default: the most)
 ---@field seed? integer gives the same data wherever it is used
 
 ---@class gpubench.NormalOptions
@@ -22,7 +22,7 @@ function Resource:free() end
 ---@field std? number the standard deviation; default 1
 ---@field seed? integer gives the same data wherever it is used
 
----Elements of one type. `#buffer` counts them; `buffer[i]`, from 0, is one of a host buffer.
+---Elements of one type. `#buffer` counts them; `buffer[i]`, from 0, indexes a host buffer.
 ---@class gpubench.Buffer: gpubench.Resource
 ---@field [integer] number
 ---@operator len: integer
@@ -60,17 +60,17 @@ function Buffer:download(into) end
 function Buffer:convert(type) end
 
 ---Writes a NumPy .npy file. It needs --trust.
----@param file string from the working folder
+---@param file string relative to the working folder
 ---@return gpubench.Buffer self
 function Buffer:save(file) end
 
----A part of the same memory.
+---A buffer over some of this one's elements. It shares their memory.
 ---@param first number from 0
 ---@param count? number by default the rest
 ---@return gpubench.Buffer
 function Buffer:view(first, count) end
 
----The same memory with a shape, in C order. One dimension may be -1, for what the others leave.
+---The same memory with a shape, in C order. One dimension may be -1, and is then inferred.
 ---@param ... number|number[] the dimensions, or one list of them
 ---@return gpubench.Buffer
 function Buffer:reshape(...) end
@@ -80,11 +80,11 @@ function Buffer:reshape(...) end
 ---@return gpubench.Buffer
 function Buffer:permute(...) end
 
----For each axis, how many elements apart its neighbours lie in memory.
+---The stride of each axis, in elements.
 ---@return integer[]
 function Buffer:strides() end
 
----The dimensions: `{ #buffer }` unless it was given others.
+---The dimensions: `{ #buffer }` for a buffer without a shape.
 ---@return integer[]
 function Buffer:shape() end
 
@@ -126,6 +126,6 @@ function host.alloc(type, count, options) end
 ---Reads an array of a .npy, .npz or safetensors file, or a file of raw little-endian elements.
 ---@param file string
 ---@param type? gpubench.Type|gpubench.LoadOptions a raw file needs its type
----@return gpubench.Buffer buffer which carries the shape
+---@return gpubench.Buffer buffer with the array's shape
 ---@return integer[] shape
 function host.load(file, type) end

@@ -16,7 +16,7 @@
 ---@field l2_bytes integer
 ---@field free_memory integer bytes
 ---@field toolkit string NVRTC's version
----@field peak_bytes_per_s? number from the memory's clock and width; not of an integrated GPU
+---@field peak_bytes_per_s? number from the memory's clock and width; nil for an integrated GPU
 ---@field peak_flops_per_s? number FP32, where the highest clock and the core count are known
 ---@field [string] integer
 
@@ -40,7 +40,7 @@ function Event:record(stream) end
 ---Waits on the host for the event.
 function Event:sync() end
 
----Waits for both events.
+---Waits for both events, and returns the seconds between them.
 ---@param later gpubench.Event
 ---@return number seconds
 function Event:elapsed(later) end
@@ -51,7 +51,7 @@ function Event:elapsed(later) end
 ---An argument for a kernel's `const __grid_constant__ CUtensorMap` parameter.
 ---@class gpubench.TensorMap: gpubench.Resource
 
----Every list goes from the innermost dimension out.
+---Every list starts with the innermost dimension.
 ---@class gpubench.TensorMapOptions
 ---@field buffer gpubench.Buffer
 ---@field shape number[] one to five sizes, in elements
@@ -100,12 +100,12 @@ function cuda.event() end
 ---@return gpubench.Graph
 function cuda.graph(work) end
 
----Needs compute capability 9.0.
+---Makes a tensor map for TMA copies. It needs compute capability 9.0.
 ---@param options gpubench.TensorMapOptions
 ---@return gpubench.TensorMap
 function cuda.tensor_map(options) end
 
----Needs no driver.
+---A pointer from an integer address; 0 is null. It needs no driver.
 ---@param address integer
 ---@return gpubench.Pointer
 function cuda.pointer(address) end
@@ -126,7 +126,7 @@ function cuda.error_name(code) end
 ---@field transpose_b? boolean
 ---@field alpha? number default 1
 ---@field beta? number default 0
----@field batch? number products, whose matrices follow each other in the buffers (default 1)
+---@field batch? number how many products, of consecutive matrices in the buffers (default 1)
 ---@field math? "exact"|"tf32" "tf32" lets f32 use the tensor cores
 ---@field stream? gpubench.Stream
 

@@ -4,12 +4,12 @@
 ---@class gpubench.ForeignCallOptions
 ---@field args? table
 ---@field stream? gpubench.Stream to work on, in place of the current one
----@field returns? gpubench.FloatType allows results that are coarser than the inputs
+---@field returns? gpubench.FloatType allows results of this type from more precise inputs
 
 ---@class gpubench.ForeignFunction: gpubench.Resource
 local ForeignFunction = {}
 
----Converts the arguments once.
+---Converts the arguments once, and returns work that can be `run` or be called.
 ---@param options? gpubench.ForeignCallOptions
 ---@return gpubench.BoundFunction
 function ForeignFunction:bind(options) end
@@ -28,7 +28,7 @@ local BoundFunction = {}
 function BoundFunction:result() end
 
 ---@class gpubench.LibraryOptions
----@field source? string CUDA C++, or
+---@field source? string CUDA C++ text; give this or `file`
 ---@field file? string a source file, or a built `.so`
 ---@field functions string|string[] names in a source; C prototypes for a built library
 ---@field link? string|string[] libraries, such as "cufft"

@@ -2,8 +2,8 @@
 -- Kernels, modules and launches, on every back end. docs/bindings.md is their manual.
 
 ---@class gpubench.CodeOptions
----@field source? string the code itself
----@field file? string or a file of it, whose extension tells the language
+---@field source? string the code itself; give this or `file`
+---@field file? string a source file, whose extension tells the language
 ---@field language? "cuda"|"ptx"|"cubin"|"glsl"|"wgsl"|"spirv"
 ---@field defines? table<string, gpubench.Value?> macros
 ---@field include? string|string[] folders of headers
@@ -35,7 +35,7 @@ function Module:global(name, type) end
 ---@alias gpubench.Shape number|number[]
 
 ---@class gpubench.LaunchOptions
----@field threads? gpubench.Shape in all, rounded up to whole blocks
+---@field threads? gpubench.Shape the total number of threads, rounded up to whole blocks
 ---@field grid? gpubench.Shape in blocks, in place of `threads`
 ---@field block? gpubench.Shape default 256; a shader has its own
 ---@field shared? number bytes of dynamic shared memory
@@ -48,17 +48,17 @@ function Module:global(name, type) end
 ---@alias gpubench.Launch gpubench.Resource|function
 
 ---@class gpubench.Attributes: { [string]: number|string }
----@field registers integer of one thread
----@field shared_bytes integer static
+---@field registers integer per thread
+---@field shared_bytes integer static shared memory per block
 ---@field const_bytes integer
----@field local_bytes integer of one thread
+---@field local_bytes integer local memory per thread
 ---@field max_threads integer in a block
 ---@field ptx_version integer
 ---@field binary_version integer
 
 ---@class gpubench.Occupancy
 ---@field blocks_per_sm integer
----@field fraction number of the threads that an SM can hold
+---@field fraction number the theoretical occupancy, from 0 to 1
 
 ---@class gpubench.Kernel: gpubench.Resource
 local Kernel = {}
@@ -73,7 +73,7 @@ function Kernel:bind(options) end
 ---@return gpubench.Launch
 function Kernel:launch(options) end
 
----What the compiler made of a CUDA kernel.
+---The registers and memory that a compiled CUDA kernel uses.
 ---@return gpubench.Attributes
 function Kernel:attributes() end
 

@@ -4,9 +4,9 @@
 python = {}
 
 ---@class gpubench.PythonOptions
----@field source? string the module's text, or
+---@field source? string the module's text; give this or `file`
 ---@field file? string
----@field arrays? "dlpack"|"torch"|"cupy"|"jax"|"numpy" what buffers arrive as
+---@field arrays? "dlpack"|"torch"|"cupy"|"jax"|"numpy" the kind of array that a buffer becomes
 ---@field needs? string|string[] packages without which the case is skipped
 ---@field include? string|string[] further folders in which its imports are looked for
 

@@ -15,7 +15,7 @@
 ---@field baseline? table<string, gpubench.Value> the values of the case that others are compared to
 ---@field reference? table<string, gpubench.Value> the values of the case with the right answer
 ---@field tolerance? gpubench.Tolerance for comparing with the reference
----@field tune? string[] the parameters that are choices, for `gpubench tune`
+---@field tune? string[] the parameters whose values `gpubench tune` chooses
 ---@field description? string for reports
 ---@field timeout? number seconds allowed for one case (default 60)
 
@@ -23,10 +23,10 @@
 ---@class gpubench.Case
 ---@field run? function|gpubench.Launch|gpubench.Graph what is timed
 ---@field reset? function|gpubench.Launch|gpubench.Graph runs untimed before every call of `run`
----@field check? function follows the first `run`; fails by an error, or returns false or why
+---@field check? function tests what `run` did; to fail, raise, or return false or a reason
 ---@field inputs? gpubench.Buffer[] what `run` reads and must not change
 ---@field outputs? any[] buffers that `run` writes, or bound functions for what they return
----@field refill? fun(seed: integer) gives the inputs new contents, in place
+---@field refill? fun(seed: integer) overwrites the inputs with new data made from the seed
 ---@field clock? "gpu"|"host"|"manual" default "gpu"; under "manual", `run` returns its own seconds
 ---@field cache? "cold"|"warm" default "cold": L2 is flushed before every call; "gpu" clock only
 ---@field bytes? number device reads plus writes of one operation; a host transfer counts once

@@ -191,7 +191,7 @@ static void release(Resource *resource) {
     verifier_close(&wrapper->verifier);
     release_side(wrapper->L, &wrapper->own);
     release_side(wrapper->L, &wrapper->reference);
-    storage_sweep();
+    storage_free_unheld();
     lua_pushnil(wrapper->L);
     lua_rawsetp(wrapper->L, LUA_REGISTRYINDEX, wrapper);
 }

@@ -48,7 +48,7 @@ t.test("the advice has the figures behind it", function()
     compute = "the SMs are at 97% of their peak",
     coalescing = "loads use 4 of every 32 bytes that they fetch",
     ["bank-conflicts"] = "31.7 times the work",
-    spills = "100% of its traffic is local memory",
+    spills = "100% of the memory traffic is local memory",
     divergence = "4 of a warp's 32 threads",
     occupancy = "its 4 blocks cannot fill 132 SMs",
     latency = "95% of their time warps wait for loads",

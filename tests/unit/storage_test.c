@@ -39,16 +39,16 @@ static void let_go_in_a_thread(Storage *storage) {
     pthread_join(thread, NULL);
 }
 
-TEST(device_memory_is_freed_by_a_sweep_after_its_last_hold) {
+TEST(device_memory_is_freed_on_request_after_its_last_hold) {
     Storage *storage = NULL;
     CU_ASSERT_EQUAL_FATAL(storage_allocate(&fake, PLACE_DEVICE, 8, &storage), STATUS_OK);
     storage_hold(storage);
     storage_let_go(storage);
-    storage_sweep();
+    storage_free_unheld();
     let_go_in_a_thread(storage);
     CU_ASSERT_EQUAL(frees, 0);
-    storage_sweep();
-    storage_sweep();
+    storage_free_unheld();
+    storage_free_unheld();
     CU_ASSERT_EQUAL(frees, 1);
 }
 
@@ -58,7 +58,7 @@ TEST(borrowed_device_memory_goes_back_after_a_wait) {
     Lender lender = {count_release, &releases};
     CU_ASSERT_EQUAL_FATAL(storage_borrow(&fake, (Memory){0}, lender, &storage), STATUS_OK);
     storage_let_go(storage);
-    storage_sweep();
+    storage_free_unheld();
     CU_ASSERT(releases == 1 && waits == 1);
 }
 

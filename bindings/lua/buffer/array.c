@@ -1,8 +1,8 @@
 #include "bindings/lua/buffer/array.h"
 
 #include "bindings/lua/buffer/buffer.h"
-#include "bindings/lua/element.h"
 #include "bindings/lua/buffer/shape.h"
+#include "bindings/lua/element.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -17,7 +17,7 @@ static void release(Resource *resource) {
         guard_remove(buffer->guard, !state->buffers.in_run && !state->capturing);
     storage_let_go(buffer->storage);
     if (resource->backend)
-        storage_sweep();
+        storage_free_unheld();
 }
 
 static void open_as_owner(Buffer *buffer, Element element, GuardRoom room) {
@@ -40,7 +40,7 @@ static void set_guards(lua_State *L, Buffer *buffer, GuardRoom room) {
     lua_pop(L, 2);
 }
 
-/* Of the buffer on top of the stack. */
+/* Records where the script allocated the buffer that is on top of the stack. */
 static void note_allocation(lua_State *L) {
     if (lua_getfield(L, LUA_REGISTRYINDEX, BUFFER_ALLOCATIONS) == LUA_TTABLE) {
         lua_pushvalue(L, -2);
@@ -72,7 +72,7 @@ static Buffer *push(lua_State *L, const Backend *backend, Place place, Element e
     if (backend) {
         devices_use(L, backend);
         activity_block(L, backend, "alloc");
-        storage_sweep();
+        storage_free_unheld();
     }
     scope_relieve(L, false);
     Buffer *buffer = resource_new(L, &buffer_class, backend);
@@ -113,7 +113,7 @@ typedef struct {
     size_t count;
 } Loan;
 
-/* All of buffer_push_foreign that may raise while the memory is still the lender's. */
+/* The part of buffer_push_foreign that may raise, while the memory is still the lender's. */
 static int prepare_loan(lua_State *L) {
     Loan *loan = lua_touserdata(L, 1);
     const Shape *shape = loan->shape;

@@ -8,14 +8,14 @@
 
 typedef struct {
     Resource resource; /* its back end is NULL for pageable host memory */
-    Memory memory;     /* as in a Tensor, so with any gaps between the elements */
+    Memory memory;     /* includes any gaps between strided elements */
     Element element;
     size_t count;
-    Shape *shape;      /* NULL for a flat one; buffer_shape reads either */
+    Shape *shape;      /* NULL for a flat buffer; buffer_shape handles both */
     Storage *storage;  /* NULL for a module's global */
     Guard *guard;      /* NULL for none */
     bool owns_memory;  /* holds its storage: false for a view, or a module's global */
-    bool is_read_only; /* as foreign code may say of its own */
+    bool is_read_only; /* foreign code may mark its own arrays so */
     double most_rtol;  /* of a function's result: see compare_require_precision */
 } Buffer;
 
@@ -48,7 +48,7 @@ void buffer_require_c_order(lua_State *L, const Buffer *buffer, const char *call
 /* Raises if it is read-only. */
 void buffer_require_writable(lua_State *L, const Buffer *buffer);
 
-/* Of one in C order. */
+/* The memory of some elements of a buffer in C order. */
 static inline Memory buffer_slice(const Buffer *buffer, size_t first, size_t count) {
     size_t size = element_size(buffer->element);
     Memory slice = buffer->memory;
@@ -65,7 +65,7 @@ Buffer *buffer_push(lua_State *L, const Backend *backend, Place place, Element e
  * the case's allocations. */
 Buffer *buffer_push_unwatched(lua_State *L, const Backend *device, Element element, size_t count);
 
-/* The same from a script's (type, count) at 1 and 2. It starts as 0xFF bytes, except in `run`. */
+/* A script's alloc(type, count). The buffer starts as 0xFF bytes, except inside `run`. */
 int buffer_alloc(lua_State *L, const Backend *backend, Place place);
 
 /* Pushes a buffer over memory that the resource at `owner` holds. */
@@ -89,7 +89,7 @@ Shape buffer_shape(const Buffer *buffer);
 /* The shape must have the buffer's number of elements. NULL changes nothing. */
 void buffer_set_shape(lua_State *L, Buffer *buffer, const Shape *shape);
 
-/* Gives it the other's extents, if that has a shape, in C order. */
+/* Copies the other buffer's dimensions, if it has a shape, but not its strides. */
 void buffer_take_shape(lua_State *L, Buffer *buffer, const Buffer *other);
 
 /* Starts the case's table of what has been allocated outside `run`, from buffer to { order, place

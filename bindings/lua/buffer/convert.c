@@ -1,8 +1,8 @@
 #include "bindings/lua/buffer/convert.h"
 
+#include "bindings/lua/buffer/transfer.h"
 #include "bindings/lua/buffer/watch.h"
 #include "bindings/lua/element.h"
-#include "bindings/lua/buffer/transfer.h"
 
 int buffer_convert(lua_State *L) {
     const Buffer *from = buffer_check(L, 1, "convert's self");

@@ -1,8 +1,8 @@
 #include "bindings/lua/buffer/expect_function.h"
 
 #include "bindings/lua/buffer/buffer.h"
-#include "bindings/lua/element.h"
 #include "bindings/lua/buffer/transfer.h"
+#include "bindings/lua/element.h"
 
 /* The function's values are gathered, and compared, about so many at a time. */
 enum { CHUNK = 1 << 20 };

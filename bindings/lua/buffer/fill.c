@@ -13,7 +13,7 @@ enum { CHUNK_BYTES = 4 << 20 };
 void buffer_seed_fills(lua_State *L, Bits seed) {
     state_of(L)->buffers.seed = seed;
     state_of(L)->buffers.fills_made = 0;
-    storage_sweep();
+    storage_free_unheld();
 }
 
 static void read_float_range(lua_State *L, int options, Pattern *pattern) {
@@ -63,7 +63,8 @@ static void read_normal(lua_State *L, int options, Pattern *pattern) {
     static const char *const known[] = {"mean", "std", "seed", NULL};
     keys_check(L, options, known, "fill \"normal\"");
     pattern->kind = PATTERN_NORMAL;
-    /* A stream of its own, or it would depend on a "random" fill of the same seed. */
+    /* A separate random sequence, so that it is independent of a "random" fill with the same seed.
+     */
     pattern->seed = random_bits(read_seed(L, options), 0);
     pattern->mean = option_number(L, options, "mean", 0);
     pattern->std = option_number(L, options, "std", 1);
@@ -120,7 +121,7 @@ static Bits compute(const Pattern *pattern, size_t i) {
     return pattern->kind == PATTERN_NORMAL ? normal_at(pattern, i) : pattern_at(pattern, i);
 }
 
-/* Without a pattern, by the function at 2. */
+/* If `pattern` is NULL, the values come from the function at index 2. */
 static void fill_on_host(lua_State *L, Buffer *buffer, const Pattern *pattern, Queue *queue) {
     Element element = buffer->element;
     bool by_function = !pattern;

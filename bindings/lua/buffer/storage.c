@@ -9,7 +9,7 @@ struct Storage {
     atomic_size_t holds;
     const Backend *backend;
     Memory memory;
-    Lender lender; /* without a function where the memory is our own */
+    Lender lender; /* its `release` is NULL unless the memory is borrowed */
     Storage *next_unheld;
 };
 
@@ -95,7 +95,7 @@ void storage_let_go(Storage *storage) {
     }
 }
 
-void storage_sweep(void) {
+void storage_free_unheld(void) {
     /* A lender's release may let go of more. */
     while (atomic_load(&unheld)) {
         Storage *storage = atomic_exchange(&unheld, NULL);

@@ -18,19 +18,19 @@ typedef struct {
 Status storage_allocate(const Backend *backend, Place place, size_t bytes, Storage **storage);
 Status storage_borrow(const Backend *backend, Memory memory, Lender lender, Storage **storage);
 
-/* All of it. A buffer with guards is the part between them. */
+/* The whole allocation, including any guards around the buffer. */
 Memory storage_memory(const Storage *storage);
 
-/* Without a function for memory that is our own. */
+/* Its `release` is NULL unless the memory is borrowed. */
 Lender storage_lender(const Storage *storage);
 
 /* Any thread may call these two, at any time, and neither waits for a device. When the last hold
- * goes, pageable memory is released at once, and a back end's at the next storage_sweep. */
+ * goes, pageable memory is released at once, and a back end's at the next storage_free_unheld. */
 void storage_hold(Storage *storage);
 void storage_let_go(Storage *storage);
 
 /* Releases the back ends' memory that nobody holds, which waits for their devices. It is for the
  * script's thread. Buffers call it as a case begins, and as they get or free such memory. */
-void storage_sweep(void);
+void storage_free_unheld(void);
 
 #endif

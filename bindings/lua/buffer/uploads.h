@@ -11,7 +11,7 @@ Status uploads_add(BindingsState *state, Storage *source);
 
 bool uploads_have(const Uploads *uploads, const Storage *storage);
 
-/* Once the devices have been waited for. */
+/* Lets go of all sources. Call it only after waiting for the devices. */
 void uploads_finish(Uploads *uploads);
 
 #endif

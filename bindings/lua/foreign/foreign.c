@@ -53,7 +53,7 @@ const Backend *foreign_use_for_native_code(lua_State *L) {
     return backend && backend->timer->foreign && foreign_use_device(L, backend) ? backend : NULL;
 }
 
-/* The table of a resource's needs holds these too, each as a key. */
+/* The values are kept as keys of the table in which the resource keeps what it needs. */
 void foreign_keep(lua_State *L, int self) {
     if (lua_isnil(L, -1)) {
         lua_pop(L, 1);
@@ -153,7 +153,7 @@ bool foreign_is_bound(lua_State *L, int index) {
     return resource_test(L, index, &bound_class) != NULL;
 }
 
-/* The table of its needs has the replacement, under this address. */
+/* Its address is the key of a replaced result, in the table of what the bound function needs. */
 static const char replacement;
 
 void foreign_replace_result(lua_State *L, int index) {

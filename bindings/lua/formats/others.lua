@@ -1,4 +1,4 @@
--- Files that are easily taken for raw elements, and would load as nonsense.
+-- Recognises files that are easily taken for raw elements, and would load as nonsense.
 local options = require "bindings.sources.options"
 
 local others = {}

@@ -9,7 +9,7 @@ local refuse = stored.refuse
 
 local LENGTH_BYTES = 8
 
----As the format's own library has it.
+---The same limit as in the format's own library.
 local LONGEST_HEADER = 100000000
 
 -- stylua: ignore

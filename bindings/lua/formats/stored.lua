@@ -37,7 +37,7 @@ function stored.open(name, located)
   local file = setmetatable({ name = name, size = located.size, from = located.bytes }, Stored)
   file.from = file.from or assert(io.open(located.real, "rb"))
   file.head = file:read(0, stored.HEAD_BYTES)
-  -- A file of the system's own, as under /proc, does not know its size.
+  -- A virtual file, as under /proc, reports no size.
   if #file.head < stored.HEAD_BYTES then
     file:__close()
     file.from, file.size = file.head, #file.head
@@ -84,7 +84,7 @@ function Stored:choose(names, wanted)
   error(("%s %s; it has %s"):format(self.name, fault, listed), 0)
 end
 
----Refuses an array whose shape does not take the bytes that it has.
+---Refuses an array whose size in bytes does not match its shape.
 ---@param shown string
 ---@param shape integer[]
 ---@param element_size integer

@@ -4,7 +4,7 @@
 #include "bindings/lua/element.h"
 #include "bindings/lua/pointer.h"
 
-/* One argument on its way; its Lua value is on top of the stack. */
+/* One argument that is being converted; its Lua value is on top of the stack. */
 typedef struct {
     const KernelHandle *kernel;
     size_t position; /* in args, from 1 */
@@ -125,7 +125,8 @@ static size_t count_arguments(lua_State *L, int args) {
     return (size_t)count;
 }
 
-/* The parameter for the value on top of the stack: the next free one, of its sort if that counts.
+/* The parameter for the value on top of the stack: the next free one. If the signature lists
+ * buffers first, it is the next free buffer for a buffer, and the next free scalar otherwise.
  */
 static size_t choose_parameter(lua_State *L, const Signature *signature, const bool *taken) {
     bool is_buffer = resource_test(L, -1, &buffer_class) != NULL;

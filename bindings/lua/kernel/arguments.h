@@ -5,7 +5,7 @@
 #include "bindings/lua/kernel/handle.h"
 
 /* Reads the list at `args`, or raises. The answer lives in values that are left on the stack. The
- * resource at `launch` comes to need the arguments; `uses_host` tells if any is pinned memory. */
+ * resource at `launch` keeps the arguments alive; `uses_host` tells if any is pinned memory. */
 const Argument *arguments_read(lua_State *L, int args, const KernelHandle *kernel, int launch,
                                bool *uses_host);
 

@@ -105,7 +105,7 @@ local function checked_options(words, compiler, resolver)
   return words
 end
 
----What needs no --trust is known to touch no file.
+---Whether the options may name files. Those that are allowed without --trust are known not to.
 ---@param words string[]
 ---@param by_nvcc boolean
 ---@return boolean
@@ -152,7 +152,7 @@ return function(what, spec, api, translate, resolver, origin)
     on_compiled = function(reads)
       local refusal = confinement.refusal(resolver, found, reads, compiler)
       if not refusal then return resolver:report_compile(found, reads) end
-      -- Not even the hash of the file is told.
+      -- The script may not read that file, so not even its hash goes into the results.
       resolver:note_unknown(found.name)
       return refusal
     end,

@@ -97,7 +97,7 @@ static void push_made(lua_State *L, const Compiled *compiled) {
     lua_setfield(L, -2, "log");
 }
 
-/* Once, however many cases use the code. */
+/* Reports each compiled code once, however many cases use it. */
 static void report_made(lua_State *L, int table, Compiled *compiled) {
     if (compiled->is_reported)
         return;

@@ -26,10 +26,10 @@ typedef struct {
     void *tree; /* of search.h, as a factorisation may launch thousands of different grids */
 } Tally;
 
-/* NULL where there is none yet. */
+/* NULL if no entry has that key. */
 TallyEntry *tally_find(const Tally *tally, const LaunchKey *key);
 
-/* For a key that is not there yet. */
+/* The key must not be in the tally yet. */
 Status tally_add(Tally *tally, const LaunchKey *key, const char *name, KernelFigures figures,
                  uint64_t calls);
 

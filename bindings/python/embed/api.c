@@ -97,7 +97,7 @@ static int start(lua_State *L) {
 static int stop(lua_State *L) {
     (void)L;
     interpreter_stop();
-    storage_sweep();
+    storage_free_unheld();
     return 0;
 }
 

@@ -4,13 +4,13 @@ local host_code = require "bindings.sources.host_code"
 local protocol = require "protocol"
 
 ---@param supervisor Channel
----@param takes_python boolean? Python needs a process in which it came before any other library
+---@param takes_python boolean? Python must be started before any other library is loaded
 ---@return fun(request: CaseRequest) begin_case
 return function(supervisor, takes_python)
   local request, admitted, count, is_refused ---@type CaseRequest, table, integer, boolean
 
   host_code.listen(function(code)
-    -- The two sides of an A/B run are apart even where they load the same files.
+    -- The two sides of an A/B run get separate workers, even if they load the same files.
     code.key = request.variant .. " " .. code.key
     if admitted[code.key] then return end
     if is_refused then error(host_code.ELSEWHERE, 0) end

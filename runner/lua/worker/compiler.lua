@@ -1,6 +1,6 @@
 -- The worker that compiles ahead. It runs the `setup` of cases to come on a dry device, which
--- leaves their kernels in the cache, and nothing else anywhere. Whatever goes wrong here is met
--- again, and reported, when the case has its turn.
+-- leaves their kernels in the cache and has no other effect. Errors are ignored here: they happen
+-- again, and are reported, when the case has its turn.
 local bindings = require "gpubench.bindings"
 local cache = require "gpubench.cache"
 local case = require "worker.case"
@@ -9,7 +9,7 @@ local protocol = require "protocol"
 local sandbox = require "worker.script.sandbox"
 local script = require "worker.script"
 
----A case's data is not to be held once more by every compiler.
+---Limits host buffers, so that each compiler does not hold its own copy of a case's data.
 local MOST_HOST_BYTES = 64 << 20
 
 ---@param _ Channel

@@ -13,7 +13,7 @@ local function volunteer_for_oom()
   if file then file:write "1000" end
 end
 
----A script that keeps what it filled the heap with makes the worker's own next step fail.
+---If a script fills the heap and keeps the data, the worker's own code may run out of memory.
 ---@param answer fun(request: any): Message
 ---@param request Message
 ---@return Message

@@ -1,4 +1,4 @@
--- Warns when a script reads a global or a parameter that does not exist. Lua gives nil for it, which
+-- Warns when a script reads a global or a parameter that does not exist. Lua gives nil, which
 -- silently drops a value from an axis or a key from a table. A script may also read one on purpose,
 -- as in `if DEBUG then`, so there is a warning in two situations only: the name is a near miss of
 -- one that exists, or it is read in a benchmark's table or `where`, which decide what cases exist.

@@ -14,7 +14,7 @@ local sorted_keys = require("common.text").sorted_keys
 ---Combinations between two messages, each of which also shows that the planner is not stuck.
 local BATCH = 1000
 
----Raises a plain message for what stops the whole run.
+---Raises an error that stops the whole run if ids collide or there are too many cases.
 ---@param loaded LoadedScript
 ---@param options Options
 ---@param room number
@@ -66,7 +66,8 @@ local function send_benchmark(supervisor, prefix, benchmark)
   return ids.maker(prefix, names)
 end
 
----A problem goes as a case that lacks its choices. Filters apply to the cases that are tried.
+---For `tune`: sends each problem as a case without its tuned parameters. Filters apply later, to
+---the cases that the search tries.
 ---@param supervisor Channel
 ---@param prefix string
 ---@param benchmark Benchmark

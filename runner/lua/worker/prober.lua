@@ -1,4 +1,4 @@
--- The worker that starts the drivers to see what is there.
+-- The worker that starts the drivers to list the devices.
 local protocol = require "protocol"
 
 return function()

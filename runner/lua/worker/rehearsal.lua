@@ -1,15 +1,15 @@
 -- Calls a case's `check`, `metrics` and `refill` on a dry device, so that `pack` sees the files
--- that they load. No result is real there. So a failed comparison is passed over, and a function
+-- that they load. No result is real there. So a failed comparison is ignored, and a function
 -- is stopped before it can write a file or start a program.
 local copy = require "common.copy"
 
----A check that loops over a large result in Lua is not followed to its end.
+---A check that loops over a large result in Lua is stopped after this many steps.
 local INSTRUCTIONS_A_STEP, MOST_STEPS = 10000, 2000
 
----A time for `metrics`, and a seed for `refill`.
+---The argument of each function: a time for `metrics`, and a seed for `refill`.
 local ARGUMENTS = { metrics = 1e-3, refill = 1 }
 
----A hook does not follow a coroutine, so those count too.
+---Functions that must not run. Starting a coroutine is among them, since it would escape the hook.
 ---@type table<function, string>
 local EFFECTS = {
   [os.execute] = "os.execute",

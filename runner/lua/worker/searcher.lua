@@ -13,26 +13,27 @@ local search = require "worker.search"
 local sorted_keys = require("common.text").sorted_keys
 local space = require "worker.search.space"
 
----One benchmark, and what its problems have taught so far.
----@class Subject
+---A benchmark that is being tuned, with the rankings of its finished problems.
+---@class TunedBenchmark
 ---@field benchmark Benchmark
 ---@field id_of fun(params: Params): string
 ---@field products table<string, Product> by the id of the problem
 ---@field earlier table<string, Candidate[][]> rankings, latest first, by the parameters that vary
 
----@class Errand
----@field subject Subject
+---The search of one problem.
+---@class ProblemSearch
+---@field tuned TunedBenchmark
 ---@field search Search
 ---@field due Candidate[] taken already, and proposed before any other
----@field under_way table<string, Candidate> by id
+---@field under_way table<string, Candidate> those that were proposed, by id
 
-local MOST_INHERITED, BASELINE_ATTEMPTS = 8, 100
+local MOST_CARRIED_OVER, BASELINE_ATTEMPTS = 8, 100
 
 ---@param loaded LoadedScript
 ---@param benchmark Benchmark
 ---@param options Options
----@return Subject
-local function new_subject(loaded, benchmark, options)
+---@return TunedBenchmark
+local function start_benchmark(loaded, benchmark, options)
   local id_of = ids.maker(loaded.name .. "/" .. benchmark.name, sorted_keys(benchmark.parameters))
   local product, products = apply_overrides(benchmark, options.axis), {}
   for _, part in ipairs(problems.split(product, assert(benchmark.tuned))) do
@@ -41,118 +42,118 @@ local function new_subject(loaded, benchmark, options)
   return { benchmark = benchmark, id_of = id_of, products = products, earlier = {} }
 end
 
----@param errand Errand
+---@param current ProblemSearch
 ---@param candidate Candidate?
-local function make_due(errand, candidate)
+local function try_first(current, candidate)
   if not candidate or candidate.is_taken then return end
-  errand.search:take(candidate)
-  table.insert(errand.due, candidate)
+  current.search:take(candidate)
+  table.insert(current.due, candidate)
 end
 
 ---A speed-up needs a time for the baseline, which the model may have no reason to try.
----@param errand Errand
-local function add_baseline(errand)
-  local values = errand.subject.benchmark.baseline
+---@param current ProblemSearch
+local function add_baseline(current)
+  local values = current.tuned.benchmark.baseline
   for _ = 1, values and BASELINE_ATTEMPTS or 0 do
-    local candidate = errand.search.space:nearest(values --[[@as Params]], true)
-    if candidate then return make_due(errand, candidate) end
+    local candidate = current.search.space:nearest(values --[[@as Params]], true)
+    if candidate then return try_first(current, candidate) end
   end
 end
 
----@param errand Errand
+---@param current ProblemSearch
 ---@return Candidate[][] rankings of the earlier problems that had the same choices
-local function precedents(errand)
+local function earlier_rankings(current)
   local names = {}
-  for i, dimension in ipairs(errand.search.space.dimensions) do
+  for i, dimension in ipairs(current.search.space.dimensions) do
     names[i] = dimension.name
   end
-  local earlier, key = errand.subject.earlier, table.concat(names, "\0")
+  local earlier, key = current.tuned.earlier, table.concat(names, "\0")
   earlier[key] = earlier[key] or {}
   return earlier[key]
 end
 
 ---Begins with the winners of the latest problems, and then with their runners-up.
----@param errand Errand
-local function inherit(errand)
-  for place = 1, MOST_INHERITED do
-    for _, ranking in ipairs(precedents(errand)) do
-      if #errand.due >= MOST_INHERITED then return end
+---@param current ProblemSearch
+local function add_earlier_winners(current)
+  for place = 1, MOST_CARRIED_OVER do
+    for _, ranking in ipairs(earlier_rankings(current)) do
+      if #current.due >= MOST_CARRIED_OVER then return end
       local leader = ranking[place]
-      make_due(
-        errand,
-        leader and leader.seconds and errand.search.space:nearest(leader.params) or nil
+      try_first(
+        current,
+        leader and leader.seconds and current.search.space:nearest(leader.params) or nil
       )
     end
   end
 end
 
----@param errand Errand
-local function bequeath(errand)
-  local rankings = precedents(errand)
-  table.insert(rankings, 1, table.move(errand.search:ranking(), 1, MOST_INHERITED, 1, {}))
-  rankings[MOST_INHERITED + 1] = nil
+---@param current ProblemSearch
+local function record_ranking(current)
+  local rankings = earlier_rankings(current)
+  table.insert(rankings, 1, table.move(current.search:ranking(), 1, MOST_CARRIED_OVER, 1, {}))
+  rankings[MOST_CARRIED_OVER + 1] = nil
 end
 
----@param errand Errand
+---@param current ProblemSearch
 ---@param known KnownCase[]
 ---@return string[] ids of those that are still cases of the problem
-local function recall(errand, known)
+local function restore_known(current, known)
   local kept = {}
   for _, case in ipairs(known) do
-    local candidate = errand.search.space:nearest(case.params, true)
-    local is_same = candidate and errand.subject.id_of(candidate.params) == case.id
+    local candidate = current.search.space:nearest(case.params, true)
+    local is_same = candidate and current.tuned.id_of(candidate.params) == case.id
     if candidate and is_same and case.seconds == nil then
-      make_due(errand, candidate)
+      try_first(current, candidate)
     elseif candidate and is_same then
-      errand.search:take(candidate)
-      errand.search:report(candidate, case.seconds)
+      current.search:take(candidate)
+      current.search:report(candidate, case.seconds)
       kept[#kept + 1] = case.id
     end
   end
   return kept
 end
 
----@param subject Subject
+---@param tuned TunedBenchmark
 ---@param problem SearchProblem
 ---@param options Options
----@return Errand
+---@return ProblemSearch
 ---@return string[] kept
-local function begin(subject, problem, options)
-  local where = subject.benchmark.where
+local function begin(tuned, problem, options)
+  local where = tuned.benchmark.where
   local function admits(params)
     if where and not where(copy(params)) then return false end
-    return not options.filter[1] or console.matches(options.filter, subject.id_of(params))
+    return not options.filter[1] or console.matches(options.filter, tuned.id_of(params))
   end
   math.randomseed(options.seed)
-  local cases = space.new(subject.products[problem.id], admits)
-  local errand = { subject = subject, search = search.new(cases), due = {}, under_way = {} }
-  local kept = recall(errand, problem.known)
+  local cases = space.new(tuned.products[problem.id], admits)
+  local current = { tuned = tuned, search = search.new(cases), due = {}, under_way = {} }
+  local kept = restore_known(current, problem.known)
   if not problem.known[1] then
-    add_baseline(errand)
-    inherit(errand)
+    add_baseline(current)
+    add_earlier_winners(current)
   end
-  return errand, kept
+  return current, kept
 end
 
----@param errand Errand
+---@param current ProblemSearch
 ---@param request SearchRequest
 ---@return Proposal
-local function advance(errand, request)
+local function advance(current, request)
   for _, case in ipairs(request.tried) do
-    errand.search:report(errand.under_way[case.id], case.seconds)
+    current.search:report(current.under_way[case.id], case.seconds)
   end
   local cases = {}
   for i = 1, request.count do
-    local candidate = table.remove(errand.due, 1) or errand.search:propose()
+    local candidate = table.remove(current.due, 1) or current.search:propose()
     if not candidate then break end
-    cases[i] = { id = errand.subject.id_of(candidate.params), params = candidate.params }
-    errand.under_way[cases[i].id] = candidate
+    cases[i] = { id = current.tuned.id_of(candidate.params), params = candidate.params }
+    current.under_way[cases[i].id] = candidate
   end
-  local searched = errand.search.space
+  local searched = current.search.space
   return {
     cases = cases,
     combinations = searched.combinations,
-    is_exhausted = not errand.due[1] and errand.search:is_exhausted(),
+    is_exhausted = not current.due[1] and current.search:is_exhausted(),
   }
 end
 
@@ -160,21 +161,21 @@ end
 ---@param settings WorkerSettings
 return function(_, settings)
   local options = assert(settings.options)
-  local loaded, subject, errand ---@type LoadedScript, Subject, Errand
+  local loaded, tuned, current ---@type LoadedScript, TunedBenchmark, ProblemSearch
 
   ---@param request SearchRequest
   local function answer(request)
     local problem, kept = request.problem, nil
     if problem then
-      if errand then bequeath(errand) end
+      if current then record_ranking(current) end
       local benchmark = loaded.named[problem.benchmark]
       if not benchmark then error("it was not declared when the script was loaded again", 0) end
-      if not subject or subject.benchmark ~= benchmark then
-        subject = new_subject(loaded, benchmark, options)
+      if not tuned or tuned.benchmark ~= benchmark then
+        tuned = start_benchmark(loaded, benchmark, options)
       end
-      errand, kept = begin(subject, problem, options)
+      current, kept = begin(tuned, problem, options)
     end
-    local proposal = advance(errand, request)
+    local proposal = advance(current, request)
     proposal.kept = kept
     return protocol.proposed(proposal)
   end

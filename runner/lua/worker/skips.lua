@@ -44,7 +44,7 @@ function skips.raise(given)
   error(PREFIX .. reason, 0)
 end
 
----Strikes out a skip that no script caught. One that was caught stays, for a later case to raise.
+---Removes an uncaught skip from the ledger. A caught skip stays, since a later case may raise it.
 ---@param reason string
 function skips.settle(reason)
   ledger[reason] = ledger[reason] > 1 and ledger[reason] - 1 or nil

@@ -1,5 +1,5 @@
 -- A process that has started Python and imported some packages, and then only forks. It runs no
--- script and opens no device, since a process that has started CUDA leaves its forks without it.
+-- script and opens no device, since CUDA does not work in the fork of a process that started it.
 local process = require "gpubench.process"
 local protocol = require "protocol"
 local python = require "bindings.python.embed"

@@ -8,11 +8,11 @@ local trusted = {}
 local reporters = setmetatable({}, { __mode = "k" })
 
 ---The running script's reporter, and the paths that it has been given. A file is reported once a
----case, so that a `run` which opens it is not timed with its hash.
+---case, so that hashing it does not add to the time of a `run` that opens it.
 ---@type fun(path: string)?, table<string, true>
 local report, reported = nil, {}
 
----Files that the script looked for in vain. It may be waiting for one, or about to make it, so they
+---Files that the script tried and failed to open. It may be about to create them, so they
 ---are reported when it is done.
 ---@type table<string, true>
 local missing = {}
@@ -158,7 +158,7 @@ function trusted.install(env, on_read)
   end
 end
 
----From now on reads are this script's, and are all reported afresh.
+---Attributes later reads to this script, and forgets which files have been reported.
 ---@param env table
 function trusted.enter(env)
   report = reporters[env]

@@ -38,7 +38,7 @@ local function read(path)
   return file and file:read "a" or ""
 end
 
----A worker says nothing of its run, so the supervisor above it is named.
+---A worker's command line does not identify its run, so this describes its supervisor.
 ---@param pid string
 ---@return string
 local function describe_process(pid)
@@ -61,7 +61,7 @@ local function holder_of(lock)
   return "whichever process holds " .. lock.path
 end
 
----Returns when the card is this process's own, or with a warning that it may not be.
+---Waits until this process has the card to itself. Returns a warning if that cannot be ensured.
 ---@param device ResultDevice
 ---@param on_wait fun(holder: string) called before a wait
 ---@param on_turn fun() called after it

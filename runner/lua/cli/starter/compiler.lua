@@ -10,7 +10,7 @@ local compiler = {}
 ---@class Mention
 ---@field id string the same for all mentions of one thing
 ---@field name string with its namespaces
----@field how string D defines it, d declares it, T and t do so for a template's instance; others use it
+---@field how string D defines it, d declares it, T and t likewise for an instance; others use it
 ---@field file string
 ---@field line integer
 
@@ -18,6 +18,9 @@ local compiler = {}
 ---@field entries OutlineEntry[] the kernels that nvcc generated
 ---@field mentions Mention[] in the file and its own headers, in the compiler's order
 ---@field main string the file's own name in `mentions`
+
+---Id, name, how, file, line and column, with tabs between them.
+local MENTION = "(%w+)\t([^\t]*)\t(.)\t([^\t]*)\t(%d+)\t%d+\n"
 
 local QUESTIONS = "gpubench-questions"
 
@@ -47,10 +50,11 @@ local function inspect(compilation, trailer)
   for _, header in ipairs(compilation.headers) do
     is_wanted[listed_name(header)] = true
   end
-  for id, name, how, file, line in inspection.references:gmatch "(%w+)\t([^\t]*)\t(.)\t([^\t]*)\t(%d+)\t%d+\n" do
+  for id, name, how, file, line in inspection.references:gmatch(MENTION) do
     if is_wanted[file] then
-      name = name:gsub("<unnamed>::", "")
-      table.insert(mentions, { id = id, name = name, how = how, file = file, line = tonumber(line) })
+      local mention = { id = id, how = how, file = file, line = tonumber(line) }
+      mention.name = name:gsub("<unnamed>::", "")
+      table.insert(mentions, mention)
     end
   end
   return inspection, mentions
@@ -67,7 +71,7 @@ function compiler.list(compilation)
   return { entries = inspection.entries, mentions = mentions, main = listed_name(compilation) }
 end
 
----A question that compiles if `statement` does, with `__a...` for arguments of the function's types.
+---A question that compiles if `statement` does. In it, `__a...` are arguments for the function.
 ---@param name string of a function
 ---@param statement string
 ---@return string
@@ -77,7 +81,9 @@ function compiler.call(name, statement) return CALL:format(statement, name) end
 ---"a host function call cannot be configured", or the same of a __device__ function.
 ---@param name string
 ---@return string
-function compiler.launch(name) return compiler.call(name, ("::%s <<<1, 1>>>(__a...)"):format(name)) end
+function compiler.launch(name)
+  return compiler.call(name, ("::%s <<<1, 1>>>(__a...)"):format(name))
+end
 
 ---@class Answer
 ---@field errors? string what the compiler says against the line
@@ -116,7 +122,9 @@ function compiler.ask(compilation, questions, prelude)
     if mention.file ~= QUESTIONS and mention.how:find "[DTt]" then is_own[mention.id] = true end
   end
   for _, mention in ipairs(mentions) do
-    if mention.file == QUESTIONS and is_own[mention.id] then answers[mention.line].own[mention.id] = true end
+    if mention.file == QUESTIONS and is_own[mention.id] then
+      answers[mention.line].own[mention.id] = true
+    end
   end
   return by_question, mentions
 end
@@ -151,8 +159,8 @@ end
 local function name_parameters(parameters, candidate, mentions)
   local how = candidate.name:find ">$" and "T" or "D"
   for at, mention in ipairs(mentions) do
-    local is_same = mention.name == candidate.plain and (not candidate.ids or candidate.ids[mention.id])
-    if is_same and mention.how == how then
+    local is_same = not candidate.ids or candidate.ids[mention.id]
+    if is_same and mention.name == candidate.plain and mention.how == how then
       for i, parameter in ipairs(parameters) do
         local following = mentions[at + i]
         if not following or following.how ~= "D" then return end

@@ -17,8 +17,8 @@ template <class _Type> constexpr bool __gpubench_fits = std::is_same<_Type, cuda
 struct __gpubench_stream {};
 template <class... _Types> __global__ void __gpubench_kernel(_Types...) {}
 template <class... _Types> struct __gpubench_kernel_of {
-    static constexpr auto __value = &__gpubench_kernel<
-        std::conditional_t<std::is_same<_Types, cudaStream_t>::value, __gpubench_stream, _Types>...>;
+    static constexpr auto __value = &__gpubench_kernel<std::conditional_t<
+        std::is_same<_Types, cudaStream_t>::value, __gpubench_stream, _Types>...>;
 };
 template <class _Result, class... _Types>
 __host__ __device__ __gpubench_kernel_of<_Types...> __gpubench_twin(_Result (*)(_Types...));

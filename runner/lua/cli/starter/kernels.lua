@@ -2,15 +2,16 @@
 local compiler = require "cli.starter.compiler"
 local console = require "common.console"
 
-local IS_TEMPLATE = "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
+local IS_TEMPLATE =
+  "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
 local WHICH = "auto __gpubench_$N = %s;"
 
 local GUESSED = "Nothing in the file uses %s: any template arguments are guesses."
-local LEFT_OUT = "Left out: %s, a template that the file does not use. If it is a kernel, add it by \z
-  name, with its template arguments."
+local LEFT_OUT = "Left out: %s, a template that the file does not use. If it is a kernel, \z
+  add it by name, with its template arguments."
 
----The template arguments to try: none, any one to three of a type, a size and a flag, and then longer
----lists of sizes.
+---The template arguments to try: none, any one to three of a type, a size and a flag, and then
+---longer lists of sizes.
 ---@return string[]
 local function guesses()
   local lists, forms = { "" }, { "", "<>" }

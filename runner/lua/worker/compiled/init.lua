@@ -19,7 +19,7 @@ function compiled.follow(options, send)
   made.listen(function(compilation, code)
     remarks.find(compilation, code.log, say)
     local assembled = code.assembled
-    -- A card's driver does the assembling that counts, and may be newer than the toolkit.
+    -- Only a remark: on a card it is the driver that assembles PTX, and it may be newer than ptxas.
     if assembled and assembled.image then
       remarks.find(compilation, assembled.log, say)
     elseif assembled and options.arch then

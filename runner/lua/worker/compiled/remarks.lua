@@ -1,10 +1,10 @@
--- Parts the log of a compile that worked into the things that it tells the user.
+-- Splits the log of a successful compile into separate remarks for the user.
 local remarks = {}
 
----Tells the user the text, unless one with the same key, by default the text itself, was told.
+---Shows the text to the user, once for each key. The default key is the text itself.
 ---@alias Say fun(text: string, key: string?)
 
----A place in the compiler's own words for it: "k.cu(3): " or "k.cu:3:1: ".
+---A source position as compilers write it: "k.cu(3): " or "k.cu:3:1: ".
 local PLACES = { "^.-%(%d+%): ", "^.-:%d+:%d+: " }
 
 ---@param options string[]
@@ -21,8 +21,8 @@ local function asks_for_figures(options)
   return false
 end
 
----ptxas is always verbose, for the sake of the spills. What it would say anyway has a number,
----or names a loss of performance.
+---ptxas is always run with -v, to report spills. A line that it prints without -v too has a code
+---such as (C7510), or mentions "Performance".
 ---@param line string
 ---@return boolean
 local function is_figure(line)

@@ -1,4 +1,4 @@
--- From traced calls to the distinct kernels, copies and memsets of one, and its timeline.
+-- Picks a typical traced call, and lists its kernels, copies and memsets, with a timeline.
 local json = require "gpubench.json"
 local shorten = require "worker.explain.names"
 local stats = require "gpubench.stats"

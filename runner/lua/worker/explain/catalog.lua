@@ -5,7 +5,7 @@ local text = require "common.text"
 
 local catalog = {}
 
----Each metric's kind, by its name without an ending.
+---Each metric's kind, by its name without a suffix such as ".sum".
 ---@alias Metrics table<string, MetricKind>
 
 local KINDS = { "counter", "ratio", "throughput" }
@@ -31,7 +31,7 @@ end
 
 ---@param metrics Metrics of the chip that was opened last
 ---@param base string
----@return string[] names with each ending
+---@return string[] names with each possible suffix
 local function names_of(metrics, base)
   local names = {}
   for i, ending in ipairs(metrics[base] and profiler.endings(metrics[base], base) or {}) do
@@ -101,7 +101,7 @@ function catalog.list(device)
   return { chip = chip, metrics = list }
 end
 
----Where the card will not name its chip, a name passes if any chip has it.
+---If the card's chip cannot be found out, a name is accepted if any chip has it.
 ---@param device integer
 ---@param names string[]
 ---@return CounterSurvey

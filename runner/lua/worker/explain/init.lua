@@ -1,5 +1,5 @@
 -- Explains a case that has had its first call: traces it, reads its counters, and names each
--- kernel's limit. What the machine refuses costs only that part.
+-- kernel's limit. If the machine refuses the counters, the trace is still reported.
 local breakdown = require "worker.explain.breakdown"
 local catalog = require "worker.explain.catalog"
 local metrics = require "worker.explain.metrics"
@@ -18,12 +18,14 @@ local trial = require "gpubench.trial"
 local TRACED_CALLS, LONG_SECONDS = 5, 0.05
 
 local NO_TRACE = "no trace: %s; --explain needs the toolkit's CUPTI, and no other profiler"
-local UNEVEN = "no counters: its calls launch different kernels; have reset make them alike"
-local FOREIGN_GRAPH = "counters for the whole call only: CUPTI counts no kernel in a graph that "
-  .. "foreign code made; call the work without its graph"
-local TOO_MANY = "counters for the first %d kernels of a call only; explain a smaller part of it"
+local UNEVEN = "no counters: the calls of run launch different kernels; "
+  .. "use reset to make every call the same"
+local FOREIGN_GRAPH = "counters for the whole call only: CUPTI cannot count each kernel of a "
+  .. "graph that a library or Python captured; run the same work without the graph"
+local TOO_MANY = "counters for the first %d kernels of a call only; "
+  .. "time a smaller part of the work to see the rest"
 
----The chip's, once they are known.
+---The metrics that --explain always reads on this chip, once they are known.
 local usual ---@type string[]?
 
 ---@param subject ExplainedWork
@@ -99,12 +101,12 @@ local function threads_of(kernel)
     or 0
 end
 
----Gives each kernel the counters of its launches.
+---Sets each kernel's counters to the mean over its launches.
 ---@param parts Breakdown
 ---@param launches string[]
 ---@param ranges table<string, number>[]
 ---@return number[] threads of each launch
-local function share_out(parts, launches, ranges)
+local function assign_counters(parts, launches, ranges)
   local own, threads = {}, {}
   for i, counters in ipairs(ranges) do
     own[launches[i]] = own[launches[i]] or {}
@@ -147,7 +149,7 @@ local function count(subject, calls, parts)
     end
     return work_of(ranges, { threads }, subject.per), FOREIGN_GRAPH
   end
-  local threads = share_out(parts, launches, ranges)
+  local threads = assign_counters(parts, launches, ranges)
   if #ranges < #launches then return nil, TOO_MANY:format(#ranges) end
   return work_of(ranges, threads, subject.per)
 end

@@ -1,31 +1,31 @@
 -- The metrics that --explain reads, and the figures that follow from them.
 local metrics = {}
 
----Shares are from 0 to 1. A figure is nil where its counters are.
+---Shares are from 0 to 1. A figure is nil if its counters were not read.
 ---@class Figures
 ---@field kernel KernelRecord
 ---@field seconds number of one launch
----@field gap_s number that the device idles for each operation of the call
+---@field gap_s number how long the device idles between operations, on average
 ---@field busy? Busy
 ---@field l2 number how busy L2 is with requests
 ---@field atomics number how busy atomics keep the slice of L2 that has the most of them
----@field issue number of the cycles in which a scheduler issues an instruction
+---@field issue number the share of cycles in which a scheduler issues an instruction
 ---@field dram_bytes number
 ---@field loads Accesses
 ---@field stores Accesses
 ---@field local_sectors number
----@field conflicts number of the wavefronts of shared memory that bank conflicts add
----@field atomic_conflicts number of those conflicts that are between atomics
----@field shared number of L1's wavefronts that are for shared memory
----@field threads number of a warp's 32 that an instruction keeps busy
----@field resident number of the card's places for warps that are taken
+---@field conflicts number the share of shared-memory wavefronts that bank conflicts add
+---@field atomic_conflicts number the share of those conflicts that are between atomics
+---@field shared number the share of L1's wavefronts that are for shared memory
+---@field threads number how many of a warp's 32 threads are active, on average
+---@field resident number the achieved occupancy
 ---@field sm_count integer
 ---@field stall? { reason: string, share: number } on which warps spend the most time
 
 ---@class Accesses of global memory
----@field sectors number of 32 bytes
----@field used number bytes of each
----@field excess number of the sectors that a better pattern would not touch
+---@field sectors number how many 32-byte sectors were touched
+---@field used number how many bytes of a sector were used, on average
+---@field excess number the share of sectors that a better pattern would not touch
 
 local OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
 
@@ -66,7 +66,7 @@ local USED = "smsp__sass_average_data_bytes_per_sector_mem_global_op_%s.ratio"
 local STALLED = "smsp__average_warps_issue_stalled_%s_per_issue_active.ratio"
 local EXECUTED = "smsp__sass_thread_inst_executed_op_%s_pred_on.sum"
 
----A chip has one of these pairs.
+---Chips name these metrics in different ways: each has one of the pairs.
 local DRAM_BYTES = {
   "dram__bytes_read.sum",
   "dram__bytes_write.sum",
@@ -100,7 +100,7 @@ local function counts_tensor_flops(name)
     and not name:find "realtime"
 end
 
----Those of them that the chip has.
+---The metrics to read: those of the lists above that the chip has.
 ---@param known Metrics
 ---@return string[]
 function metrics.wanted(known)
@@ -146,7 +146,7 @@ function metrics.wanted(known)
   return names
 end
 
----One launch's worth of several: the mean of what adds up, and of the rest by their durations.
+---Averages the counters of several launches. Rates are weighted by duration, and counts are not.
 ---@param launches table<string, number>[]
 ---@return table<string, number>
 function metrics.mean(launches)

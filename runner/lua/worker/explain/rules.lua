@@ -7,27 +7,29 @@ local units = require "common.units"
 local volume = require("worker.explain.metrics").volume
 
 local NEAR_PEAK, IDLE, BALANCED = 0.8, 0.6, 0.1
----A unit that is busy with needless work for this share of the time is not the cause; that work is.
+---If a unit spends this share of the time on needless work, the waste is named as the limit.
 local WASTE = 0.25
 ---About twice what an empty kernel takes in a trace.
 local LAUNCH_S = 2.5e-6
----With fewer warps than this share, a scheduler has too few to switch to.
+---Below this occupancy, a scheduler has too few warps to switch between.
 local FEW_WARPS = 1 / 3
----A smaller copy is over before the bus is full.
+---A smaller copy ends before it reaches the bus's full rate.
 local LARGE_COPY = 1 << 20
 
----Padding does not part threads that want the same word.
-local FEWER_ATOMICS = "combine values in a warp or block first, or spread them over more words"
+---The advice for atomics: padding does not help threads that update the same address.
+local FEWER_ATOMICS = "combine values in a warp or block first, or spread them over more addresses"
 
 local STALLS = {
-  long_scoreboard = "wait for loads; keep more loads in flight in each thread",
-  short_scoreboard = "wait for shared memory or special functions; use a result later",
+  long_scoreboard = "wait for loads from global memory; keep more in flight in each thread",
+  short_scoreboard = "wait for shared memory or special functions; "
+    .. "do independent work before using a result",
   barrier = "wait at barriers; synchronise less often, or even out the warps' work",
   membar = "wait at memory fences; use fewer, or of a narrower scope",
-  wait = "wait for the instruction before; give each thread independent work",
-  mio_throttle = "queue for shared memory or special functions; use fewer, wider accesses",
-  lg_throttle = "queue for global memory; use fewer, wider accesses",
-  math_pipe_throttle = "queue for one arithmetic unit; mix the kinds of instruction",
+  wait = "wait for the result of the previous instruction; give each thread independent work",
+  mio_throttle = "wait for a full queue of shared-memory or special-function instructions; "
+    .. "use fewer, wider accesses",
+  lg_throttle = "wait for a full queue of global-memory instructions; use fewer, wider accesses",
+  math_pipe_throttle = "wait for one overloaded arithmetic pipeline; mix the kinds of instruction",
 }
 
 ---@alias LimitRule fun(f: Figures): string?, string?
@@ -48,8 +50,10 @@ end
 ---@type LimitRule
 local function launch(f)
   if f.seconds >= math.max(LAUNCH_S, f.gap_s) then return nil end
-  local gap = f.gap_s > 0 and (" between gaps of %s"):format(units.time(f.gap_s)) or ""
-  local advice = "it runs for only %s%s; give a launch more work, fuse it, or use a graph"
+  local idle = (", and the GPU idles for %s between launches"):format(units.time(f.gap_s))
+  local gap = f.gap_s > 0 and idle or ""
+  local advice = "the kernel runs for only %s%s; "
+    .. "give each launch more work, fuse kernels, or use a CUDA graph"
   return "launch", advice:format(units.time(f.seconds), gap)
 end
 
@@ -57,7 +61,7 @@ end
 local function transfer(f)
   local bytes = f.kernel.bytes
   if not bytes then return nil end
-  local moves = ("it moves %s at %s"):format(
+  local moves = ("it transfers %s at %s"):format(
     units.memory(bytes),
     units.bytes_per_s(bytes / f.seconds)
   )
@@ -67,13 +71,14 @@ end
 
 ---@type LimitRule
 local function uncounted(f)
-  if not f.busy then return "unknown", "without its counters the trace does not decide it" end
+  if f.busy then return nil end
+  return "unknown", "no hardware counters were read, and the trace alone does not show the limit"
 end
 
 ---@class Waste
 ---@field limit string
 ---@field busy number how busy the unit is
----@field needless number the share of its work
+---@field needless number the share of the unit's work that is wasted
 ---@field advice string
 
 ---@param f Figures
@@ -86,7 +91,7 @@ local function wastes_of(f)
   if in_stores > in_loads then
     scattered = ("stores use %.0f of every 32 bytes that they touch"):format(f.stores.used)
   end
-  local in_banks = ("shared memory does %.1f times the work"):format(
+  local in_banks = ("bank conflicts make shared memory do %.1f times the work"):format(
     1 / math.max(1 - f.conflicts, 1 / 32)
   )
   return {
@@ -94,28 +99,29 @@ local function wastes_of(f)
       limit = "coalescing",
       busy = with_sectors,
       needless = (in_loads + in_stores) / sectors,
-      advice = scattered .. "; have neighbouring threads use neighbouring words",
+      advice = scattered .. "; have consecutive threads access consecutive addresses",
     },
     {
       limit = "spills",
       busy = with_sectors,
       needless = f.local_sectors / sectors,
       advice = percent(f.local_sectors / sectors)
-        .. " of its traffic is local memory; keep fewer values live, or index arrays by constants",
+        .. " of the memory traffic is local memory, such as register spills; "
+        .. "keep fewer values live, or index arrays by constants",
     },
     {
       limit = "bank-conflicts",
       busy = f.busy.l1,
       needless = f.shared * f.conflicts,
       advice = f.atomic_conflicts > 0.5
-          and ("atomics meet on a word or bank, so %s; %s"):format(in_banks, FEWER_ATOMICS)
+          and ("atomics collide on an address or bank: %s; %s"):format(in_banks, FEWER_ATOMICS)
         or in_banks .. "; pad or swizzle the array",
     },
     {
       limit = "divergence",
       busy = f.issue,
       needless = 1 - f.threads / 32,
-      advice = ("an instruction keeps %.0f of a warp's 32 threads busy"):format(f.threads)
+      advice = ("on average only %.0f of a warp's 32 threads are active"):format(f.threads)
         .. "; have them take the same branches",
     },
   }
@@ -140,22 +146,22 @@ local function busy_unit(f)
   local sm, memory, name = f.busy.sm, busiest_memory(f)
   local tensor, busiest = f.busy.tensor or 0, math.max(sm, memory)
   if busiest < IDLE then return nil end
-  -- The SMs' figure includes their queues for memory, so in a tie the instructions decide.
-  local is_tie, works = math.abs(sm - memory) < BALANCED, math.max(f.issue, tensor) >= IDLE
+  -- SM throughput includes the memory instruction queues, so the issue rate breaks a tie.
+  local is_tie, issues_much = math.abs(sm - memory) < BALANCED, math.max(f.issue, tensor) >= IDLE
   local by_sm = ("the SMs are at %s of their peak"):format(percent(sm))
   local by_memory = ("%s is at %s of its peak"):format(name, percent(memory))
-  if is_tie and not works or not is_tie and memory > sm then
-    return "bandwidth", by_memory .. "; move fewer bytes, or reuse them nearer the cores"
+  if is_tie and not issues_much or not is_tie and memory > sm then
+    return "bandwidth", by_memory .. "; move fewer bytes, or reuse them in shared memory"
   elseif is_tie and busiest < NEAR_PEAK then
-    return "unknown", ("%s and %s, so both would have to do less"):format(by_sm, by_memory)
+    return "unknown", ("%s and %s, so neither alone is the limit"):format(by_sm, by_memory)
   elseif tensor >= IDLE then
     local by_tensor = ("the tensor cores are busy %s of the time"):format(percent(tensor))
-    return "compute", by_tensor .. "; do less work, or in a narrower type"
+    return "compute", by_tensor .. "; do less work, or use a narrower type"
   end
   return "compute", by_sm .. "; use fewer or cheaper instructions"
 end
 
----Neither more warps nor more loads in flight would shorten the queue at that slice.
+---Atomics on a few addresses queue at one L2 slice, which more warps or loads would not relieve.
 ---@type LimitRule
 local function contention(f)
   if f.atomics < IDLE then return nil end
@@ -167,11 +173,12 @@ end
 local function occupancy(f)
   if f.resident >= FEW_WARPS then return nil end
   local kernel, blocks = f.kernel, volume(f.kernel.grid)
-  local cause = "its blocks are too few or end unevenly; use more, smaller ones"
+  local cause = "the blocks are too few or finish unevenly; use more and smaller blocks"
   if blocks < f.sm_count then
     cause = ("its %s cannot fill %d SMs"):format(units.count(blocks, "block"), f.sm_count)
   elseif (kernel.occupancy or 1) < FEW_WARPS then
-    local form = "blocks of %d threads, %d registers and %d shared bytes allow %s"
+    local form = "blocks of %d threads, with %d registers a thread and %d bytes of shared memory, "
+      .. "allow at most %s"
     cause = form:format(
       volume(kernel.block),
       kernel.registers,
@@ -180,15 +187,15 @@ local function occupancy(f)
     )
   end
   return "occupancy",
-    ("%s of the places for warps are taken: %s"):format(percent(f.resident), cause)
+    ("achieved occupancy is %s: %s"):format(percent(f.resident), cause)
 end
 
 ---@type LimitRule
 local function latency(f)
   local most = math.max(f.busy.sm, (busiest_memory(f)))
-  local idle = ("neither the SMs nor memory pass %s of their peak"):format(percent(most))
+  local idle = ("the SMs and memory reach at most %s of their peak"):format(percent(most))
   if not f.stall or f.stall.share < WASTE then
-    return "unknown", idle .. ", and no stall stands out"
+    return "unknown", idle .. ", and no stall reason stands out"
   end
   return "latency",
     ("%s, and for %s of their time warps %s"):format(

@@ -130,7 +130,7 @@ function parse_product(fields, owner, depth)
   return product
 end
 
----Raises a KeyProblem when they are wrong.
+---Raises a KeyProblem if the axes are declared wrongly.
 ---@param declared table a benchmark's `axes`
 ---@return Product
 function axes.parse(declared)
@@ -216,8 +216,8 @@ local function fixed_value(value, name)
   end
 end
 
----A linked value that fixes the parameter is kept for its own value, and takes on only those that
----no sibling has: `api=tiled` picks the tiled entry, and does not relabel the cuBLAS one.
+---A linked value that fixes the parameter stays if its value is asked for, and takes only new
+---values that no sibling has: `api=tiled` picks the tiled entry, and does not relabel cuBLAS's.
 ---@param axis Axis
 ---@param name string
 ---@param wanted Scalar[]

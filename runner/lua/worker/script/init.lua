@@ -20,7 +20,7 @@ local script = {}
 ---@field env table
 ---@field benchmarks Benchmark[]
 ---@field named table<string, Benchmark>
----@field mistakes PlanFailure[] benchmarks that were declared wrongly, which cost only themselves
+---@field mistakes PlanFailure[] wrongly declared benchmarks, which do not stop the others
 ---@field warnings string[] about its top level and its axes, which the supervisor prints once
 ---@field texts table<string, string> the source of each chunk, by its path
 ---@field lasting Lookup[] what its top level and modules read: every later case depends on those
@@ -80,7 +80,8 @@ local function script_position(loaded)
   return { file = loaded.name, line = 1 }
 end
 
----A mistake stands in the results under its benchmark's name, and no id may be there twice.
+---A wrongly declared benchmark is listed in the results under its name. Ids must be unique, so a
+---name that is taken gets a number.
 ---@param loaded LoadedScript
 local function name_mistakes_apart(loaded)
   local taken = {}
@@ -148,7 +149,7 @@ local function make_require(state)
     if begun[name] then error(("module '%s' requires itself"):format(name), 0) end
     begun[name] = true
     state.requiring = state.requiring + 1
-    -- What a module reads lasts, even if this case has read it before.
+    -- Later cases depend on the files that a module reads, so report them even if this case has.
     trusted.enter(state.loaded.env)
     local _ <close> = setmetatable({}, {
       __close = function()
@@ -213,7 +214,7 @@ local function begin_loading(file, options)
     end,
   }
   state.loaded = {
-    -- As the result file will spell it, so that ids which would be alike there are seen to be.
+    -- Valid UTF-8, as in the result file, so that ids which would collide there are caught.
     name = text.utf8(file.name),
     env = sandbox.new(has_all_of_lua, function(path)
       state.finder:note(path)

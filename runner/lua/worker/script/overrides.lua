@@ -1,4 +1,4 @@
--- A benchmark's axes with the values of --axis in place. It raises a plain message.
+-- Applies --axis to a benchmark's axes. A bad value raises an error that is meant for the user.
 local axes = require "worker.script.axes"
 
 ---@param benchmark Benchmark

@@ -68,7 +68,7 @@ local function find_matches(benchmark, overrides, params)
   return matches
 end
 
----Raises an error unless there is exactly one.
+---Raises an error unless exactly one case is the reference.
 ---@param benchmark Benchmark
 ---@param overrides table<string, string[]>
 ---@param params Params

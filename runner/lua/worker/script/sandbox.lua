@@ -33,7 +33,7 @@ local CLOCKS = { "clock", "date", "difftime", "time" }
 ---Settings of the collector that would outlast the script.
 local TUNING = { generational = true, incremental = true, setpause = true, setstepmul = true }
 
----What --trust gives as it is. The functions that read files come from trusted.lua.
+---The globals that --trust gives unchanged. The functions that read files come from trusted.lua.
 local TRUSTED = { "debug", "getmetatable", "os", "package", "setmetatable" }
 
 local passed_on = trusted.passed_on

@@ -43,7 +43,7 @@ function features.dimension(name, set)
   return { name = name, values = values, places = places, codes = codes, absent = absent }
 end
 
----No two cases of a space have the same.
+---A case's features, packed. No two cases of a space have the same ones.
 ---@param dimensions Dimension[]
 ---@param params Params
 ---@return string

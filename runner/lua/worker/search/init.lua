@@ -9,13 +9,13 @@ local search = {}
 ---@class Search
 ---@field space Space
 ---@field model Model
----@field usual number the weight of a feature, until the times say otherwise
+---@field usual number the initial weight of each feature
 ---@field taken Candidate[] every case that was proposed
 ---@field members Candidate[] those of them that the model has, in its order
 ---@field pool Candidate[] the model's points
 ---@field spare Candidate[] drawn, and left out of the pool
 ---@field reported integer
----@field next_fit integer how many reports call for new weights
+---@field next_fit integer the number of reported times at which the weights are fitted again
 local Search = {}
 Search.__index = Search
 
@@ -55,7 +55,7 @@ local function ranked(candidates)
   return sorted
 end
 
----The log odds of each one's rank. Ranks keep a few very slow cases from hiding the differences
+---The log odds of each case's rank. Ranks keep a few very slow cases from hiding the differences
 ---among the fast ones.
 ---@param members Candidate[]
 ---@return (number|false)[]
@@ -95,7 +95,7 @@ function Search:enrol(candidate)
   self.model:take(#self.pool)
 end
 
----@param list any[] loses them
+---@param list any[] the chosen items are removed from it
 ---@param count integer
 ---@return any[]
 local function remove_at_random(list, count)
@@ -154,7 +154,7 @@ function Search:explore(candidate)
   self:add(self.space:neighbours(candidate))
 end
 
----Where few cases are admitted, the likeliest place for more is beside those that are.
+---If `where` admits few cases, more are most likely found among the neighbours of admitted ones.
 function Search:scrape()
   self:rebuild()
   for _, candidate in ipairs(self.taken) do

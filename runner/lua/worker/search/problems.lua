@@ -1,5 +1,5 @@
 -- Splits a benchmark's axes into problems: one for each combination of the parameters that are not
--- choices, with the axes that are left to it. No combination of the choices is listed.
+-- tuned, each with the axes that remain to be searched. It never lists the tuned combinations.
 local ids = require "worker.script.ids"
 local limits = require "common.limits"
 local sorted_keys = require("common.text").sorted_keys

@@ -23,7 +23,7 @@ local space = {}
 ---@field members table<Axis, string[]> the parameters that an axis sets
 ---@field sizes table<Axis|Product, integer>
 ---@field seen table<string, Candidate> by features
----@field tour? { at: integer, stride: integer, left: integer } of all combinations, each once
+---@field tour? { at: integer, stride: integer, left: integer } visits each combination once
 local Space = {}
 Space.__index = Space
 
@@ -115,7 +115,7 @@ function Space:fill_from_index(product, index, params)
   return params
 end
 
----The setting of one axis that has most of what is wished for, and above all what is `needed`.
+---Picks the value of one axis that matches most of the wanted parameters, above all `needed`.
 ---@param axis Axis
 ---@param wish Params
 ---@param needed Params
@@ -173,7 +173,7 @@ function Space:offer(params, found)
   return self.seen[code]
 end
 
----A case that has as much of `wish` as the axes allow, and chance's values for the rest.
+---A case that has as much of `wish` as the axes allow, and random values for the rest.
 ---@param wish Params
 ---@param is_strict? boolean none unless it has all of `wish`
 ---@return Candidate?
@@ -222,7 +222,7 @@ local function changes_of(dimension, present)
   local place, some = dimension.places[present] or 1, {}
   some[1], some[2] = values[math.max(place - 1, 1)], values[math.min(place + 1, #values)]
   for i = 1, MOST_CHANGES do
-    -- Near and far values are equally likely, on a scale of ratios.
+    -- The distance to the new value is log-uniform, so both near and far values are tried.
     local step = math.floor((#values) ^ math.random()) * (i % 2 * 2 - 1)
     some[#some + 1] = values[place + step]
   end
