@@ -116,8 +116,8 @@ local function included(path, files, modules, found)
   end
 end
 
--- For each .c file, the set of the other .c files whose functions it names. Includes cannot show this
--- where several .c files share one header.
+-- For each .c file, the set of the other .c files whose functions it names. Includes cannot show
+-- this where several .c files share one header.
 function dependencies.calls(files)
   local codes, owners, calls = {}, {}, {}
   for path, text in pairs(files) do

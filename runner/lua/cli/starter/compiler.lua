@@ -146,7 +146,7 @@ function compiler.definitions(mentions, file)
   return names, counts
 end
 
----@class Candidate
+---@class StarterCandidate
 ---@field name string as a script asks for it
 ---@field plain string without a cast or template arguments
 ---@field kernel? string a kernel with the same parameters, if it is none itself
@@ -154,7 +154,7 @@ end
 
 ---Names a function's parameters, which the listing defines straight after the function.
 ---@param parameters StarterParameter[]
----@param candidate Candidate
+---@param candidate StarterCandidate
 ---@param mentions Mention[]
 local function name_parameters(parameters, candidate, mentions)
   local how = candidate.name:find ">$" and "T" or "D"
@@ -172,7 +172,7 @@ local function name_parameters(parameters, candidate, mentions)
 end
 
 ---@param compilation Compilation
----@param candidates Candidate[]
+---@param candidates StarterCandidate[]
 ---@param mentions Mention[]
 ---@return StarterFunction[]? functions with the types of their parameters
 ---@return string? problem

@@ -83,10 +83,11 @@ return function(compilation, listing, notes)
   end
   compilation.text = compilation.text .. "\n\n" .. PRELUDE
   local functions, problem = compiler.describe(compilation, candidates, mentions)
-  for _, func in ipairs(functions or console.refuse("%s", problem)) do
+  if not functions then console.refuse("%s", problem) end ---@cast functions -nil
+  for _, func in ipairs(functions) do
     for _, parameter in ipairs(func.parameters) do
       if parameter.kind == "bytes" then parameter.kind = "stream" end
     end
   end
-  return functions --[=[@as StarterFunction[]]=]
+  return functions
 end

@@ -47,7 +47,7 @@ local function is_nameable(entry)
 end
 
 ---@param listing Listing
----@return Candidate[] candidates every overload, and one instance of each template
+---@return StarterCandidate[] candidates every overload, and one instance of each template
 local function generated_kernels(listing)
   local candidates, seen = {}, {}
   local _, counts = compiler.definitions(listing.mentions)
@@ -99,8 +99,8 @@ end
 ---Asks which unused names can be launched, and which definition each overloaded kernel has.
 ---@param compilation Compilation
 ---@param listing Listing
----@param certain Candidate[] it sets the `ids` of those that are overloaded
----@return Candidate[] guessed
+---@param certain StarterCandidate[] it sets the `ids` of those that are overloaded
+---@return StarterCandidate[] guessed
 ---@return string[] left_out templates of the file itself
 ---@return Mention[]
 local function ask(compilation, listing, certain)
@@ -147,5 +147,6 @@ return function(compilation, listing, notes)
   if not functions and guessed[1] then
     functions, problem = compiler.describe(compilation, certain, mentions)
   end
-  return functions or console.refuse("%s", problem)
+  if not functions then console.refuse("%s", problem) end ---@cast functions -nil
+  return functions
 end

@@ -27,8 +27,8 @@ def describe_function(node: ast.FunctionDef) -> dict[str, Any]:
         "name": node.name,
         "decorators": [ast.unparse(item) for item in called],
         "parameters": [
-            {"name": item.arg, "annotation": ast.unparse(item.annotation) if item.annotation else ""}
-            for item in required
+            {"name": arg.arg, "annotation": ast.unparse(arg.annotation) if arg.annotation else ""}
+            for arg in required
         ],
     }
 
