@@ -12,12 +12,15 @@
 #include <unistd.h>
 
 /* Work that the gate does not hold gets a head start, so that it shows as early. */
-enum { HEAD_START_MICROS = 200, MARKS = 4 };
+enum { HEAD_START_MICROS = 200 };
 
 /* A sample leaves four kernels in the trace: one before its gate, one at each stamp, and one when
  * the device has gone idle. Whatever lies between two samples, such as `reset`, is not its work. */
+enum { BEFORE, START, STOP, AFTER, MARKS };
+
+/* Their indexes in the timeline. */
 typedef struct {
-    Operation *before, *start, *stop, *after;
+    size_t at[MARKS];
 } Marks;
 
 static Status mark(Device *cuda) {
@@ -70,13 +73,12 @@ static Timer tracing_timer(void) {
 
 /* Finds the marks of the `index`-th sample. Unavailable unless the trace has `count` samples. */
 static Status find_marks(const Timeline *timeline, size_t index, size_t count, Marks *marks) {
-    Operation **slots[MARKS] = {&marks->before, &marks->start, &marks->stop, &marks->after};
     size_t seen = 0;
     for (size_t i = 0; i < timeline->count; i++) {
         if (!is_builtin(&timeline->operations[i], BUILTIN_IDLE))
             continue;
         if (seen / MARKS == index)
-            *slots[seen % MARKS] = &timeline->operations[i];
+            marks->at[seen % MARKS] = i;
         seen++;
     }
     if (seen != count * MARKS)
@@ -101,12 +103,13 @@ static double occupancy_of(Device *cuda, const Operation *kernel) {
     return (double)(warps * WARP) / architecture->threads;
 }
 
-static Status copy_call(Device *cuda, Marks marks, Timeline *call) {
-    if (!(call->operations = calloc((size_t)(marks.after - marks.before), sizeof(Operation))))
+static Status copy_call(Device *cuda, const Operation *all, Marks marks, Timeline *call) {
+    size_t first = marks.at[BEFORE], last = marks.at[AFTER];
+    if (!(call->operations = calloc(last - first + 1, sizeof(Operation))))
         return status_no_memory();
-    call->first_stamp = marks.start->start;
-    call->last_stamp = marks.stop->end;
-    for (const Operation *operation = marks.before; operation < marks.after; operation++) {
+    call->first_stamp = all[marks.at[START]].start;
+    call->last_stamp = all[marks.at[STOP]].end;
+    for (const Operation *operation = &all[first]; operation < &all[last]; operation++) {
         if (!is_work(operation))
             continue;
         Operation *copy = &call->operations[call->count++];
@@ -122,7 +125,7 @@ static Status split(Device *cuda, const Timeline *timeline, Timeline *calls, siz
     for (size_t i = 0; i < count; i++) {
         Marks marks = {0};
         TRY(find_marks(timeline, i, count, &marks));
-        TRY(copy_call(cuda, marks, &calls[i]));
+        TRY(copy_call(cuda, timeline->operations, marks, &calls[i]));
     }
     return STATUS_OK;
 }
