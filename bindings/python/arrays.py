@@ -8,7 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 from . import native, streams
-from .failures import Unavailable, Refusal
+from .failures import Refusal, Unavailable
 
 # DLPack's device types, and its codes for kinds of element.
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13

@@ -113,9 +113,9 @@ function Includes:rewrite(text, including)
   local file = { including = including, folder = folder }
   local parts, copied = {}, 0
   for _, directive in ipairs(scanner.includes(text)) do
-    local closing = directive.name and directive.at + #directive.name
+    local closing = directive.name and directive.at + #directive.name or 0
     -- The compiler reports a name that is not closed.
-    local is_unclosed = closing and not text:find('^[">]', closing)
+    local is_unclosed = directive.name and not text:find('^[">]', closing)
     local name = not is_unclosed and self:follow(file, directive)
     if name then
       parts[#parts + 1] = ('%s"%s"'):format(text:sub(copied + 1, directive.at - 2), name)

@@ -133,6 +133,16 @@ t.test("a file without kernels gives its host functions", function()
   t.contains(script, 'cuda.alloc("u32", p.n):fill(0), -- keys')
 end)
 
+t.test("a host function's FP8 buffers get their own element types", function()
+  local made, script = start({
+    ["h.cu"] = "#include <cuda_fp8.h>\n#include <cuda_fp16.h>\n"
+      .. "void cast(const __nv_fp8_e4m3 *x, __nv_fp8_e5m2 *y, __half *z) {}\n",
+  }, "h.cu")
+  t.contains(script, 'cuda.alloc("f8e4m3"', made.stderr)
+  t.contains(script, 'cuda.alloc("f8e5m2"')
+  t.contains(script, 'cuda.alloc("f16"')
+end)
+
 local PYTHON = [[
 """import torch
 def quoted(x): pass

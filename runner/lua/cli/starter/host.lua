@@ -2,16 +2,18 @@
 -- pointers to numbers, and streams.
 local compiler = require "cli.starter.compiler"
 local console = require "common.console"
+local embedded = require "gpubench.embedded"
+
+---Knows which classes are numbers, as __half is. A compile of kernels has it already.
+local PROBE = embedded.read "bindings/cuda/compile/include/gpubench_probe.h"
 
 ---Only kernels' parameters can be described, so `__gpubench_twin` makes a kernel with a function's
 ---parameters. There a stream becomes a struct, to tell it from other pointers.
 local PRELUDE = [[
 #include <type_traits>
-struct __half;
-struct __nv_bfloat16;
 template <class _Type> constexpr bool __gpubench_is_data = std::is_arithmetic<_Type>::value ||
-    std::is_void<_Type>::value || std::is_same<_Type, __half>::value ||
-    std::is_same<_Type, __nv_bfloat16>::value;
+    std::is_void<_Type>::value ||
+    (std::is_class<_Type>::value && __gpubench::__of<_Type>::__scalar);
 template <class _Type> constexpr bool __gpubench_fits = std::is_same<_Type, cudaStream_t>::value ||
     __gpubench_is_data<std::remove_cv_t<std::remove_pointer_t<_Type>>>;
 struct __gpubench_stream {};
@@ -71,7 +73,7 @@ return function(compilation, listing, notes)
       table.move({ questions_about(name .. form) }, 1, 3, #questions + 1, questions)
     end
   end
-  local answers, mentions = compiler.ask(compilation, questions, PRELUDE)
+  local answers, mentions = compiler.ask(compilation, questions, PROBE .. PRELUDE)
   for _, name in ipairs(names) do
     local callable, is_left_out = judge(name, counts[name], answers)
     if callable and name ~= "main" then
