@@ -147,6 +147,38 @@ t.test("a built library is called by prototype", function()
   }, { "--trust", files = files })
 end)
 
+t.test("a prototype's FP8 pointers take buffers of just that format", function()
+  local function call(pointee, element)
+    local form = 'func "double weigh(%s *, int, double, int8_t)"'
+      .. ':call { args = { host.alloc("%s", 4), 1, 1, 0 } }'
+    return form:format(pointee, element)
+  end
+  outcomes(BUILT, {
+    { call("__nv_fp8_e4m3", "f8e4m3") },
+    { call("__nv_fp8_e5m2", "f8e5m2") },
+    { call("__nv_fp8_e5m2", "f8e4m3"), "failed", "must be a buffer of f8e5m2" },
+  }, { "--trust", files = { ["libm1.so"] = build(t.folder(), 0) } })
+end)
+
+t.test("a file that is no whole library for this machine is refused with the reason", function()
+  local whole = build(t.folder(), 0)
+  local function patched(offset, bytes)
+    return whole:sub(1, offset) .. bytes .. whole:sub(offset + #bytes + 1)
+  end
+  local files = {
+    ["empty.so"] = "",
+    ["cut.so"] = whole:sub(1, #whole // 2),
+    ["object.so"] = patched(16, "\1\0"), -- e_type
+    ["foreign.so"] = patched(18, "\8\0"), -- e_machine
+  }
+  outcomes('local function load(file) cuda.library { file = file, functions = "int f()" } end', {
+    { 'load "empty.so"', "failed", "is not a shared library for 64-bit Linux" },
+    { 'load "cut.so"', "failed", "is damaged or cut short" },
+    { 'load "object.so"', "failed", "link it with -shared" },
+    { 'load "foreign.so"', "failed", "another kind of processor" },
+  }, { "--trust", files = files })
+end)
+
 t.test("each side of an A/B run calls its own library, and a resumed run sees a new one", function()
   local script = BUILT
     .. [[
