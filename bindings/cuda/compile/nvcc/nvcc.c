@@ -13,6 +13,7 @@
 
 #define NEEDS "gpubench-needs"
 
+/* Static, because it follows from the process's environment and NVRTC. It is written once. */
 static struct {
     char path[PATH_MAX], folder[PATH_MAX];
     bool has_host_compiler;
@@ -172,7 +173,7 @@ Status nvcc_run(const Source *source, const char *trailer, Strings arguments, Nv
     preparing_begin(what);
     Status status = build(source, trailer, arguments, run);
     preparing_end();
-    /* A library has no `compiler`, and needs --trust. */
+    /* Quoted lines could leak a file. A library (no `compiler`) is trusted, and may keep them. */
     if (source->compiler)
         log_drop_quotations(run->log);
     log_tidy(run->log, run->refused);

@@ -2,15 +2,16 @@
 local compiler = require "cli.starter.compiler"
 local console = require "common.console"
 
-local IS_TEMPLATE = "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
+local IS_TEMPLATE =
+  "template <class... _Types> auto __gpubench_$N() -> decltype(&::%s<_Types::__x...>);"
 local WHICH = "auto __gpubench_$N = %s;"
 
 local GUESSED = "Nothing in the file uses %s: any template arguments are guesses."
-local LEFT_OUT = "Left out: %s, a template that the file does not use. If it is a kernel, add it by \z
-  name, with its template arguments."
+local LEFT_OUT = "Left out: %s, a template that the file does not use. If it is a kernel, \z
+  add it by name, with its template arguments."
 
----The template arguments to try: none, any one to three of a type, a size and a flag, and then longer
----lists of sizes.
+---The template arguments to try: none, any one to three of a type, a size and a flag, and then
+---longer lists of sizes.
 ---@return string[]
 local function guesses()
   local lists, forms = { "" }, { "", "<>" }
@@ -46,7 +47,7 @@ local function is_nameable(entry)
 end
 
 ---@param listing Listing
----@return Candidate[] candidates every overload, and one instance of each template
+---@return StarterCandidate[] candidates every overload, and one instance of each template
 local function generated_kernels(listing)
   local candidates, seen = {}, {}
   local _, counts = compiler.definitions(listing.mentions)
@@ -98,8 +99,8 @@ end
 ---Asks which unused names can be launched, and which definition each overloaded kernel has.
 ---@param compilation Compilation
 ---@param listing Listing
----@param certain Candidate[] it sets the `ids` of those that are overloaded
----@return Candidate[] guessed
+---@param certain StarterCandidate[] it sets the `ids` of those that are overloaded
+---@return StarterCandidate[] guessed
 ---@return string[] left_out templates of the file itself
 ---@return Mention[]
 local function ask(compilation, listing, certain)
@@ -146,5 +147,6 @@ return function(compilation, listing, notes)
   if not functions and guessed[1] then
     functions, problem = compiler.describe(compilation, certain, mentions)
   end
-  return functions or console.refuse("%s", problem)
+  if not functions then console.refuse("%s", problem) end ---@cast functions -nil
+  return functions
 end
