@@ -85,13 +85,21 @@ def generate_input(size: int, seed: int, negate: bool, kind: str):
     return -a if negate else a, b, torch.empty(size, size)
 ]],
   ["add/right.py"] = "import utils\ndef custom_kernel(data): return utils.add(data[1], data[0])\n",
+  -- It writes to an argument that the reference leaves alone, and behind PyTorch's back.
+  ["add/in_place.py"] = [[
+def custom_kernel(data):
+    data[0].numpy()[...] += data[1].numpy()
+    return data[0]
+]],
   ["add/idle.py"] = "def custom_kernel(data): return data[2]\n",
 }
 
 t.torch_test("a GPU MODE problem runs at the sizes of its task", function(python)
-  local made, folder = new(GPU_MODE, "add/reference.py", "add/right.py", "add/idle.py")
+  local made, folder =
+    new(GPU_MODE, "add/reference.py", "add/right.py", "add/in_place.py", "add/idle.py")
   t.equal(made.status, 0, made.stderr)
-  verifying.judge(run(folder, "add/reference.lua", python, "right,idle"), {
+  verifying.judge(run(folder, "add/reference.lua", python, "right,in_place,idle"), {
+    { "by=in_place/kind=dense/negate=false/seed=31232/size=40", "verified" },
     { "by=right/kind=dense/negate=false/seed=31232/size=40", "verified" },
     { "by=right/kind=dense/negate=true/seed=7/size=50", "verified" },
     { "by=idle/kind=dense/negate=false/seed=31232/size=40", "failed", "differs from the ref" },

@@ -160,3 +160,16 @@ def code_for(n):
   end
   t.equal({ isolated.count(ran, "imported"), ran.stderr:match "Exception ignored.*" }, { 1 })
 end)
+
+t.torch_test("a worker does not wait for torch.compile's idle compilers as it ends", function(python)
+  local source = [[import signal
+from torch._inductor import async_compile, config
+config.compile_threads = 2
+def stall():
+    async_compile.AsyncCompile.process_pool().process.send_signal(signal.SIGSTOP)
+    return 1
+]]
+  local script = [[benchmark "b" { setup = function() return metric(call("m.py", "stall")) end }]]
+  local ran = run(folder(script, { ["m.py"] = source }), { python = python })
+  t.equal({ ran.values, ran.stderr:match "did not end cleanly", ran.stderr:match "Pool.*" }, { { 1 } })
+end)

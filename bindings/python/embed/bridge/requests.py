@@ -166,6 +166,7 @@ def open_module(key: str, library: str) -> Module:
 
 
 def stop() -> None:
+    state.end_compilers()
     programs.clear()
     sharing.changed_by.clear()
     modules.active = None

@@ -108,6 +108,15 @@ class Importing:
         is_spent = is_spent or compiled_functions() > self.compiled
 
 
+def end_compilers() -> None:
+    """At exit, torch.compile waits for its pool of compilers, which may need ten seconds more just
+    to start. They have no work left, so they are killed instead."""
+    for pool in getattr(sys.modules.get("torch._inductor.async_compile"), "_pool_set", ()):
+        if hasattr(pool, "process"):
+            pool.running = False
+            pool.process.kill()
+
+
 def forget_shapes() -> None:
     """torch.compile makes a generic kernel at a function's second shape, and none after eight.
     Triton's autotuner keeps its choice for every shape that its `key` does not tell apart."""

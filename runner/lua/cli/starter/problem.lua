@@ -81,7 +81,6 @@ benchmark %s {
         sizes,
         candidate and candidate:func "custom_kernel" or problem:func "ref_kernel",
         generate = problem:func "generate_input",
-        reference = problem:func "ref_kernel",
       },
     }
     local run = glue:func "Case.run":bind { args = { case } }

@@ -14,22 +14,26 @@ def tensors(value: Any) -> list[torch.Tensor]:
     return [value] if torch.is_tensor(value) and value.numel() > 0 else []
 
 
+def bytes_of(x: torch.Tensor) -> torch.Tensor:
+    return x.detach().contiguous().view(-1).view(torch.uint8)
+
+
 class Case:
     def __init__(
-        self, by: str, sizes: Any, kernel: Callable[[Any], Any], **problem: Callable[..., Any]
+        self, by: str, sizes: Any, kernel: Callable[[Any], Any], generate: Callable[..., Any]
     ) -> None:
-        self.sizes, self.generate = dict(sizes), problem["generate"]
-        self.kernel = kernel
+        self.sizes, self.generate, self.kernel = dict(sizes), generate, kernel
         if by == "compile":
             # With that option it draws the same dropout as eager PyTorch.
             self.kernel = torch.compile(kernel, options={"fallback_random": True})
-        self.data, trial = self.generate(**self.sizes), self.generate(**self.sizes)
-        # What the reference writes to is restored from a copy before each call.
-        versions = [x._version for x in tensors(trial)]
-        problem["reference"](trial)
+        self.data = generate(**self.sizes)
+        # A first call shows which arguments the kernel writes to. Those are restored from a copy
+        # before each call. PyTorch counts its own writes, and only the bytes show any other's.
+        before = [(x, x._version, x.detach().clone()) for x in tensors(self.data)]
+        self.run()
         self.originals = [
-            x.clone() if tried._version != version else x
-            for x, tried, version in zip(tensors(self.data), tensors(trial), versions)
+            x if x._version == version and torch.equal(bytes_of(x), bytes_of(copy)) else copy
+            for x, version, copy in before
         ]
         self.restored = [
             pair for pair in zip(tensors(self.data), self.originals) if pair[0] is not pair[1]
