@@ -2,6 +2,7 @@
 -- alone, and what a fresh process and 100 small cases cost. It is all one run, with one import.
 local figures = require "figures"
 local limited = require "limited"
+local need = require "need"
 local t = require "testing"
 local targets = require "targets"
 
@@ -118,8 +119,7 @@ local function show_costs(ended)
 end
 
 t.gpu_test("20 cases of three modules, in their order, reversed and each alone", function()
-  local probe = "import importlib.util as u; exit(not u.find_spec('torch'))"
-  if t.command({ "python3", "-c", probe }).status ~= 0 then t.skip "no PyTorch" end
+  need.packages("python3", "torch")
   local labels, agreeing = {}, 0
   for label in CASES:gmatch "(%a[^,]*)," do
     labels[#labels + 1] = label

@@ -33,11 +33,14 @@ local results = read(given ~= "" and given or measure("0.3", table.unpack(chosen
 
 -- The timed cases whose ids begin so, in the order of the run.
 local function cases(prefix)
-  local found = {}
+  local found, was_run = {}, false
   for _, case in ipairs(results.cases) do
-    if case.time and case.id:sub(1, #prefix) == prefix then found[#found + 1] = case end
+    if case.id:sub(1, #prefix) == prefix then
+      was_run, found[#found + 1] = true, case.time and case
+    end
   end
-  if #found == 0 then t.skip("no result for " .. prefix) end
+  if not was_run then t.skip("the run left out " .. prefix) end
+  assert(found[1], "no case of " .. prefix .. " has a time")
   return found
 end
 
@@ -95,9 +98,9 @@ end
 local function steps(benchmark, cost, l1, l2)
   local sizes
   for _, case in ipairs(results.cases) do
-    if case.id == "memory_levels/sizes" then sizes = case.metrics end
+    if case.id == "memory_levels/sizes" then sizes = assert(case.metrics, case.message) end
   end
-  if not (sizes and sizes.l1_kib) then t.skip "no result for memory_levels/sizes" end
+  if not sizes then t.skip "the run left out memory_levels/sizes" end
   for _, level in ipairs {
     { "L1", l1, 0, 1 << 20, sizes.l1_kib * 1024 },
     { "L2", l2, 2 << 20, math.huge, sizes.l2_mib * (1 << 20) },

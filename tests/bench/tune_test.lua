@@ -3,6 +3,7 @@
 local embedded = require "gpubench.embedded"
 local figures = require "figures"
 local json = require "gpubench.json"
+local need = require "need"
 local process = require "gpubench.process"
 local t = require "testing"
 
@@ -77,6 +78,7 @@ t.gpu_test("beside Kernel Tuner", function()
     timed("tune", "--no-cache", ("--budget=%gs"):format(budget), table.unpack(common))
   print(said)
   local folder = t.folder { ["k.cu"] = embedded.read "kernels/matmul_tiled.cu" }
+  need.packages("python3", "kernel_tuner", "cupy")
   local peer = t.command {
     "python3",
     t.source .. "/bench/tune/peer.py",
@@ -87,7 +89,7 @@ t.gpu_test("beside Kernel Tuner", function()
     env = { CUPY_CACHE_DIR = folder },
   }
   local theirs, tried = peer.stdout:match "(matmul_tuning%S+) (%d+)\n$"
-  if not theirs then t.skip(peer.stderr) end
+  assert(theirs, peer.stderr)
   local winner, times = ours.best[1].id, {}
   local _, again =
     timed("run", "--repeat=3", "--filter=" .. winner, "--filter=" .. theirs, table.unpack(common))

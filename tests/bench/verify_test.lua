@@ -92,13 +92,13 @@ end)
 
 t.test("cheats and honest cases, again and again", function()
   local rounds, api = {}, os.getenv "API" or "cuda"
+  if api == "cuda" then t.need_card() end
   for i = 1, tonumber(os.getenv "ROUNDS") or 100 do
     rounds[i] = i
   end
   local more = { "--filter", "*/api=" .. api .. "*", "--max-time", "0.05", "--axis" }
   more[#more + 1] = "round=" .. table.concat(rounds, ",")
   local ran = t.run(t.real, verdicts.SCRIPT, more)
-  if ran.status == 3 then t.skip(ran.cases[1].message) end
   local caught, passed = verdicts.judge(ran)
   row(("cheats that were caught, in %d rounds"):format(#rounds), caught, "")
   row("honest cases that passed", passed, "", #ran.cases - caught, true)

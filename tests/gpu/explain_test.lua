@@ -1,4 +1,5 @@
 -- --explain on a card.
+local MIXED_CALL = require "mixed_call"
 local ncu = require "ncu"
 local need = require "need"
 local t = require "testing"
@@ -46,31 +47,8 @@ t.gpu_test("atomics on one word are named as the cause, in either memory", funct
   end
 end)
 
-local PARTS = [[
-benchmark "b" {
-  axes = { how = { "stream", "graph" } },
-  setup = function(p)
-    local n = 64 * MiB
-    local x, y = cuda.alloc("f32", n):fill "random", cuda.alloc("f32", n)
-    local a, c = cuda.alloc("bf16", 2048 * 2048):fill "random", cuda.alloc("bf16", 2048 * 2048)
-    local scale = cuda.kernel { file = "scale.cu", name = "scale" }
-    local large = scale:bind { threads = n, args = { x, y, n } }
-    local small = scale:bind { threads = 256, args = { x, y, 256 } }
-    local function run()
-      small()
-      y:memset(0)
-      large()
-      cublas.gemm { a = a, b = a, c = c, m = 2048, n = 2048, k = 2048 }
-      small()
-      y:copy_from(x)
-    end
-    run()
-    return { run = p.how == "graph" and cuda.graph(run) or run }
-  end,
-}]]
-
 t.gpu_test("a call is taken apart, in a stream and in a graph", function()
-  for _, case in ipairs(explained(PARTS)) do
+  for _, case in ipairs(explained(MIXED_CALL)) do
     local kernels = case.kernels
     t.contains(outline(case), "scale x2, memset x1, scale x1, ")
     t.equal({ kernels[2].bytes, kernels[3].grid }, { 256 << 20, { 1 << 18, 1, 1 } })
@@ -80,7 +58,7 @@ t.gpu_test("a call is taken apart, in a stream and in a graph", function()
 end)
 
 t.gpu_test("each kernel has its own counters, in a stream and in a graph", function()
-  for _, case in ipairs(counted(PARTS)) do
+  for _, case in ipairs(counted(MIXED_CALL)) do
     t.equal(case.explain_note, nil)
     t.near(case.kernels[3].counters["dram__bytes_read.sum"] / (256 << 20), 1, 0.02, case.id)
     assert(case.kernels[1].counters["dram__bytes_read.sum"] < 1 << 20, case.id)

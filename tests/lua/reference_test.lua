@@ -105,7 +105,7 @@ local function check_page(path, text)
     elseif language == "lua" and block:find 'benchmark%s*"' then
       t.write(folder .. "/page.lua", block)
       local ran = t.command { t.real, "check", "page.lua", cwd = folder }
-      local skipped_all = ran.status == 3 and ran.stdout:find "without Vulkan"
+      local skipped_all = ran.status == 3 and block:find "vulkan" and not need.HAS_VULKAN
       assert(ran.status == 0 or skipped_all, path .. ":\n" .. block .. ran.stdout .. ran.stderr)
       scripts = scripts + 1
     elseif language == "lua" then

@@ -45,8 +45,11 @@ function need.packages(python, ...)
   end
 end
 
+-- Only a build with Vulkan embeds LPeg, for the WGSL translator.
+need.HAS_VULKAN = package.preload.lpeg ~= nil
+
 function need.vulkan_build()
-  if not package.preload.lpeg then t.skip "built without Vulkan" end
+  if not need.HAS_VULKAN then t.skip "built without Vulkan" end
 end
 
 function need.vulkan_on_card()

@@ -14,7 +14,7 @@ __global__ void spin(long long cycles) {
   for (long long began = clock64(); clock64() - began < cycles;) {}
 }]]
 
--- The endless kernel ends by itself after about 100 s, in case nothing else ends it.
+-- The endless kernel ends by itself after about 30 s, in case nothing else ends it.
 local MIXED = [[
 local function launch(name, ...)
   return { run = cuda.kernel { file = "k.cu", name = name }:bind { threads = 1, args = { ... } } }
@@ -22,7 +22,7 @@ end
 local FAULTS = {
   illegal = function() return launch("stray", 8) end,
   trap = function() return launch "trap" end,
-  endless = function() return launch("spin", 2e11) end,
+  endless = function() return launch("spin", 6e10) end,
   compile = function() cuda.kernel { source = "__global__ void k() { oops }", name = "k" } end,
   oversize = function() cuda.alloc("u8", 2 * cuda.device().memory) end,
 }
@@ -49,6 +49,7 @@ planted.FAULTS = {
   [160] = "endless",
   [200] = "illegal",
 }
+
 -- `faults` maps the number of a case to its kind of fault.
 function planted.run(faults)
   local entries = {}

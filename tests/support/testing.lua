@@ -187,10 +187,14 @@ function t.torch_test(name, body)
   end)
 end
 
--- A test that is skipped unless the kernel has NVIDIA's driver, or WSL's stand-in for it.
+-- Skips unless the system has NVIDIA's driver, or WSL's stand-in for it.
+function t.need_card()
+  if not os.execute "test -e /dev/nvidiactl -o -e /dev/dxg" then t.skip "no card" end
+end
+
 function t.gpu_test(name, body)
   t.test(name, function()
-    if not os.execute "test -e /dev/nvidiactl -o -e /dev/dxg" then t.skip "no card" end
+    t.need_card()
     body()
   end)
 end
