@@ -55,8 +55,9 @@ t.test("it finds the best, its tie, its speed-up and what mattered, within the b
   end
   t.equal(ran.winner.rough, nil)
   t.contains(ran.stdout, "kind=b x=20 y=12, 1.000 ms, 14.06× the baseline's speed")
-  t.contains(ran.stdout, "kind (100%)")
-  t.contains(ran.stdout, "the value matters little for idle")
+  local said = ran.stdout:gsub("%s+", " ")
+  t.contains(said, "kind matters most: its other values are typically 100% slower; then ")
+  t.contains(said, "the value matters little for idle")
   t.contains(ran.stdout, "tried 120 cases of 3600 combinations")
   t.equal(t.command({ t.real, "report", "r.json", cwd = ran.folder }).stdout, ran.stdout)
 end)

@@ -22,6 +22,7 @@ local MOST_TIES, MOST_CAUSES, LONGEST_CAUSE = 3, 3, 200
 
 ---A smaller ratio may be only the noise of the rough measurements.
 local LEAST_EFFECT = 1.03
+local MATTERS_MOST = "%s matters most: its other values are typically %.0f%% slower"
 
 ---The first line of a compiler's log says only that it failed, and its first error says why.
 ---@param case ResultCase
@@ -132,15 +133,16 @@ end
 ---@param found Effect[]
 ---@return string?
 local function what_mattered(found)
-  local large, small = {}, {}
+  local parts, small = {}, {}
   for _, effect in ipairs(found) do
+    local name = text.line(effect.name)
     if effect.cost >= LEAST_EFFECT then
-      large[#large + 1] = ("%s (%.0f%%)"):format(text.line(effect.name), 100 * (effect.cost - 1))
+      local form = parts[1] and "then %s (%.0f%%)" or MATTERS_MOST
+      parts[#parts + 1] = form:format(name, 100 * (effect.cost - 1))
     else
-      small[#small + 1] = text.line(effect.name)
+      small[#small + 1] = name
     end
   end
-  local parts = { large[1] and "other values are typically slower for " .. table.concat(large, ", ") }
   parts[#parts + 1] = small[1] and "the value matters little for " .. table.concat(small, ", ")
   return parts[1] and table.concat(parts, "; ")
 end
