@@ -1,9 +1,11 @@
 -- Holds the Lua types, the manual and what a run writes against results/record.lua.
+local need = require "need"
 local record = require "results.record"
 local t = require "testing"
 
 local function read(path)
-  return t.read((t.tree or t.skip "the checkout is not here") .. "/" .. path)
+  need.checkout()
+  return t.read(t.tree .. "/" .. path)
 end
 
 local function inner(rule) return rule.element and inner(rule.element) or rule end
