@@ -140,8 +140,11 @@ static bool run_modules(const char *folder, const char *package, const char *con
 
 static bool load_bridge(void) {
     /* Each comes after those that it imports. */
-    static const char *const shared[] = {"failures", "streams", "generators", "arrays", "values", NULL};
-    static const char *const bridge[] = {"linking", "mentions", "modules", "data", "spawning", "forking", "state", "sharing", "calls", "requests", NULL};
+    static const char *const shared[] = {"failures", "streams", "generators",
+                                         "arrays",   "values",  NULL};
+    static const char *const bridge[] = {"linking",  "mentions", "modules", "data",
+                                         "spawning", "forking",  "state",   "sharing",
+                                         "calls",    "requests", NULL};
     PyObject *native = PY(Import_AddModule)("_gpubench.native");
     if (!native || PY(Module_AddFunctions)(native, dlpack_functions) != 0 ||
         !run_modules("", "_gpubench", shared) ||
