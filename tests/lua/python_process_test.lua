@@ -118,6 +118,15 @@ t.test("results have the versions and the precision, and a change in them is nam
   t.contains(said, "version 1 → 2, f32 precision of triton_dot ieee → tf32")
 end)
 
+t.test("a template asks PyTorch not to start CUDA, and a case finds no trace of that", function()
+  local read = "os.environ.get('PYTORCH_NVML_BASED_CUDA_CHECK')"
+  local place = folder(calling("m.py", "both"), {
+    ["site/triton/__init__.py"] = "import os\nAT_IMPORT = " .. read,
+    ["m.py"] = "import triton\nimport os\ndef both(): return f'{triton.AT_IMPORT} ' + str(" .. read .. ")",
+  })
+  t.equal(run(place).values, { "1 None" })
+end)
+
 t.torch_test("PyTorch imports beside NVRTC, and its precision is each case's own", function(python)
   local script = [[benchmark "b" { axes = { k = { "plain", "rival", "call", "again", "late" } },
     setup = function(p)

@@ -10,13 +10,22 @@ import sys
 import threading
 import warnings
 
+ASK_NVML = "PYTORCH_NVML_BASED_CUDA_CHECK"
+
 
 def preload(package: str) -> bool:
     """Whether a fork can use the package. The case that needs it will report any error."""
+    # torch.compile's modules ask whether there is a card as they are imported. With this variable
+    # PyTorch asks NVML, and does not start CUDA, which no fork could then use.
+    is_ours = ASK_NVML not in os.environ
+    os.environ.setdefault(ASK_NVML, "1")
     try:
         importlib.import_module(package)
     except Exception:
         return False
+    finally:
+        if is_ours:
+            del os.environ[ASK_NVML]
     # The collector of each fork would otherwise walk, and so copy, all that was imported. At exit,
     # frozen objects outlive their modules' globals, and a __del__ that needs those would complain.
     gc.freeze()
