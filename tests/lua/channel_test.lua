@@ -1,4 +1,5 @@
 local channel = require "protocol.channel"
+local json = require "gpubench.json"
 local t = require "testing"
 
 -- A link that hands back what was written, in pieces of any size.
@@ -44,4 +45,10 @@ t.test("any bytes and numbers arrive as they were sent, however the stream is cu
     line:send(second)
     t.equal({ line:receive(), line:receive(), line:receive() }, { first, second, false })
   end
+end)
+
+t.test("a reserved word can be a key, and an empty list stays a list", function()
+  local line = loopback()
+  line:send { ["repeat"] = 2, list = json.array(), object = {} }
+  t.equal(json.encode(line:receive(true)), '{"list":[],"object":{},"repeat":2}')
 end)

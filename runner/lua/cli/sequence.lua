@@ -74,7 +74,7 @@ end
 local function collect_early() collectgarbage("incremental", 140, 400) end
 
 ---Each case leaves short-lived messages, which this mode frees without going over all the results.
-local function collect_young() collectgarbage("generational", 5, 40) end
+local function collect_young() collectgarbage("generational", 1, 40) end
 
 ---@param args table as the parser gave them
 ---@param options Options

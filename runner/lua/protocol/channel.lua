@@ -19,6 +19,15 @@ local format, next, type = string.format, next, type
 ---@type table<any, string>
 local key_texts = {}
 
+---@param key any
+---@return string text in the short form `name=` where Lua allows it, as that is faster to read
+local function key_text(key)
+  -- Loading it tells a name from a reserved word, such as "repeat".
+  local is_name = type(key) == "string" and key:find "^[%a_]+$" and load("local " .. key)
+  key_texts[key] = is_name and key .. "=" or format("[%q]=", key)
+  return key_texts[key]
+end
+
 ---Every case's record passes through here, so it avoids a call for each plain value.
 ---@param value table
 ---@param out string[]
@@ -32,9 +41,8 @@ local function serialise(value, out, count)
     if key == position then
       position = position + 1
     else
-      key_texts[key] = key_texts[key] or format("[%q]=", key)
       count = count + 1
-      out[count] = key_texts[key]
+      out[count] = key_texts[key] or key_text(key)
     end
     if type(item) == "table" then
       count = serialise(item, out, count)
