@@ -5,8 +5,8 @@
 -- quickest mode. Triton and CuPy are measured where python3 has them.
 --
 -- Spins follow the card's nanosecond timer, since the length of a cycle wanders on some cards.
--- Their error and range rest on the card's resolution; runner/core/timing/resolution.h says why the known
--- ways to average that out are not used.
+-- Their error and range rest on the card's resolution; runner/core/timing/resolution.h says why
+-- the known ways to average that out are not used.
 --
 -- On an H200 the eight cases spend about 0.25 s starting the driver and the context, 0.15 s ending
 -- them (after the table is shown), 0.15 s compiling and 0.03 s starting processes. NVRTC compiles

@@ -47,7 +47,8 @@ t.test("a wrong result, script or request gives a failed record", function()
     t.equal(record.status, "failed")
     return record.message
   end
-  t.contains(message(host.COPY:gsub("y:copy_from%(x%)", "y:fill(0)"), '{"n": 99}'), "99 of 99 are wrong")
+  local wrong = host.COPY:gsub("y:copy_from%(x%)", "y:fill(0)")
+  t.contains(message(wrong, '{"n": 99}'), "99 of 99 are wrong")
   t.contains(message("error 'no script'", "{}"), "s.lua:1: no script")
   t.contains(message("", "{}"), "declares no valid benchmark 'b'")
   t.contains(message(ON_HOST, "7"), "params must be a JSON object")

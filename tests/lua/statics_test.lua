@@ -31,7 +31,8 @@ local EXPECTED = {
   -- One thread reads the sensors of the process's card, for both back ends.
   "runner/core/sensors/telemetry watch",
   -- Each thread's latest message, and counters that make numbers unique within the process.
-  "bindings/base/status message", "bindings/base/compiled made", "bindings/base/tensor/sweeper drawn",
+  "bindings/base/status message", "bindings/base/compiled made",
+  "bindings/base/tensor/sweeper drawn",
   -- The guard zones of the one case that is running.
   "bindings/base/tensor/guard guards",
 }

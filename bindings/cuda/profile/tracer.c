@@ -105,11 +105,12 @@ static double occupancy_of(Device *cuda, const Operation *kernel) {
 
 static Status copy_call(Device *cuda, const Operation *all, Marks marks, Timeline *call) {
     size_t first = marks.at[BEFORE], last = marks.at[AFTER];
-    if (!(call->operations = calloc(last - first + 1, sizeof(Operation))))
+    if (first < last && !(call->operations = calloc(last - first, sizeof(Operation))))
         return status_no_memory();
     call->first_stamp = all[marks.at[START]].start;
     call->last_stamp = all[marks.at[STOP]].end;
-    for (const Operation *operation = &all[first]; operation < &all[last]; operation++) {
+    for (size_t i = first; i < last; i++) {
+        const Operation *operation = &all[i];
         if (!is_work(operation))
             continue;
         Operation *copy = &call->operations[call->count++];
