@@ -159,7 +159,7 @@ end
 local function name_parameters(parameters, candidate, mentions)
   local how = candidate.name:find ">$" and "T" or "D"
   for at, mention in ipairs(mentions) do
-    local is_same = not candidate.ids or candidate.ids[mention.id]
+    local is_same = how == "T" or not candidate.ids or candidate.ids[mention.id]
     if is_same and mention.name == candidate.plain and mention.how == how then
       for i, parameter in ipairs(parameters) do
         local following = mentions[at + i]
