@@ -1,4 +1,5 @@
 // A plain scan and a plain sort of words.
+#include "block_sum.cuh"
 
 __device__ size_t own_index() {
     return (size_t)blockIdx.x * blockDim.x + threadIdx.x;

@@ -266,7 +266,7 @@ int verifier_new(lua_State *L) {
     wrapper->reference = (Side){.wrapper = wrapper, .key = "reference"};
     verifier->plan = (VerifierPlan){.declares_outputs = option_boolean(L, 1, "declares_outputs"),
                                     .is_timed = option_boolean(L, 1, "is_timed"),
-                                    .is_glance = option_boolean(L, 1, "is_glance"),
+                                    .is_rough = option_boolean(L, 1, "is_rough"),
                                     .is_warm = option_boolean(L, 1, "is_warm")};
     option_push(L, 1, "code");
     verifier->code = code_of(L, &wrapper->own);

@@ -161,7 +161,7 @@ t.test("a failure shows while it lasts, also of a case that never had a time", f
   t.contains(text, "too few runs to find a step; 2 failing")
 end)
 
-t.test("the sides of an A/B run are two lines, and a search's glances are none", function()
+t.test("the sides of an A/B run are two lines, and a search's rough times are none", function()
   t.equal(outline(2, function(night)
     local run = nights.run(night, { a = 1e-5, b = 1e-5 })
     run.cases[1].variant, run.cases[2].rough = 1, true

@@ -126,7 +126,7 @@ t.test("a wrong result never wins, even if only a long look shows it", function(
   t.contains(ran.cases["s/b/i=20"].message, "call 60 wrote 1 wrong element")
 end)
 
-t.test("a lucky glance does not win, and a slow case gets three samples", function()
+t.test("a lucky rough time does not win, and a slow case gets three samples", function()
   local ran = tune(awkward.PRELUDE .. [[
     local seen = {}
     benchmark "b" { axes = { us = { 100, 102, 400, 500, 600, 700 } }, tune = { "us" },
@@ -181,10 +181,10 @@ t.test("an interrupted search writes its best so far, and --resume goes on from 
   t.equal(tune_in(folder, "--trust", "--resume", "--budget=120").cases, ran.cases)
   local run = { t.sim, "run", "s.lua", "--trust", "--out=r.json", "--resume", cwd = folder }
   run[#run + 1] = "--filter=" .. ran.ids[1]
-  t.contains(t.command(run).stderr, "0 kept", "a glance is no measurement for `run`")
+  t.contains(t.command(run).stderr, "0 kept", "a rough time is no measurement for `run`")
 end)
 
-t.test("cards share the glances, and one of them judges the leaders", function()
+t.test("cards share the rough measurements, and one of them judges the leaders", function()
   local ran = tune(awkward.PRELUDE .. [[benchmark "b" { axes = { us = range(100, 160) },
     tune = { "us" }, setup = function(p) return { run = spin(p.us) } end }]], "--device=all")
   local used = {}

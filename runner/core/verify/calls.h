@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     bool declares_outputs; /* without them only the first call is checked */
     bool is_timed;         /* without that there is only the first call */
-    bool is_glance;        /* it is only to be ranked, and gets no verdict */
+    bool is_rough;        /* it is only to be ranked, and gets no verdict */
     bool is_warm;
 } VerifierPlan;
 

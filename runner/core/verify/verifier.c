@@ -76,7 +76,7 @@ static Status test_foreign_work(Verifier *verifier, const Activity *first,
 Status verifier_conclude(Verifier *verifier, const FirstCall *first, const Measurement *timing) {
     Verdict *verdict = &verifier->verdict;
     bool is_judged = verifier->plan.declares_outputs && calls_have_judge(verifier);
-    bool is_thorough = is_judged && !verifier->plan.is_glance;
+    bool is_thorough = is_judged && !verifier->plan.is_rough;
     verifier->retake = timing->retake;
     TRY(guards_inspect());
     /* It cannot win, and so has nothing to gain by a trick. */
@@ -85,7 +85,7 @@ Status verifier_conclude(Verifier *verifier, const FirstCall *first, const Measu
     if (is_thorough)
         TRY(see_enough(verifier));
     TRY(workspace_after_timing(&verifier->workspace));
-    if (!verifier->plan.is_glance)
+    if (!verifier->plan.is_rough)
         TRY(overreads_test(verifier));
     TRY(leftovers_test_poisoned(verifier, timing));
     if (is_thorough && !verifier->reference.code.run)

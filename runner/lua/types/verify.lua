@@ -28,7 +28,7 @@ local verify = {}
 ---@field handler function makes a Failure of an error
 ---@field declares_outputs boolean
 ---@field is_timed boolean
----@field is_glance? boolean
+---@field is_rough? boolean
 ---@field is_warm boolean
 ---@field reference? CaseCode
 ---@field reference_name? string

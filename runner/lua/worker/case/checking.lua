@@ -48,7 +48,7 @@ function checking.begin(attempt, built, call_check, handler)
     seed = attempt.options.seed,
     handler = handler,
     is_timed = attempt.is_timed,
-    is_glance = attempt.options.rough ~= nil,
+    is_rough = attempt.options.rough ~= nil,
     has_guards = attempt.is_timed and attempt.may_have_guards,
   }
 end

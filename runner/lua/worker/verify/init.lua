@@ -21,7 +21,7 @@ local verifying = {}
 ---@field seed integer
 ---@field handler function
 ---@field is_timed boolean
----@field is_glance? boolean
+---@field is_rough? boolean
 ---@field has_guards boolean
 ---@field conflict? string once the reference has changed a setting of the case's
 
@@ -181,7 +181,7 @@ function verifying.begin(request)
     handler = request.handler,
     declares_outputs = result.outputs ~= nil,
     is_timed = request.is_timed,
-    is_glance = request.is_glance,
+    is_rough = request.is_rough,
     is_warm = result.cache == "warm",
     reference = reference and reference.code,
     reference_name = reference and request.reference.name,
