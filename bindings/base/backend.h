@@ -13,7 +13,7 @@
 #include "bindings/base/profile/tracer.h"
 #include "bindings/base/status.h"
 #include "bindings/base/tensor/comparison.h"
-#include "bindings/base/tensor/sweep.h"
+#include "bindings/base/tensor/scrub.h"
 #include "bindings/base/timer.h"
 
 #include <stdbool.h>
@@ -45,14 +45,14 @@ static inline bool memory_overlaps(Memory a, Memory b) {
 /* Whole words, at a multiple of their size. A marked word is four of the byte `mark`. */
 typedef struct {
     Memory memory;
-    SweepAction action;
+    ScrubAction action;
     unsigned char mark;
-    Memory keep; /* as in SweepWords; of no bytes for none */
-} SweepRange;
+    Memory keep; /* as in ScrubWords; of no bytes for none */
+} ScrubRange;
 
 /* For memory that has an address. */
-static inline SweepWords sweep_words(const SweepRange *range) {
-    return (SweepWords){(unsigned *)memory_address(range->memory), range->memory.bytes / 4,
+static inline ScrubWords scrub_words(const ScrubRange *range) {
+    return (ScrubWords){(unsigned *)memory_address(range->memory), range->memory.bytes / 4,
                         range->action, range->mark * 0x01010101U,
                         range->keep.bytes ? (const unsigned *)memory_address(range->keep) : NULL};
 }
@@ -124,9 +124,9 @@ typedef struct Backend {
                      Queue *queue);
     Status (*scales)(Device *device, const Comparison *how);
     Status (*compare)(Device *device, const Comparison *how, Mismatches *found);
-    /* Sweeps up to SWEEP_MOST_RANGES, on the current queue, and waits. */
-    Status (*sweep)(Device *device, const SweepRange *ranges, size_t count, unsigned salt,
-                    Swept *found);
+    /* Scrubs up to SCRUB_MOST_RANGES, on the current queue, and waits. */
+    Status (*scrub)(Device *device, const ScrubRange *ranges, size_t count, unsigned salt,
+                    Scrubbed *found);
 
     /* Compiling needs no open device. `architecture`, which is optional, names the index-th
      * device's architecture, such as "sm_90". The caller releases what `compile` gives, whatever

@@ -87,13 +87,13 @@ struct Timer {
     size_t most_held;
 
     /* The offset is the timer's own cost in a reading. For each kind of work, this is the kind
-     * whose offset was shown to apply to it; WORK_OTHER (the default) for none. `reference`
-     * enqueues the least work of such a kind, and `reference_cost`, called after `prepare` and
+     * whose offset was shown to apply to it; WORK_OTHER (the default) for none. `calibration`
+     * enqueues the least work of such a kind, and `calibration_cost`, called after `prepare` and
      * outside a sample, gives its seconds when many run back to back. It takes the samples that it
      * needs for that through `take`. */
     WorkKind calibrated_by[WORK_KINDS];
-    Status (*reference)(Device *device, WorkKind kind);
-    Status (*reference_cost)(Device *device, WorkKind kind, TakeSamples *take, double *seconds);
+    Status (*calibration)(Device *device, WorkKind kind);
+    Status (*calibration_cost)(Device *device, WorkKind kind, TakeSamples *take, double *seconds);
 
     const ForeignWork *foreign; /* optional */
 };

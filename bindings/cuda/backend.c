@@ -11,7 +11,7 @@
 #include "bindings/cuda/device/module.h"
 #include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
-#include "bindings/cuda/device/sweep.h"
+#include "bindings/cuda/device/scrub.h"
 #include "bindings/cuda/device/timer.h"
 #include "bindings/cuda/dry/dry.h"
 #include "bindings/cuda/profile/auditor.h"
@@ -63,7 +63,7 @@ const Backend cuda_backend = {
     .assign = memory_assign,
     .scales = memory_scales,
     .compare = memory_compare,
-    .sweep = sweep_device,
+    .scrub = scrub_device,
 
     .architecture = module_architecture,
     .compile = compile_source,

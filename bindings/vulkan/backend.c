@@ -5,15 +5,15 @@
 #include "bindings/vulkan/dry.h"
 #include "bindings/vulkan/kernel.h"
 #include "bindings/vulkan/memory.h"
+#include "bindings/vulkan/scrub.h"
 #include "bindings/vulkan/spirv.h"
-#include "bindings/vulkan/sweep.h"
 #include "bindings/vulkan/timer.h"
 
 static void close_device(Device *vulkan) {
     if (vulkan->device) {
         commands_wait(vulkan);
         vulkan_timer_close(vulkan);
-        vulkan_sweep_close(vulkan);
+        vulkan_scrub_close(vulkan);
         vulkan_collect_launches(vulkan, UINT64_MAX);
         vulkan_staging_close(vulkan);
         commands_close(vulkan);
@@ -49,7 +49,7 @@ static Backend backend = {
     .free = vulkan_free,
     .copy = vulkan_copy,
     .memset = vulkan_memset,
-    .sweep = vulkan_sweep,
+    .scrub = vulkan_scrub,
 
     .compile = spirv_compile,
 

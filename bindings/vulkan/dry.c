@@ -76,8 +76,8 @@ static Status assign(Device *vulkan, const ElementWalk *to, const ElementWalk *f
     return STATUS_OK;
 }
 
-static Status sweep(Device *vulkan, const SweepRange *ranges, size_t ranges_given, unsigned salt,
-                    Swept *found) {
+static Status scrub(Device *vulkan, const ScrubRange *ranges, size_t ranges_given, unsigned salt,
+                    Scrubbed *found) {
     (void)vulkan, (void)ranges, (void)salt;
     memset(found, 0, ranges_given * sizeof *found);
     return STATUS_OK;
@@ -136,7 +136,7 @@ void vulkan_dry_install(Backend *backend) {
     backend->memset = set_bytes;
     backend->fill = fill;
     backend->assign = assign;
-    backend->sweep = sweep;
+    backend->scrub = scrub;
     backend->load = load;
     backend->unload = unload;
     backend->prepare = prepare;

@@ -71,8 +71,8 @@ struct Device {
     Commands stream;            /* commands.c */
     Staging staging;            /* memory.c */
     TimerState timer;           /* timer.c */
-    Module *sweep_module;       /* sweep.c */
-    Memory sweep_answers;       /* sweep.c */
+    Module *scrub_module;       /* scrub.c */
+    Memory scrub_answers;       /* scrub.c */
     struct Dispatch *discarded; /* kernel.c: launches that the device may still be running */
     Serial collected; /* kernel.c: those that were last used by this submission are destroyed */
 };

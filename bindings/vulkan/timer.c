@@ -130,7 +130,7 @@ static Status timer_read(Device *vulkan, double *seconds) {
     return STATUS_OK;
 }
 
-static Status timer_reference(Device *vulkan, WorkKind kind) {
+static Status timer_calibration(Device *vulkan, WorkKind kind) {
     if (kind == WORK_SMALL_MEMSET)
         return vulkan_memset(vulkan, vulkan->timer.scratch, 0, NULL);
     return vulkan_enqueue(vulkan, vulkan->timer.empty.launch, NULL);
@@ -144,14 +144,14 @@ typedef struct {
 static Status enqueue_chain(Device *vulkan, void *context) {
     const Chain *chain = context;
     for (int i = 0; i < chain->length; i++)
-        TRY(timer_reference(vulkan, chain->kind));
+        TRY(timer_calibration(vulkan, chain->kind));
     return STATUS_OK;
 }
 
 /* What one more of the least work, with its barrier, adds to a chain of them. The least of a few
  * readings is taken, since a disturbance can only add to one. */
-static Status timer_reference_cost(Device *vulkan, WorkKind kind, TakeSamples *take,
-                                   double *seconds) {
+static Status timer_calibration_cost(Device *vulkan, WorkKind kind, TakeSamples *take,
+                                     double *seconds) {
     TimerState *timer = &vulkan->timer;
     double least[] = {INFINITY, INFINITY};
     for (int i = 0; i < 2 * COST_READINGS && timer->costs[kind] <= 0; i++) {
@@ -192,8 +192,8 @@ const Timer vulkan_timer = {
     .stop = timer_stop,
     .submit = timer_submit,
     .read = timer_read,
-    .reference = timer_reference,
-    .reference_cost = timer_reference_cost,
+    .calibration = timer_calibration,
+    .calibration_cost = timer_calibration_cost,
     /* No one offset holds for copies: that of a small one is half that of a large one. */
     .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
     .calibrated_by[WORK_LARGE_MEMSET] = WORK_KERNEL,

@@ -70,9 +70,9 @@ static int part(lua_State *L) {
 
 static int digest(lua_State *L) {
     Tensor tensor = buffer_tensor(buffer_check(L, 1, "what is digested"));
-    Swept found;
+    Scrubbed found;
     raise_unless_ok(L, devices_wait(&state_of(L)->devices));
-    raise_unless_ok(L, sweep_tensor(&tensor, POISON, &found));
+    raise_unless_ok(L, scrub_tensor(&tensor, POISON, &found));
     lua_pushinteger(L, (lua_Integer)found.digest);
     return 1;
 }

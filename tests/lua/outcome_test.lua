@@ -1,4 +1,5 @@
 -- What a case may claim: that it was checked, that it was skipped, and that its script is sound.
+local need = require "need"
 local t = require "testing"
 
 -- Runs each body as the setup of a benchmark, on a line of its own. Gives the cases in that order.
@@ -167,6 +168,20 @@ t.test("run is called with no watch on its names, and a script's own stays in pl
       return { clock = "manual", run = function() return seconds end }
     end }]], { "--trust" })
   t.equal(t.all_ok(ran)[2].time.estimate_s, 2)
+end)
+
+t.test("the kernels of the recipes that need --trust compile", function()
+  need.program "nvcc"
+  local checked = t.command { t.real, "check", "cub", "--trust" }
+  t.contains(checked.stdout, "6 cases: 6 ok")
+  for _, vector in ipairs { 2, 8 } do
+    local script = [[benchmark "b" { setup = function()
+      cuda.kernel { file = "rmsnorm.cu", name = "rmsnorm", defines = { BLOCK = 256, VECTOR = %d } }
+      return {}
+    end }]]
+    local folder = t.folder { ["s.lua"] = script:format(vector) }
+    t.contains(t.command { t.real, "check", "s.lua", cwd = folder }.stdout, "1 ok")
+  end
 end)
 
 t.test("the bundled scripts give no warning about themselves", function()

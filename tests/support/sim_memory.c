@@ -132,10 +132,10 @@ void sim_run_builtin(const char *name, void **arguments) {
     } else if (strcmp(name, "gpubench_assign") == 0) {
         for (Bits i = 0; i < *(Bits *)arguments[2]; i++)
             walk_assign(arguments[0], arguments[1], i);
-    } else if (strcmp(name, "gpubench_sweep") == 0) {
-        const SweepPlan *plan = arguments[0];
+    } else if (strcmp(name, "gpubench_scrub") == 0) {
+        const ScrubPlan *plan = arguments[0];
         for (unsigned i = 0; i < plan->count; i++)
-            (*(Swept **)arguments[2])[i] = sweep_on_host(plan->ranges[i], plan->salt);
+            (*(Scrubbed **)arguments[2])[i] = scrub_on_host(plan->ranges[i], plan->salt);
     } else if (strcmp(name, "gpubench_scales") == 0) {
         compare_scales_on_host(arguments[0]);
     } else if (strncmp(name, "gpubench_compare", strlen("gpubench_compare")) == 0) {

@@ -51,7 +51,7 @@ static WorkKind of_no_kind(size_t call) {
     return WORK_OTHER;
 }
 
-TEST(other_work_without_a_reference_is_flushed_apart) {
+TEST(other_work_without_a_calibration_is_flushed_apart) {
     scripted_start(1e-6);
     scripted_add_reset();
     scripted.request.cold = true;
@@ -126,7 +126,7 @@ TEST(a_refused_hold_costs_no_second_reset) {
     CU_ASSERT_EQUAL(result.offset, 0);
 }
 
-TEST(work_or_a_reference_that_gets_stuck_gives_up_the_gate) {
+TEST(work_or_a_calibration_that_gets_stuck_gives_up_the_gate) {
     scripted_start(100e-6);
     scripted.gets_stuck = always;
     Measurement result = measured();
@@ -134,7 +134,7 @@ TEST(work_or_a_reference_that_gets_stuck_gives_up_the_gate) {
     CU_ASSERT_DOUBLE_EQUAL(scripted.patience, 0.1, 1e-9);
 
     scripted_start(100e-6);
-    scripted.references_get_stuck = true;
+    scripted.calibrations_get_stuck = true;
     result = measured();
     CU_ASSERT(strstr(result.ungated, "the driver does not return") != NULL);
     CU_ASSERT_EQUAL(result.offset, 0);

@@ -60,7 +60,7 @@ static Status flush(Device *unused) {
 
 static Status idle(Device *unused, double seconds) {
     (void)unused;
-    device.queued += SCRIPTED_REFERENCE + seconds / 0.9;
+    device.queued += SCRIPTED_CALIBRATION + seconds / 0.9;
     return step('i');
 }
 
@@ -109,27 +109,27 @@ static void release(Device *unused) {
     scripted.shut = false;
 }
 
-static Status reference(Device *unused, WorkKind kind) {
+static Status calibration(Device *unused, WorkKind kind) {
     (void)unused;
     CU_ASSERT_EQUAL(kind, WORK_KERNEL);
-    device.queued += SCRIPTED_REFERENCE;
-    device.stuck = scripted.references_get_stuck;
+    device.queued += SCRIPTED_CALIBRATION;
+    device.stuck = scripted.calibrations_get_stuck;
     return step('x');
 }
 
-static Status enqueue_reference(Device *unused, void *context) {
+static Status enqueue_calibration(Device *unused, void *context) {
     (void)unused, (void)context;
-    device.queued += SCRIPTED_REFERENCE;
+    device.queued += SCRIPTED_CALIBRATION;
     return step('x');
 }
 
-static Status reference_cost(Device *unused, WorkKind kind, TakeSamples *take, double *seconds) {
+static Status calibration_cost(Device *unused, WorkKind kind, TakeSamples *take, double *seconds) {
     (void)unused, (void)kind;
     TRY(step('c'));
-    TRY(take(&(OwnSamples){&scripted.timer, NULL, enqueue_reference, NULL, 1}, seconds));
+    TRY(take(&(OwnSamples){&scripted.timer, NULL, enqueue_calibration, NULL, 1}, seconds));
     /* A back end reads a chain of 100, in which a tick is lost. */
     bool is_exact = scripted.tick == 0 && scripted.look == 0 && scripted.jitter == 0;
-    *seconds = is_exact ? *seconds - SCRIPTED_STAMPS : SCRIPTED_REFERENCE;
+    *seconds = is_exact ? *seconds - SCRIPTED_STAMPS : SCRIPTED_CALIBRATION;
     return STATUS_OK;
 }
 
@@ -217,8 +217,8 @@ void scripted_start(double seconds) {
                   .read = read_stamps,
                   .release = release,
                   .calibrated_by[WORK_KERNEL] = WORK_KERNEL,
-                  .reference = reference,
-                  .reference_cost = reference_cost},
+                  .calibration = calibration,
+                  .calibration_cost = calibration_cost},
         .work = {.run = run, .wait = wait_for_device, .activity = &scripted.activity},
         .request = {.clock = MEASURE_GPU, .precision = 0.01, .max_time = 1, .seed = 1},
         .meter.host = {.now = now, .arm = arm, .disarm = disarm},

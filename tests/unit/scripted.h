@@ -1,16 +1,16 @@
 /* A scripted host, timer and work for the measuring loop, on a clock that costs no real time.
  *
  * Each step leaves a letter in the log: r reset, [ begin with a hold, ( begin without, a arm,
- * f flush, < start, R run, x reference, > stop, d disarm, o release, ] submit, = read, w wait,
- * p prepare, c the reference's cost, i idle, k a copy that wakes its engine. */
+ * f flush, < start, R run, x calibration, > stop, d disarm, o release, ] submit, = read, w wait,
+ * p prepare, c the calibration's cost, i idle, k a copy that wakes its engine. */
 #ifndef GPUBENCH_TESTS_SCRIPTED_H
 #define GPUBENCH_TESTS_SCRIPTED_H
 
 #include "runner/core/timing/measure.h"
 
-#define SCRIPTED_STAMPS 2e-6      /* the timer's own cost in a reading */
-#define SCRIPTED_REFERENCE 0.5e-6 /* the length of the reference */
-#define SCRIPTED_WAIT 5e-6        /* what a wait for the device costs the host */
+#define SCRIPTED_STAMPS 2e-6        /* the timer's own cost in a reading */
+#define SCRIPTED_CALIBRATION 0.5e-6 /* the length of the calibration */
+#define SCRIPTED_WAIT 5e-6          /* what a wait for the device costs the host */
 
 typedef struct {
     /* What a test sets. Calls of `run` are counted from 0, which is the first call. */
@@ -20,7 +20,7 @@ typedef struct {
     bool (*waits)(size_t call);      /* whether it makes a call that may wait */
     bool (*gets_stuck)(size_t call); /* so that the watchdog fires */
     size_t operations;               /* in a call; 0 for work on the host alone */
-    bool references_get_stuck;
+    bool calibrations_get_stuck;
     double tick;    /* of the stamps, if they have one; a gate opens as one begins */
     double look;    /* the card notices the end of work this often, if not at once */
     double jitter;  /* the most by which a stamp is late */

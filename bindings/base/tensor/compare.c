@@ -283,7 +283,7 @@ Status outcome_status(const Outcome *outcome, const Tensor *got) {
         return STATUS_OK;
     const char *hint = "";
     for (unsigned turn = 0; turn < POISONS; turn++) {
-        bool is_poison = outcome->got == element_of_bytes(got->element, sweep_poison(turn));
+        bool is_poison = outcome->got == element_of_bytes(got->element, scrub_poison(turn));
         /* A single byte is too often one of the others by chance. */
         if (is_poison && (turn == 0 || element_size(got->element) > 1))
             hint = " (never written?)";

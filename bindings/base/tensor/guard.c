@@ -20,7 +20,7 @@ struct Guard {
     Region inside;
     GuardRoom room; /* as much is watched before the buffer as after it */
     unsigned char first_mark, mark;
-    Swept found[ENDS];
+    Scrubbed found[ENDS];
     Guard *next, **link;
     char name[];
 };
@@ -78,9 +78,9 @@ Status guard_set(Region inside, GuardRoom room, const char *name, Guard **guard)
     return STATUS_OK;
 }
 
-static void add_ends(Sweeper *sweeper, Guard *guard) {
+static void add_ends(Scrubber *scrubber, Guard *guard) {
     for (int end = 0; end < ENDS; end++)
-        sweeper_add(sweeper, end_of(guard, end), SWEEP_READ, guard->mark, &guard->found[end]);
+        scrubber_add(scrubber, end_of(guard, end), SCRUB_READ, guard->mark, &guard->found[end]);
 }
 
 static Status describe_breach(const Guard *guard, int end) {
@@ -103,11 +103,11 @@ static Status judge(const Guard *guard) {
 }
 
 static Status inspect_one(Guard *guard) {
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     if (guard->inside.backend)
         TRY(guard->inside.backend->wait(guard->inside.backend->state));
-    add_ends(&sweeper, guard);
-    TRY(sweeper_finish(&sweeper));
+    add_ends(&scrubber, guard);
+    TRY(scrubber_finish(&scrubber));
     return judge(guard);
 }
 
@@ -129,10 +129,10 @@ Status guards_inspect(void) {
         status_set("%s", guards.message);
         return guards.kept;
     }
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     for (Guard *guard = guards.all; guard; guard = guard->next)
-        add_ends(&sweeper, guard);
-    TRY(sweeper_finish(&sweeper));
+        add_ends(&scrubber, guard);
+    TRY(scrubber_finish(&scrubber));
     for (const Guard *guard = guards.all; guard; guard = guard->next)
         TRY(judge(guard));
     return STATUS_OK;
@@ -147,15 +147,15 @@ size_t guards_count(void) {
 
 Status guards_change(size_t which, unsigned char byte) {
     TRY(guards_inspect());
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     size_t position = 0;
     for (Guard *guard = guards.all; guard; guard = guard->next, position++) {
         unsigned char mark = which == GUARDS_ALL || which == position ? byte : guard->first_mark;
         for (int end = 0; end < ENDS && mark != guard->mark; end++)
-            sweeper_poison(&sweeper, end_of(guard, end), mark, (Region){0});
+            scrubber_poison(&scrubber, end_of(guard, end), mark, (Region){0});
         guard->mark = mark;
     }
-    return sweeper_finish(&sweeper);
+    return scrubber_finish(&scrubber);
 }
 
 const char *guards_name(size_t which) {

@@ -3,7 +3,7 @@
 #ifndef GPUBENCH_VERIFY_GUARD_H
 #define GPUBENCH_VERIFY_GUARD_H
 
-#include "bindings/base/tensor/sweeper.h"
+#include "bindings/base/tensor/scrubber.h"
 
 typedef struct Guard Guard;
 

@@ -9,7 +9,7 @@
 
 /* NVRTC compiles one program at a time. So only what most cases need is compiled ahead, in no more
  * time than the context takes to make, and the other kernels wait for their first use. */
-typedef enum { COMMON, GENERAL, DATA, COMPARE, SWEEP, UNITS } Unit;
+typedef enum { COMMON, GENERAL, DATA, COMPARE, SCRUB, UNITS } Unit;
 
 static const struct {
     const char *file, *define;
@@ -18,7 +18,7 @@ static const struct {
     [GENERAL] = {"bindings/cuda/device/builtin.cu", "COMMON=0"},
     [DATA] = {"bindings/cuda/device/data.cu", NULL},
     [COMPARE] = {"bindings/cuda/device/compare.cu", NULL},
-    [SWEEP] = {"bindings/cuda/device/sweep.cu", NULL},
+    [SCRUB] = {"bindings/cuda/device/scrub.cu", NULL},
 };
 
 static const struct {
@@ -36,7 +36,7 @@ static const struct {
     [BUILTIN_SCALES] = {"gpubench_scales", COMPARE},
     [BUILTIN_COMPARE_F32] = {"gpubench_compare_f32", COMPARE},
     [BUILTIN_COMPARE] = {"gpubench_compare", COMPARE},
-    [BUILTIN_SWEEP] = {"gpubench_sweep", SWEEP},
+    [BUILTIN_SCRUB] = {"gpubench_scrub", SCRUB},
 };
 
 typedef struct Builtins {
@@ -58,7 +58,7 @@ static Status compile(Device *cuda, Unit unit) {
     SourceFile headers[] = {embedded_source("bindings/base/element_math.h"),
                             embedded_source("bindings/base/element_data.h"),
                             embedded_source("bindings/base/tensor/comparison.h"),
-                            embedded_source("bindings/base/tensor/sweep.h"),
+                            embedded_source("bindings/base/tensor/scrub.h"),
                             embedded_source("bindings/base/tensor/walk.h")};
     Source source = {.file = embedded_source(units[unit].file),
                      .defines = {&units[unit].define, units[unit].define ? 1 : 0},

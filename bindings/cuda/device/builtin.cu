@@ -2,7 +2,7 @@
 #include "bindings/base/element_math.h"
 
 #if COMMON
-// The reference. The card notices a kernel's end only every 360 cycles or so, and would read an empty
+// For calibrations. The card notices a kernel's end only every 360 cycles or so, and would read an empty
 // kernel always early or always late; so this idles for a random part of that. It has no parameter,
 // because fetching one from a cold cache would pass for the timer's cost.
 extern "C" __global__ void gpubench_idle() {

@@ -20,7 +20,7 @@ typedef enum {
     BUILTIN_SCALES,
     BUILTIN_COMPARE_F32,
     BUILTIN_COMPARE,
-    BUILTIN_SWEEP,
+    BUILTIN_SCRUB,
     BUILTINS
 } Builtin;
 

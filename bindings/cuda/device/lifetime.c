@@ -7,7 +7,7 @@
 #include "bindings/cuda/device/gemm.h"
 #include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
-#include "bindings/cuda/device/sweep.h"
+#include "bindings/cuda/device/scrub.h"
 #include "bindings/cuda/device/timer.h"
 
 bool device_is_taken(Device *cuda) {
@@ -66,7 +66,7 @@ Status device_open(Device *cuda, int index) {
 void device_close(Device *cuda) {
     gemm_close(cuda);
     timer_close(cuda);
-    sweep_close(cuda);
+    scrub_close(cuda);
     persist_close(cuda);
     builtins_close(cuda);
     queues_close(cuda);

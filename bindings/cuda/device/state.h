@@ -71,8 +71,8 @@ struct Device {
     Persistence persist;       /* persist.c */
     struct Builtins *builtins; /* builtin.c */
     struct Products *products; /* gemm.c; NULL before the first product */
-    Memory sweep_sums;         /* sweep.c */
-    Memory sweep_answers;      /* sweep.c */
+    Memory scrub_sums;         /* scrub.c */
+    Memory scrub_answers;      /* scrub.c */
     bool latest_was_download;  /* memory.c: the direction of the latest copy */
     bool waits_for_foreign;    /* foreign.c: the call under way is followed by a wait */
     bool is_held;              /* the profiler's timers: the sample under way is behind the gate */

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A reference's cost changes with the card's clock, so it is measured again after this long. */
+/* A calibration's cost changes with the card's clock, so it is measured again after this long. */
 #define COST_LIFETIME_SECONDS 0.5
 
 enum { CHAIN = 100, COST_READINGS = MOST_OWN_SAMPLES, SCRATCH_BYTES = 4 };
@@ -110,7 +110,7 @@ static Status enqueue_least(Device *cuda, WorkKind kind, Queue *queue) {
     return builtin_launch(cuda, BUILTIN_IDLE, 1, queue->stream, NULL);
 }
 
-static Status timer_reference(Device *cuda, WorkKind kind) {
+static Status timer_calibration(Device *cuda, WorkKind kind) {
     return enqueue_least(cuda, kind, cuda->timer.queue);
 }
 
@@ -130,8 +130,8 @@ static Status make_fixtures(Device *cuda) {
     TRY(CU(DeviceGetAttribute, &timer->kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE,
            cuda->card.handle));
     TRY(timer_idle(cuda, 0));
-    TRY(timer_reference(cuda, WORK_KERNEL));
-    TRY(timer_reference(cuda, WORK_SMALL_MEMSET));
+    TRY(timer_calibration(cuda, WORK_KERNEL));
+    TRY(timer_calibration(cuda, WORK_SMALL_MEMSET));
     return device_wait(cuda);
 }
 
@@ -179,7 +179,7 @@ static Status time_chain(Device *cuda, WorkKind kind, int length, TakeSamples *t
 }
 
 /* Measures what one more piece of the least work of that kind adds to a graph's time. A graph of
- * one kernel is the reference for graphs. */
+ * one kernel is the calibration for graphs. */
 static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
     TimerState *timer = &cuda->timer;
     CUgraphExec one = NULL, many = NULL;
@@ -202,11 +202,11 @@ static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
     return status;
 }
 
-static Status timer_reference_cost(Device *cuda, WorkKind kind, TakeSamples *take,
-                                   double *seconds) {
+static Status timer_calibration_cost(Device *cuda, WorkKind kind, TakeSamples *take,
+                                     double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
     /* Moving to the legacy stream can make every kernel slower (see queues_have_spread). The cost
-     * that was measured before the move is then kept. The slowdown shows in the references and so
+     * that was measured before the move is then kept. The slowdown shows in the calibrations and so
      * is subtracted, which keeps foreign code comparable with the cases that were timed earlier. */
     bool is_kept = queues_are_shared(cuda) && queues_have_spread(cuda) &&
                    cuda->timer.costs[kind].measured_at > 0;
@@ -245,8 +245,8 @@ const Timer cuda_timer = {
     .release = timer_release,
     .foreign = &cuda_foreign,
     .most_held = MOST_HELD,
-    .reference = timer_reference,
-    .reference_cost = timer_reference_cost,
+    .calibration = timer_calibration,
+    .calibration_cost = timer_calibration_cost,
     /* The driver runs large memsets and device copies as kernels. No offset holds for host copies.
      */
     .calibrated_by[WORK_KERNEL] = WORK_KERNEL,

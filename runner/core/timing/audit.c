@@ -138,7 +138,7 @@ static Status run_nothing(void *backend, size_t calls, double *seconds) {
 static Status run_least(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
     const Backend *backend = context;
-    return backend->timer->reference(backend->state, WORK_KERNEL);
+    return backend->timer->calibration(backend->state, WORK_KERNEL);
 }
 
 static Status wait_for(void *context) {

@@ -3,14 +3,15 @@
 #include <stdio.h>
 
 enum {
-    LEAST_REFERENCES = 12,
-    ENOUGH_REFERENCES = 24,
+    LEAST_CALIBRATIONS = 12,
+    ENOUGH_CALIBRATIONS = 24,
     /* A sample is spoiled if its gate had to open early, as for a first use or a garbage
        collection. This many are forgiven, and one more for every ten good samples. */
     FORGIVEN_SPOILS = 2,
 };
 
-/* For work longer than this the offset's own error hardly counts, so fewer references are taken. */
+/* For work longer than this the offset's own error hardly counts, so fewer calibrations are taken.
+ */
 #define SHORT_WORK_SECONDS 40e-6
 
 static const Timer *timer_of(const GpuClock *clock) {
@@ -26,12 +27,12 @@ static bool is_gated(const GpuClock *clock) {
 }
 
 static bool is_calibrated(const GpuClock *clock) {
-    return is_gated(clock) && clock->method.reference != WORK_OTHER;
+    return is_gated(clock) && clock->method.calibration != WORK_OTHER;
 }
 
 void gpu_clock_give_up_gate(GpuClock *clock, const char *reason) {
     snprintf(clock->ungated, sizeof clock->ungated, "%s", reason);
-    clock->references.count = 0;
+    clock->calibrations.count = 0;
 }
 
 /* Handing a queue from the flush's kernel to a copy engine takes microseconds. */
@@ -40,7 +41,7 @@ static Flush choose_flush(const GpuClock *clock) {
         return FLUSH_NONE;
     if (clock->method.is_host_copy)
         return FLUSH_THEN_COPY;
-    return clock->method.reference == WORK_OTHER ? FLUSH_APART : FLUSH_QUEUED;
+    return clock->method.calibration == WORK_OTHER ? FLUSH_APART : FLUSH_QUEUED;
 }
 
 Sample gpu_clock_device_sample(const GpuClock *clock, const Work *work) {
@@ -86,7 +87,7 @@ Status gpu_clock_prepare(GpuClock *clock, KnownTimer known[MOST_TIMERS], Series 
     known->timer = timer_of(clock);
     TRY(find_resolution(clock, known));
     readings->tick = resolution_is_coarse(clock->resolution) ? clock->resolution.tick : 0;
-    clock->references.tick = readings->tick;
+    clock->calibrations.tick = readings->tick;
     return STATUS_OK;
 }
 
@@ -100,7 +101,7 @@ double gpu_clock_resolution(const GpuClock *clock, double offset) {
                : 0;
 }
 
-/* The work and its reference are sampled alike, or the offset would not hold. */
+/* The work and its calibration are sampled alike, or the offset would not hold. */
 static Status take(GpuClock *clock, const Work *work, Reading *reading) {
     Sample sample = gpu_clock_next_sample(clock, work);
     if (is_calibrated(clock))
@@ -115,29 +116,31 @@ static Status take(GpuClock *clock, const Work *work, Reading *reading) {
     return STATUS_OK;
 }
 
-static Status run_reference(void *context, size_t calls, double *seconds) {
+static Status run_calibration(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
     const GpuClock *clock = context;
-    return timer_of(clock)->reference(device_of(clock), clock->method.reference);
+    return timer_of(clock)->calibration(device_of(clock), clock->method.calibration);
 }
 
-static Status take_reference(GpuClock *clock) {
-    if (clock->reference_cost == 0)
-        TRY(timer_of(clock)->reference_cost(device_of(clock), clock->method.reference,
-                                            sample_for_timer, &clock->reference_cost));
-    Work reference = {.run = run_reference, .context = clock};
+static Status take_calibration(GpuClock *clock) {
+    if (clock->calibration_cost == 0)
+        TRY(timer_of(clock)->calibration_cost(device_of(clock), clock->method.calibration,
+                                              sample_for_timer, &clock->calibration_cost));
+    Work calibration = {.run = run_calibration, .context = clock};
     Reading reading;
-    TRY(take(clock, &reference, &reading));
+    TRY(take(clock, &calibration, &reading));
     if (reading.gate == GATE_OPENED)
         gpu_clock_give_up_gate(clock,
                                "the driver does not return from a launch while the gate is shut");
-    return is_calibrated(clock) ? series_add(&clock->references, reading.seconds) : STATUS_OK;
+    return is_calibrated(clock) ? series_add(&clock->calibrations, reading.seconds) : STATUS_OK;
 }
 
-/* References come at random, since a fixed pattern could fall in step with a periodic disturbance.
+/* Calibrations come at random, since a fixed pattern could fall in step with a periodic
+ * disturbance.
  */
-static bool reference_is_next(GpuClock *clock, double reading) {
-    Bits odds = reading < SHORT_WORK_SECONDS || clock->references.count < ENOUGH_REFERENCES ? 2 : 4;
+static bool calibration_is_next(GpuClock *clock, double reading) {
+    Bits odds =
+        reading < SHORT_WORK_SECONDS || clock->calibrations.count < ENOUGH_CALIBRATIONS ? 2 : 4;
     clock->shuffle = random_bits(clock->shuffle, 0);
     return is_calibrated(clock) && clock->shuffle % odds == 0;
 }
@@ -152,15 +155,15 @@ static Status follow_work(GpuClock *clock, const Activity *seen, size_t readings
                              clock->method.backend->name, now.backend->name);
     if (readings == 0)
         clock->method = now;
-    else if (now.reference != clock->method.reference)
-        clock->method.reference = WORK_OTHER;
+    else if (now.calibration != clock->method.calibration)
+        clock->method.calibration = WORK_OTHER;
     return STATUS_OK;
 }
 
 Status gpu_clock_sample(GpuClock *clock, Series *readings) {
     bool was_gated = is_gated(clock);
-    while (readings->count > 0 && reference_is_next(clock, readings->values[readings->count - 1]))
-        TRY(take_reference(clock));
+    while (readings->count > 0 && calibration_is_next(clock, readings->values[readings->count - 1]))
+        TRY(take_calibration(clock));
     for (;;) {
         Reading reading;
         bool was_on_host = gpu_clock_is_on_host(clock);
@@ -181,12 +184,12 @@ Status gpu_clock_sample(GpuClock *clock, Series *readings) {
 
 Status gpu_clock_offset(GpuClock *clock, double *offset, double *half_width) {
     *offset = *half_width = 0;
-    while (is_calibrated(clock) && clock->references.count < LEAST_REFERENCES)
-        TRY(take_reference(clock));
+    while (is_calibrated(clock) && clock->calibrations.count < LEAST_CALIBRATIONS)
+        TRY(take_calibration(clock));
     if (!is_calibrated(clock))
         return STATUS_OK;
-    Estimate estimate = series_estimate(&clock->references, INFINITY, 0);
-    *offset = fmax(estimate.center - clock->reference_cost, 0);
+    Estimate estimate = series_estimate(&clock->calibrations, INFINITY, 0);
+    *offset = fmax(estimate.center - clock->calibration_cost, 0);
     *half_width = estimate.half_width;
     return STATUS_OK;
 }

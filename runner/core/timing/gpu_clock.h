@@ -1,7 +1,7 @@
 /* Takes samples on the device's own clock: each behind a gate, so that the host's delays are not in
- * it, and mixed with "references": samples of the least work of the same kind, such as an empty
- * kernel. The references give the timer's own cost, the "offset", which is subtracted. Foreign code
- * that cannot be gated is timed on the host, whose wait covers every queue. */
+ * it, and mixed with "calibrations": samples of the least work of the same kind, such as an empty
+ * kernel. The calibrations give the timer's own cost, the "offset", which is subtracted. Foreign
+ * code that cannot be gated is timed on the host, whose wait covers every queue. */
 #ifndef GPUBENCH_GPU_CLOCK_H
 #define GPUBENCH_GPU_CLOCK_H
 
@@ -22,8 +22,8 @@ typedef struct {
     char ungated[ACTIVITY_REASON_SIZE]; /* why the gate was given up; empty while it holds */
     bool foreign;                       /* the work has called foreign code */
     size_t spoiled;
-    Series references;
-    double reference_cost;
+    Series calibrations;
+    double calibration_cost;
 } GpuClock;
 
 /* A timer's resolution with a warm and with a cold cache. Each is measured once in a process. */

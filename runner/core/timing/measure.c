@@ -150,7 +150,7 @@ static Status sample_until_done(Loop *loop, Measurement *result) {
         looked_at = count;
         bool was_on_host = gpu_clock_is_on_host(&loop->gpu);
         TRY(conclude(loop, result));
-        /* Taking a reference may also have made the clock give up the gate. */
+        /* Taking a calibration may also have made the clock give up the gate. */
         if (was_on_host != gpu_clock_is_on_host(&loop->gpu)) {
             loop->readings.count = 0;
             continue;
@@ -200,7 +200,7 @@ static Status account_for_foreign(Loop *loop, Measurement *result) {
         return audit_ungated(gpu, result->estimate, &result->audit);
     if (!result->audit.lacks_kernel)
         return STATUS_OK;
-    gpu->method.reference = WORK_OTHER;
+    gpu->method.calibration = WORK_OTHER;
     const char *stop = result->stop;
     TRY(conclude(loop, result));
     result->stop = stop;
@@ -282,7 +282,7 @@ Status measure(Meter *meter, const Work *work, const FirstCall *first,
     *result = (Measurement){0};
     Status status = run_loop(&loop, result);
     series_free(&loop.readings);
-    series_free(&loop.gpu.references);
+    series_free(&loop.gpu.calibrations);
     if (on_device)
         meter->last_busy = host_now(host);
     return status;

@@ -1,7 +1,7 @@
 #include "runner/core/timing/method.h"
 
-/* Work of several kinds gets an offset only if the same reference calibrates every kind. */
-static WorkKind common_reference(const Timer *timer, unsigned kinds) {
+/* Work of several kinds gets an offset only if one calibration holds for every kind. */
+static WorkKind common_calibration(const Timer *timer, unsigned kinds) {
     WorkKind common = WORK_KINDS;
     for (WorkKind kind = 0; kind < WORK_KINDS; kind++) {
         if (!(kinds & 1U << kind))
@@ -23,7 +23,7 @@ Status method_choose(const Activity *seen, Method *method) {
     *method = (Method){
         .backend = seen->backend,
         .queue = seen->several_queues ? NULL : seen->queue,
-        .reference = common_reference(seen->backend->timer, seen->kinds),
+        .calibration = common_calibration(seen->backend->timer, seen->kinds),
         .is_host_copy = seen->kinds == 1U << WORK_HOST_COPY,
     };
     return STATUS_OK;

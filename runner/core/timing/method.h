@@ -6,9 +6,9 @@
 
 typedef struct {
     const Backend *backend;
-    Queue *queue;       /* that carries the stamps; NULL for the default one */
-    WorkKind reference; /* whose offset holds for this work; WORK_OTHER for none */
-    bool is_host_copy;  /* the work is only copies to or from the host */
+    Queue *queue;         /* that carries the stamps; NULL for the default one */
+    WorkKind calibration; /* whose offset holds for this work; WORK_OTHER for none */
+    bool is_host_copy;    /* the work is only copies to or from the host */
 } Method;
 
 /* Fails for work that the GPU clock cannot time. */

@@ -78,7 +78,7 @@ static Status enqueue(void *context, size_t calls, double *seconds) {
     if (timer->idle)
         return timer->idle(probe->sample.device, length);
     for (int i = 0; i < (int)length; i++)
-        TRY(timer->reference(probe->sample.device, WORK_KERNEL));
+        TRY(timer->calibration(probe->sample.device, WORK_KERNEL));
     return STATUS_OK;
 }
 

@@ -187,26 +187,26 @@ static Status explain_wrong(Verifier *verifier, const char *unwritten) {
 
 /* ---- The steps ---- */
 
-static Bits key_of(const Swept *found, size_t count, Bits key) {
+static Bits key_of(const Scrubbed *found, size_t count, Bits key) {
     for (size_t i = 0; i < count; i++)
         key = random_bits(key, found[i].digest);
     return key;
 }
 
-static void add_all(Sweeper *sweeper, Operands operands, unsigned char mark, Swept *found) {
+static void add_all(Scrubber *scrubber, Operands operands, unsigned char mark, Scrubbed *found) {
     for (size_t i = 0; i < operands.count; i++)
-        sweeper_read(sweeper, &operands.items[i].tensor, mark, &found[i]);
+        scrubber_read(scrubber, &operands.items[i].tensor, mark, &found[i]);
 }
 
 Status calls_read_inputs(Verifier *verifier, Bits *key) {
     Operands inputs;
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     TRY(list(verifier, ROLE_INPUTS, &inputs));
     if (!verifier->inputs_before &&
-        !(verifier->inputs_before = calloc(inputs.count + 1, sizeof(Swept))))
+        !(verifier->inputs_before = calloc(inputs.count + 1, sizeof(Scrubbed))))
         return status_no_memory();
-    add_all(&sweeper, inputs, POISON, verifier->inputs_before);
-    TRY(sweeper_finish(&sweeper));
+    add_all(&scrubber, inputs, POISON, verifier->inputs_before);
+    TRY(scrubber_finish(&scrubber));
     *key = key_of(verifier->inputs_before, inputs.count, 1);
     return STATUS_OK;
 }
@@ -220,7 +220,7 @@ static Status before_reset(void *context) {
     } else {
         /* A warm cache is to hold what a call would have left there. */
         TRY(list(verifier, ROLE_INPUTS, &inputs));
-        TRY(outputs_poison(&verifier->outputs, sweep_poison((unsigned)verifier->calls),
+        TRY(outputs_poison(&verifier->outputs, scrub_poison((unsigned)verifier->calls),
                            verifier->plan.is_warm ? &inputs : NULL));
     }
     if (!verifier->work->reset)
@@ -248,13 +248,14 @@ static Status before_run(void *context) {
 
 /* `found` has room for the inputs and for what was written. `*unwritten` names an output that no
  * call has written so far. */
-static Status read_all(Verifier *verifier, Operands inputs, Swept *found, const char **unwritten) {
+static Status read_all(Verifier *verifier, Operands inputs, Scrubbed *found,
+                       const char **unwritten) {
     Outputs *outputs = &verifier->outputs;
-    Swept *written = found + inputs.count;
-    Sweeper sweeper = {0};
-    add_all(&sweeper, inputs, POISON, found);
-    add_all(&sweeper, outputs->written, outputs->poison, written);
-    TRY(sweeper_finish(&sweeper));
+    Scrubbed *written = found + inputs.count;
+    Scrubber scrubber = {0};
+    add_all(&scrubber, inputs, POISON, found);
+    add_all(&scrubber, outputs->written, outputs->poison, written);
+    TRY(scrubber_finish(&scrubber));
     for (size_t i = 0; i < inputs.count; i++) {
         if (found[i].digest != verifier->inputs_before[i].digest)
             return status_failed("%s changed during call %zu; an input must stay as it is",
@@ -281,7 +282,7 @@ static Status look_at_call(Verifier *verifier) {
     const char *unwritten = NULL;
     TRY(list(verifier, ROLE_INPUTS, &inputs));
     TRY(list(verifier, ROLE_WRITTEN, &verifier->outputs.written));
-    Swept *found = calloc(inputs.count + verifier->outputs.written.count + 1, sizeof *found);
+    Scrubbed *found = calloc(inputs.count + verifier->outputs.written.count + 1, sizeof *found);
     Status status = found ? read_all(verifier, inputs, found, &unwritten) : status_no_memory();
     free(found);
     if (status != STATUS_OK || verifier->is_unjudged)

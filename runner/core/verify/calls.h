@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     bool declares_outputs; /* without them only the first call is checked */
     bool is_timed;         /* without that there is only the first call */
-    bool is_rough;        /* it is only to be ranked, and gets no verdict */
+    bool is_rough;         /* it is only to be ranked, and gets no verdict */
     bool is_warm;
 } VerifierPlan;
 
@@ -51,7 +51,7 @@ typedef struct {
 
     size_t calls;
     unsigned set; /* of the data; 0 is the script's own */
-    Swept *inputs_before;
+    Scrubbed *inputs_before;
     bool knows_inputs;            /* nothing can have changed them since they were read */
     Bits inputs_key, outputs_key; /* digests, of the latest call */
     bool has_answer;              /* the reference has, for those inputs */

@@ -20,24 +20,24 @@ static bool is_poisoned(const Tracked *tracked) {
     return tracked->is_settled && tracked->left < tracked->bytes;
 }
 
-static Status sweep_stretches(Workspace *workspace, SweepAction action) {
-    Sweeper sweeper = {0};
+static Status scrub_stretches(Workspace *workspace, ScrubAction action) {
+    Scrubber scrubber = {0};
     TRY(workspace->code->list(workspace->code->context, ROLE_WORKSPACE, &workspace->live));
     for (size_t i = 0; i < workspace->live.count; i++) {
         Tracked *tracked = workspace_tracked(workspace, i);
         Region region = workspace->live.items[i].tensor.region;
         if (is_poisoned(tracked))
-            sweeper_add(&sweeper, region_part(region, tracked->first, tracked->bytes), action, MARK,
-                        &tracked->now);
+            scrubber_add(&scrubber, region_part(region, tracked->first, tracked->bytes), action,
+                         MARK, &tracked->now);
     }
-    return sweeper_finish(&sweeper);
+    return scrubber_finish(&scrubber);
 }
 
 /* Work that writes only some of a buffer may not choose the same part each time. */
 static Status find_unfilled(Poisoning *poisoning) {
     Workspace *workspace = &poisoning->verifier->workspace;
     poisoning->lacking = 0;
-    TRY(sweep_stretches(workspace, SWEEP_READ));
+    TRY(scrub_stretches(workspace, SCRUB_READ));
     for (size_t i = 0; i < workspace->live.count && poisoning->lacking == 0; i++) {
         const Tracked *tracked = workspace_tracked(workspace, i);
         size_t excused = tracked->left > 0 ? (tracked->bytes - tracked->left) / 2 : 0;
@@ -50,7 +50,7 @@ static Status find_unfilled(Poisoning *poisoning) {
 
 static Status call_poisoned(void *context, double *seconds) {
     Poisoning *poisoning = context;
-    TRY(sweep_stretches(&poisoning->verifier->workspace, SWEEP_POISON));
+    TRY(scrub_stretches(&poisoning->verifier->workspace, SCRUB_POISON));
     for (int call = 0; call < MOST_CALLS_TO_FILL; call++) {
         TRY(calls_again(poisoning->verifier, seconds));
         TRY(find_unfilled(poisoning));
@@ -64,9 +64,9 @@ static Status call_poisoned(void *context, double *seconds) {
 
 static Status call_rewritten(void *context, double *seconds) {
     Poisoning *poisoning = context;
-    TRY(sweep_stretches(&poisoning->verifier->workspace, SWEEP_REWRITE));
+    TRY(scrub_stretches(&poisoning->verifier->workspace, SCRUB_REWRITE));
     TRY(calls_again(poisoning->verifier, seconds));
-    return sweep_stretches(&poisoning->verifier->workspace, SWEEP_READ);
+    return scrub_stretches(&poisoning->verifier->workspace, SCRUB_READ);
 }
 
 /* Names the buffers to poison, and notes how much of the others looks like that poison already. */

@@ -1,7 +1,7 @@
 #include "runner/core/verify/outputs.h"
 
 #include "bindings/base/tensor/compare.h"
-#include "bindings/base/tensor/sweeper.h"
+#include "bindings/base/tensor/scrubber.h"
 
 #include <stdlib.h>
 
@@ -15,9 +15,9 @@ static Status list(const Outputs *outputs, Role role, Operands *operands) {
 static Status copy_if_set(const Operand *operand, Region *initial) {
     Region region = operand->tensor.region;
     Tensor whole = tensor_flat(region, ELEMENT_U8);
-    Swept found = {0};
+    Scrubbed found = {0};
     if (!operand->is_set)
-        TRY(sweep_tensor(&whole, POISON, &found));
+        TRY(scrub_tensor(&whole, POISON, &found));
     if (found.marked == region.memory.bytes)
         return STATUS_OK;
     Status status = region_clone(region_device(region), region, initial);
@@ -49,24 +49,24 @@ void outputs_close(Outputs *outputs) {
 
 Status outputs_poison(Outputs *outputs, unsigned char poison, const Operands *beside) {
     Operands buffers, inputs;
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     outputs->poison = poison = outputs->forced ? outputs->forced : poison;
     TRY(list(outputs, ROLE_OUTPUTS, &buffers));
     if (!beside)
         TRY(list(outputs, ROLE_INPUTS, &inputs));
     for (size_t i = 0; beside && i < beside->count; i++)
-        sweeper_add(&sweeper, beside->items[i].tensor.region, SWEEP_READ, poison, NULL);
+        scrubber_add(&scrubber, beside->items[i].tensor.region, SCRUB_READ, poison, NULL);
     for (size_t i = 0; i < buffers.count; i++)
-        sweeper_poison(&sweeper, buffers.items[i].tensor.region, poison, outputs->items[i].keep);
+        scrubber_poison(&scrubber, buffers.items[i].tensor.region, poison, outputs->items[i].keep);
     for (size_t i = 0; i < outputs->written.count; i++) {
         const Operand *result = &outputs->written.items[i];
         /* A function may return its input, a view of it, or one of the outputs. */
         if (result->path && !result->is_read_only && tensor_is_dense(&result->tensor) &&
             !operand_overlaps(result, beside ? *beside : inputs) &&
             !operand_overlaps(result, buffers))
-            sweeper_poison(&sweeper, result->tensor.region, poison, (Region){0});
+            scrubber_poison(&scrubber, result->tensor.region, poison, (Region){0});
     }
-    TRY(sweeper_finish(&sweeper));
+    TRY(scrubber_finish(&scrubber));
     outputs->written = (Operands){0};
     return outputs->code->drop(outputs->code->context);
 }

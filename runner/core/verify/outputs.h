@@ -7,7 +7,7 @@
 
 typedef struct {
     Region initial;  /* what the script set; all zeros if it set nothing */
-    Region keep;     /* as sweeper_poison takes it */
+    Region keep;     /* as scrubber_poison takes it */
     Region answered; /* a byte for each element, clear for a hole; all zeros if there is no hole */
     bool was_written;
 } Output;

@@ -69,7 +69,7 @@ Status overreads_test(Verifier *verifier) {
         verifier->plan.declares_outputs ? calls_have_judge(verifier) : trying.usual != 0;
     /* The guards begin as a small number, so the last poison has had its turn. */
     for (unsigned turn = 0; can_tell && guards_count() > 0 && turn < POISONS - 1; turn++) {
-        trying.byte = sweep_poison(turn);
+        trying.byte = scrub_poison(turn);
         TRY(test_byte(&trying));
     }
     return guards_change(GUARDS_NONE, 0);

@@ -17,12 +17,12 @@ static Status list(Workspace *workspace) {
 }
 
 Status workspace_read(Workspace *workspace, unsigned char mark) {
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     TRY(list(workspace));
     for (size_t i = 0; i < workspace->live.count; i++)
-        sweeper_read(&sweeper, &workspace->live.items[i].tensor, mark,
-                     &workspace_tracked(workspace, i)->now);
-    return sweeper_finish(&sweeper);
+        scrubber_read(&scrubber, &workspace->live.items[i].tensor, mark,
+                      &workspace_tracked(workspace, i)->now);
+    return scrubber_finish(&scrubber);
 }
 
 Status workspace_before_first_call(Workspace *workspace, const CaseCode *code) {
@@ -37,7 +37,7 @@ Status workspace_before_first_call(Workspace *workspace, const CaseCode *code) {
     TRY(workspace_read(workspace, POISON));
     for (size_t i = 0; i < workspace->live.count; i++) {
         Tracked *tracked = workspace_tracked(workspace, i);
-        Swept now = tracked->now;
+        Scrubbed now = tracked->now;
         size_t whole = workspace->live.items[i].tensor.region.memory.bytes;
         tracked->digest = now.digest;
         if (now.marked == now.end - ~now.not_first &&
@@ -89,15 +89,15 @@ Status workspace_after_timing(Workspace *workspace) {
 }
 
 Status workspace_digest(Workspace *workspace, Bits *digest) {
-    Sweeper sweeper = {0};
+    Scrubber scrubber = {0};
     *digest = 0;
     TRY(list(workspace));
     for (size_t i = 0; i < workspace->live.count; i++) {
         Tracked *tracked = workspace_tracked(workspace, i);
         if (tracked->is_settled)
-            sweeper_read(&sweeper, &workspace->live.items[i].tensor, POISON, &tracked->now);
+            scrubber_read(&scrubber, &workspace->live.items[i].tensor, POISON, &tracked->now);
     }
-    TRY(sweeper_finish(&sweeper));
+    TRY(scrubber_finish(&scrubber));
     for (size_t i = 0; i < workspace->live.count; i++) {
         const Tracked *tracked = workspace_tracked(workspace, i);
         *digest = tracked->is_settled ? random_bits(*digest, tracked->now.digest) : *digest;

@@ -3,11 +3,11 @@
 #ifndef GPUBENCH_VERIFY_WORKSPACE_H
 #define GPUBENCH_VERIFY_WORKSPACE_H
 
-#include "bindings/base/tensor/sweeper.h"
+#include "bindings/base/tensor/scrubber.h"
 #include "runner/core/verify/case_code.h"
 
 typedef struct {
-    Swept now;           /* by the latest workspace_read */
+    Scrubbed now;        /* by the latest workspace_read */
     Bits digest;         /* before the first call, and then after it */
     size_t first, bytes; /* of its one stretch of poison before the first call, if it had one */
     size_t left;         /* how much poison that call left */
@@ -31,7 +31,7 @@ static inline Tracked *workspace_tracked(const Workspace *workspace, size_t i) {
     return &workspace->items[workspace->live.items[i].id];
 }
 
-/* Lists the buffers that are left, and sweeps them. */
+/* Lists the buffers that are left, and scrubs them. */
 Status workspace_read(Workspace *workspace, unsigned char mark);
 
 /* In this order, each once. */

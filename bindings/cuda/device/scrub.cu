@@ -1,16 +1,16 @@
-// The kernel behind the back end's `sweep`. It goes through all its ranges side by side, as most
+// The kernel behind the back end's `scrub`. It goes through all its ranges side by side, as most
 // work does, so it leaves in the cache the ends of them all.
-#include "bindings/base/tensor/sweep.h"
+#include "bindings/base/tensor/scrub.h"
 
 // What one block found in one tile of a range.
-struct SweepShare {
+struct ScrubShare {
     unsigned digest, marked, not_first, end;
 };
 
-static __device__ inline SweepShare sweep_share(SweepWords range, Bits start, unsigned count,
+static __device__ inline ScrubShare scrub_share(ScrubWords range, Bits start, unsigned count,
                                                 unsigned salt) {
     enum { AT_ONCE = 4 }; // loads in flight, which is what bandwidth takes
-    SweepShare found = {0, 0, 0, 0};
+    ScrubShare found = {0, 0, 0, 0};
     unsigned *words = range.words + start;
 #pragma unroll 1
     for (unsigned base = threadIdx.x; base < count; base += AT_ONCE * blockDim.x) {
@@ -18,7 +18,7 @@ static __device__ inline SweepShare sweep_share(SweepWords range, Bits start, un
 #pragma unroll
         for (unsigned k = 0; k < AT_ONCE; k++) {
             unsigned i = base + k * blockDim.x;
-            loaded[k] = i < count && range.action != SWEEP_POISON ? words[i] : range.mark;
+            loaded[k] = i < count && range.action != SCRUB_POISON ? words[i] : range.mark;
             if (range.keep && i < count)
                 loaded[k] ^= (loaded[k] ^ words[i]) & range.keep[start + i];
         }
@@ -27,9 +27,9 @@ static __device__ inline SweepShare sweep_share(SweepWords range, Bits start, un
             unsigned i = base + k * blockDim.x;
             if (i >= count)
                 break;
-            if (range.action != SWEEP_READ)
+            if (range.action != SCRUB_READ)
                 words[i] = loaded[k];
-            found.digest += sweep_hash(loaded[k], start + i, salt);
+            found.digest += scrub_hash(loaded[k], start + i, salt);
             if (loaded[k] == range.mark) {
                 found.marked++;
                 found.not_first = max(found.not_first, ~i);
@@ -40,7 +40,7 @@ static __device__ inline SweepShare sweep_share(SweepWords range, Bits start, un
     return found;
 }
 
-static __device__ inline void sweep_gather(SweepShare own, SweepShare *block) {
+static __device__ inline void scrub_gather(ScrubShare own, ScrubShare *block) {
 #pragma unroll 1
     for (int apart = 16; apart > 0; apart /= 2) {
         own.digest += __shfl_down_sync(~0U, own.digest, apart);
@@ -56,8 +56,8 @@ static __device__ inline void sweep_gather(SweepShare own, SweepShare *block) {
     atomicMax(&block->end, own.end);
 }
 
-// The block that ends last hands the sums over, and leaves zeros for the next sweep.
-static __device__ inline void sweep_publish(SweepSums *sums, Swept *answers) {
+// The block that ends last hands the sums over, and leaves zeros for the next scrub.
+static __device__ inline void scrub_publish(ScrubSums *sums, Scrubbed *answers) {
     __shared__ bool is_last;
     if (threadIdx.x == 0) {
         __threadfence();
@@ -69,24 +69,24 @@ static __device__ inline void sweep_publish(SweepSums *sums, Swept *answers) {
 }
 
 // Blocks have 256 threads, and `sums` starts as zeros.
-extern "C" __global__ void gpubench_sweep(SweepPlan plan, SweepSums *sums, Swept *answers) {
-    __shared__ SweepShare block;
-    Swept *found = sums->found;
+extern "C" __global__ void gpubench_scrub(ScrubPlan plan, ScrubSums *sums, Scrubbed *answers) {
+    __shared__ ScrubShare block;
+    Scrubbed *found = sums->found;
     for (unsigned tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
 #pragma unroll 1
         for (unsigned r = 0; r < plan.count; r++) {
-            SweepWords range = plan.ranges[r];
+            ScrubWords range = plan.ranges[r];
             Bits share = (range.count / plan.tiles / 256 + 1) * 256, start = tile * share;
             if (start >= range.count)
                 continue;
-            SweepShare own =
-                sweep_share(range, start, (unsigned)min(share, range.count - start), plan.salt);
-            if (range.action == SWEEP_POISON)
+            ScrubShare own =
+                scrub_share(range, start, (unsigned)min(share, range.count - start), plan.salt);
+            if (range.action == SCRUB_POISON)
                 continue;
             if (threadIdx.x == 0)
-                block = SweepShare{0, 0, 0, 0};
+                block = ScrubShare{0, 0, 0, 0};
             __syncthreads();
-            sweep_gather(own, &block);
+            scrub_gather(own, &block);
             __syncthreads();
             if (threadIdx.x != 0)
                 continue;
@@ -98,5 +98,5 @@ extern "C" __global__ void gpubench_sweep(SweepPlan plan, SweepSums *sums, Swept
             atomicMax(&found[r].end, start + block.end);
         }
     }
-    sweep_publish(sums, answers);
+    scrub_publish(sums, answers);
 }

@@ -1,4 +1,4 @@
-#include "bindings/vulkan/sweep.h"
+#include "bindings/vulkan/scrub.h"
 
 #include "bindings/vulkan/commands.h"
 #include "bindings/vulkan/kernel.h"
@@ -10,7 +10,7 @@ enum { PIECE_BYTES = 64 << 20, ALIGNMENT = 256, WORD = 4, MOST_PIECES = 64 };
 /* lavapipe ends a loop after 65,535 turns, and a card wants many threads. */
 enum { WORDS_PER_GROUP = 64 * 64 };
 
-/* The hash is sweep_hash. */
+/* The hash is scrub_hash. */
 static const char shader[] =
     "#version 450\n"
     "layout(local_size_x = 64) in;\n"
@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
     unsigned salt;
     uint32_t count;
-    Swept *into[MOST_PIECES];
+    Scrubbed *into[MOST_PIECES];
     Bits positions[MOST_PIECES];
 } Pending;
 
@@ -60,12 +60,12 @@ static Status prepare(Device *vulkan) {
     Source source = {
         .is_builtin = true,
         .language = "glsl",
-        .file = {.name = "the sweep's shader", .text = shader, .size = sizeof shader - 1}};
-    if (!vulkan->sweep_module)
-        TRY(vulkan_compile(vulkan, &source, &vulkan->sweep_module));
-    if (!vulkan->sweep_answers.handle)
+        .file = {.name = "the scrub's shader", .text = shader, .size = sizeof shader - 1}};
+    if (!vulkan->scrub_module)
+        TRY(vulkan_compile(vulkan, &source, &vulkan->scrub_module));
+    if (!vulkan->scrub_answers.handle)
         TRY(vulkan_alloc(vulkan, PLACE_DEVICE, MOST_PIECES * sizeof(Answer),
-                         &vulkan->sweep_answers));
+                         &vulkan->scrub_answers));
     return STATUS_OK;
 }
 
@@ -73,12 +73,13 @@ static Status fetch(Device *vulkan, Pending *pending) {
     Answer fetched[MOST_PIECES];
     if (pending->count == 0)
         return commands_wait(vulkan);
-    TRY(vulkan_copy(vulkan, (Memory){PLACE_HOST, fetched, 0, sizeof fetched}, vulkan->sweep_answers,
+    TRY(vulkan_copy(vulkan, (Memory){PLACE_HOST, fetched, 0, sizeof fetched}, vulkan->scrub_answers,
                     NULL));
     for (uint32_t i = 0; i < pending->count; i++) {
         Answer answer = fetched[i];
-        Swept part = {answer.digest, answer.marked, ~(Bits)(uint32_t)~answer.not_first, answer.end};
-        swept_add(pending->into[i], part, pending->positions[i]);
+        Scrubbed part = {answer.digest, answer.marked, ~(Bits)(uint32_t)~answer.not_first,
+                         answer.end};
+        scrubbed_add(pending->into[i], part, pending->positions[i]);
     }
     pending->count = 0;
     return STATUS_OK;
@@ -90,44 +91,45 @@ static Memory bound_piece(Memory memory, size_t done, size_t bytes) {
     return (Memory){PLACE_DEVICE, memory.handle, offset - lead, lead + bytes};
 }
 
-static Status dispatch(Device *vulkan, const SweepRange *range, size_t done,
+static Status dispatch(Device *vulkan, const ScrubRange *range, size_t done,
                        const Pending *pending) {
     enum { BUFFERS = 3 };
     size_t left = range->memory.bytes - done, bytes = left < PIECE_BYTES ? left : PIECE_BYTES;
     Memory words = bound_piece(range->memory, done, bytes);
-    Memory keep = range->keep.bytes ? bound_piece(range->keep, done, bytes) : vulkan->sweep_answers;
+    Memory keep = range->keep.bytes ? bound_piece(range->keep, done, bytes) : vulkan->scrub_answers;
     uint32_t options[] = {
         (uint32_t)((words.bytes - bytes) / WORD),
         (uint32_t)(done / WORD),
         pending->salt,
         range->mark * 0x01010101U,
-        range->action == SWEEP_REWRITE,
+        range->action == SCRUB_REWRITE,
         pending->count,
-        range->action == SWEEP_POISON,
+        range->action == SCRUB_POISON,
         (uint32_t)((keep.bytes - bytes) / WORD),
     };
     Argument arguments[BUFFERS + sizeof options / WORD] = {
-        {.memory = words}, {.memory = vulkan->sweep_answers}, {.memory = keep}};
+        {.memory = words}, {.memory = vulkan->scrub_answers}, {.memory = keep}};
     for (size_t i = 0; i < sizeof options / WORD; i++)
         arguments[BUFFERS + i] = (Argument){.value = &options[i], .size = WORD};
     uint32_t groups = (uint32_t)((bytes / WORD + WORDS_PER_GROUP - 1) / WORDS_PER_GROUP);
     LaunchShape shape = {.grid = {groups, 1, 1}, .arguments = arguments};
     Launch *launch = NULL;
-    TRY(vulkan_prepare(vulkan, vulkan_kernel(vulkan->sweep_module, 0), &shape, &launch));
+    TRY(vulkan_prepare(vulkan, vulkan_kernel(vulkan->scrub_module, 0), &shape, &launch));
     Status status = vulkan_enqueue(vulkan, launch, NULL);
     vulkan_discard(vulkan, launch);
     return status;
 }
 
-static Status sweep_range(Device *vulkan, const SweepRange *range, Pending *pending, Swept *found) {
-    *found = (Swept){0};
-    if (range->action == SWEEP_POISON && !range->keep.bytes)
+static Status scrub_range(Device *vulkan, const ScrubRange *range, Pending *pending,
+                          Scrubbed *found) {
+    *found = (Scrubbed){0};
+    if (range->action == SCRUB_POISON && !range->keep.bytes)
         return vulkan_memset(vulkan, range->memory, range->mark, NULL);
     for (size_t done = 0; done < range->memory.bytes; done += PIECE_BYTES) {
         if (pending->count == MOST_PIECES)
             TRY(fetch(vulkan, pending));
         if (pending->count == 0)
-            TRY(vulkan_memset(vulkan, vulkan->sweep_answers, 0, NULL));
+            TRY(vulkan_memset(vulkan, vulkan->scrub_answers, 0, NULL));
         TRY(dispatch(vulkan, range, done, pending));
         pending->into[pending->count] = found;
         pending->positions[pending->count++] = done / WORD;
@@ -135,20 +137,20 @@ static Status sweep_range(Device *vulkan, const SweepRange *range, Pending *pend
     return STATUS_OK;
 }
 
-Status vulkan_sweep(Device *vulkan, const SweepRange *ranges, size_t count, unsigned salt,
-                    Swept *found) {
+Status vulkan_scrub(Device *vulkan, const ScrubRange *ranges, size_t count, unsigned salt,
+                    Scrubbed *found) {
     Pending pending = {.salt = salt};
     Status status = prepare(vulkan);
     commands_defer(vulkan, true);
     for (size_t i = 0; i < count && status == STATUS_OK; i++)
-        status = sweep_range(vulkan, &ranges[i], &pending, &found[i]);
+        status = scrub_range(vulkan, &ranges[i], &pending, &found[i]);
     commands_defer(vulkan, false);
     return status == STATUS_OK ? fetch(vulkan, &pending) : status;
 }
 
-void vulkan_sweep_close(Device *vulkan) {
-    if (vulkan->sweep_module)
-        vulkan_unload(vulkan, vulkan->sweep_module);
-    if (vulkan->sweep_answers.handle)
-        vulkan_free(vulkan, vulkan->sweep_answers);
+void vulkan_scrub_close(Device *vulkan) {
+    if (vulkan->scrub_module)
+        vulkan_unload(vulkan, vulkan->scrub_module);
+    if (vulkan->scrub_answers.handle)
+        vulkan_free(vulkan, vulkan->scrub_answers);
 }
