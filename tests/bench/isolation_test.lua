@@ -124,7 +124,8 @@ t.gpu_test("20 cases of three modules, in their order, reversed and each alone",
   for label in CASES:gmatch "(%a[^,]*)," do
     labels[#labels + 1] = label
   end
-  local ran = limited(150, { ["s.lua"] = orders_script(labels) }, { "--max-time=0.1", "--repeat=2" })
+  local files = { ["s.lua"] = orders_script(labels) }
+  local ran = limited(150, files, { "--max-time=0.1", "--repeat=2" })
   print(("exit status %d\n%s"):format(ran.status, (ran.stderr:gsub("ended\t[^\n]*\n", ""))))
   for id, case in pairs(ran.cases) do
     if case.status ~= "ok" and id ~= "s/crash" then print(id, case.status, case.message) end

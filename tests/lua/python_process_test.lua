@@ -122,7 +122,7 @@ t.test("a template asks PyTorch not to start CUDA, and a case finds no trace of 
   local read = "os.environ.get('PYTORCH_NVML_BASED_CUDA_CHECK')"
   local place = folder(calling("m.py", "both"), {
     ["site/triton/__init__.py"] = "import os\nAT_IMPORT = " .. read,
-    ["m.py"] = "import triton\nimport os\ndef both(): return f'{triton.AT_IMPORT} ' + str(" .. read .. ")",
+    ["m.py"] = ("import triton, os\ndef both(): return f\"{triton.AT_IMPORT} {%s}\""):format(read),
   })
   t.equal(run(place).values, { "1 None" })
 end)
@@ -170,7 +170,7 @@ def code_for(n):
   t.equal({ isolated.count(ran, "imported"), ran.stderr:match "Exception ignored.*" }, { 1 })
 end)
 
-t.torch_test("a worker does not wait for torch.compile's idle compilers as it ends", function(python)
+t.torch_test("a worker ends without waiting for torch.compile's idle compilers", function(python)
   local source = [[import signal
 from torch._inductor import async_compile, config
 config.compile_threads = 2
@@ -180,5 +180,6 @@ def stall():
 ]]
   local script = [[benchmark "b" { setup = function() return metric(call("m.py", "stall")) end }]]
   local ran = run(folder(script, { ["m.py"] = source }), { python = python })
-  t.equal({ ran.values, ran.stderr:match "did not end cleanly", ran.stderr:match "Pool.*" }, { { 1 } })
+  t.equal(ran.values, { 1 })
+  t.equal(ran.stderr:match "did not end cleanly" or ran.stderr:match "Pool.*", nil)
 end)
