@@ -32,7 +32,7 @@ local EXPECTED = {
   "runner/core/sensors/telemetry watch",
   -- Each thread's latest message, and counters that make numbers unique within the process.
   "bindings/base/status message", "bindings/base/compiled made",
-  "bindings/base/tensor/sweeper drawn",
+  "bindings/base/tensor/scrubber drawn",
   -- The guard zones of the one case that is running.
   "bindings/base/tensor/guard guards",
 }

@@ -1,5 +1,7 @@
 #include "runner/core/verify/contrast.h"
 
+#include "bindings/base/element_math.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -23,11 +25,15 @@ static bool is_clearly_faster(const Contrast *contrast, double control) {
     return ratio * control + SLACK_SECONDS < contrast->fastest_treated;
 }
 
-/* `*first` is the first control's seconds. Only that one is taken as a treated call is. */
-static Status play_round(Contrast *contrast, double *first, bool *is_alike) {
+/* A round begins with one or two treated calls, at random. In a fixed order, a disturbance with the
+ * same period, such as a scheduler that delays every other call, would hit only the treated ones.
+ * `*first` is the first control's seconds. Only that one is taken as a treated call is. */
+static Status play_round(Contrast *contrast, size_t round, double *first, bool *is_alike) {
     double seconds = 0;
-    TRY(contrast->treated(contrast->context, &seconds));
-    contrast->fastest_treated = fmin(contrast->fastest_treated, seconds);
+    for (Bits k = 0; k <= random_bits(1, round) % 2; k++) {
+        TRY(contrast->treated(contrast->context, &seconds));
+        contrast->fastest_treated = fmin(contrast->fastest_treated, seconds);
+    }
     *is_alike = true;
     for (int k = 0; k < CONTROLS_IN_A_ROUND && *is_alike; k++) {
         if (!is_clearly_faster(contrast, contrast->fastest_control))
@@ -50,7 +56,7 @@ Status contrast_is_slower(Contrast *contrast, bool *is_slower) {
             (alike >= ROUNDS_TO_ACQUIT && 2 * alike > round))
             return STATUS_OK;
         controls[round] = INFINITY;
-        TRY(play_round(contrast, &controls[round], &is_alike));
+        TRY(play_round(contrast, round, &controls[round], &is_alike));
         alike += is_alike;
         size_t faster = 0;
         for (size_t k = 0; k <= round; k++)
