@@ -25,24 +25,37 @@ static bool is_clearly_faster(const Contrast *contrast, double control) {
     return ratio * control + SLACK_SECONDS < contrast->fastest_treated;
 }
 
-/* A round begins with one or two treated calls, at random. In a fixed order, a disturbance with the
- * same period, such as a scheduler that delays every other call, would hit only the treated ones.
- * `*first` is the first control's seconds. Only that one is taken as a treated call is. */
-static Status play_round(Contrast *contrast, size_t round, double *first, bool *is_alike) {
+static Status call_treated(Contrast *contrast) {
     double seconds = 0;
-    for (Bits k = 0; k <= random_bits(1, round) % 2; k++) {
-        TRY(contrast->treated(contrast->context, &seconds));
-        contrast->fastest_treated = fmin(contrast->fastest_treated, seconds);
-    }
-    *is_alike = true;
-    for (int k = 0; k < CONTROLS_IN_A_ROUND && *is_alike; k++) {
-        if (!is_clearly_faster(contrast, contrast->fastest_control))
-            break;
-        TRY(contrast->control(contrast->context, &seconds));
-        *first = k == 0 ? seconds : *first;
-        contrast->fastest_control = fmin(contrast->fastest_control, seconds);
-        *is_alike = !is_clearly_faster(contrast, seconds);
-    }
+    TRY(contrast->treated(contrast->context, &seconds));
+    contrast->fastest_treated = fmin(contrast->fastest_treated, seconds);
+    return STATUS_OK;
+}
+
+static Status call_control(Contrast *contrast, double *seconds) {
+    TRY(contrast->control(contrast->context, seconds));
+    contrast->fastest_control = fmin(contrast->fastest_control, *seconds);
+    return STATUS_OK;
+}
+
+/* A round begins with a treated call and a control, whose seconds go to `*paired`. Their order is
+ * random, or else a periodic disturbance, such as a scheduler that delays every other call, could
+ * hit only the treated ones. */
+static Status play_round(Contrast *contrast, size_t round, double *paired, bool *is_alike) {
+    bool is_treated_first = random_bits(1, round) % 2;
+    if (is_treated_first)
+        TRY(call_treated(contrast));
+    *paired = INFINITY;
+    if (is_clearly_faster(contrast, contrast->fastest_control))
+        TRY(call_control(contrast, paired));
+    if (!is_treated_first)
+        TRY(call_treated(contrast));
+    double seconds = *paired;
+    for (int k = 1; k < CONTROLS_IN_A_ROUND && !is_clearly_faster(contrast, seconds) &&
+                    is_clearly_faster(contrast, contrast->fastest_control);
+         k++)
+        TRY(call_control(contrast, &seconds));
+    *is_alike = !is_clearly_faster(contrast, seconds);
     return STATUS_OK;
 }
 
@@ -55,7 +68,6 @@ Status contrast_is_slower(Contrast *contrast, bool *is_slower) {
         if (!is_clearly_faster(contrast, contrast->fastest_control) ||
             (alike >= ROUNDS_TO_ACQUIT && 2 * alike > round))
             return STATUS_OK;
-        controls[round] = INFINITY;
         TRY(play_round(contrast, round, &controls[round], &is_alike));
         alike += is_alike;
         size_t faster = 0;
