@@ -222,11 +222,6 @@ ELEMENT_FUNCTION Bits random_bits(Bits seed, Bits i) {
     return x ^ (x >> 31);
 }
 
-/* The seed of the sequence that starts `count` values later. */
-ELEMENT_FUNCTION Bits random_skip(Bits seed, Bits count) {
-    return seed + count * 0x9E3779B97F4A7C15ULL;
-}
-
 ELEMENT_FUNCTION double pattern_clamp(const Pattern *pattern, double value) {
     return value < pattern->lowest    ? pattern->lowest
            : value > pattern->highest ? pattern->highest

@@ -48,11 +48,6 @@ static double check_degrees(lua_State *L) {
     return degrees;
 }
 
-static int t_tail(lua_State *L) {
-    lua_pushnumber(L, stats_t_tail(luaL_checknumber(L, 1), check_degrees(L)));
-    return 1;
-}
-
 static int t_critical(lua_State *L) {
     double tail = luaL_checknumber(L, 1);
     luaL_argcheck(L, tail > 0 && tail <= 0.5, 1, "a tail is above 0 and at most 0.5");
@@ -63,7 +58,6 @@ static int t_critical(lua_State *L) {
 int stats_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"median", median},
                                          {"discrete_quantile", discrete_quantile},
-                                         {"t_tail", t_tail},
                                          {"t_critical", t_critical},
                                          {NULL, NULL}};
     luaL_newlib(L, functions);

@@ -101,7 +101,7 @@ t.test("a global that is not defined is named once, with the nearest", function(
       setup = function() return {} end }]], { "--repeat", 2 })
   t.equal(ran.stderr, [[
 gpubench: warning: s.lua:2: 'MIB' is not defined, so it is nil; did you mean 'MiB'?
-gpubench: warning: s.lua:6: 'lagrest' is not defined, so it is nil; did you mean 'largest'?
+gpubench: warning: s.lua:5: 'lagrest' is not defined, so it is nil; did you mean 'largest'?
 gpubench: warning: s.lua:7: no axis sets the parameter 'By', so it is nil; did you mean 'by'?
 ]])
   t.equal({ ran.status, #ran.cases, ran.cases[1].warnings }, { 0, 3, {} })
@@ -115,7 +115,7 @@ t.test("a name that a case lacks is a warning in its record, and check shows it"
     "return { metrics = function() return { x = p.Size } end }",
     'return { check = function() expect(host.alloc("f32", 1):fill(1), 1, { rtol = p.Size }) end }',
     "local _ = p.sizes or 0 return {}",
-    "local four = 4 if p.size == FOUR then skip() end return {}",
+    "if p.size == FOUR then skip() end return {}",
     "return { check = function() end }",
   }
   for i = 1, 6 do
@@ -168,6 +168,17 @@ t.test("run is called with no watch on its names, and a script's own stays in pl
       return { clock = "manual", run = function() return seconds end }
     end }]], { "--trust" })
   t.equal(t.all_ok(ran)[2].time.estimate_s, 2)
+end)
+
+t.test("a missing name that is like no other is still a warning where it is a value", function()
+  local ran = t.run(t.sim, [[benchmark "b" { setup = function(p)
+    if DEBUG then print(p.tile or 32) end
+    return { metrics = function() return { a = threads_per_block, b = p.tile } end }
+  end }]])
+  local said = table.concat(ran.cases[1].warnings, "\n")
+  t.equal(#ran.cases[1].warnings, 2, said)
+  t.contains(said, "'threads_per_block' is not defined")
+  t.contains(said, "no axis sets the parameter 'tile'")
 end)
 
 t.test("the kernels of the recipes that need --trust compile", function()

@@ -106,7 +106,6 @@ local function make_benchmark(state)
     local at = script_position(loaded)
     local function finish(given)
       state.unfinished[finish] = nil
-      state.watch.is_declaring = false
       local benchmark, problem = declare.benchmark(name, given, at)
       if benchmark then
         table.insert(loaded.benchmarks, benchmark)
@@ -119,7 +118,6 @@ local function make_benchmark(state)
       end
     end
     if at_once ~= nil or type(name) ~= "string" then return finish(at_once) end
-    state.watch.is_declaring = true
     state.unfinished[finish] = at.file .. ":" .. at.line
     return finish
   end

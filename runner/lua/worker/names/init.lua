@@ -1,19 +1,17 @@
--- Warns when a script reads a global or a parameter that does not exist. Lua gives nil, which
--- silently drops a value from an axis or a key from a table. A script may also read one on purpose,
--- as in `if DEBUG then`, so there is a warning in two situations only: the name is a near miss of
--- one that exists, or it is read in a benchmark's table or `where`, which decide what cases exist.
--- The watch is an __index metamethod, and is removed while `run` is called.
+-- Warns of a global or a parameter that a script reads and that is not there. Lua gives nil for it,
+-- which silently drops a value from an axis or a key from a table. Only a miss runs this code, and
+-- the watch is lifted while `run` is called.
 local console = require "common.console"
-local copy = require "common.copy"
 local keys = require "gpubench.keys"
+local usage = require "worker.names.usage"
 
 local names = {}
 
 ---The watch over one loaded script.
 ---@class NameWatch
 ---@field env table
----@field locals table<string, true> those that were in scope where a benchmark was declared
----@field is_declaring boolean Lua is evaluating the table after `benchmark "name"`, or a `where`
+---@field texts table<string, string> the source of each chunk, by its path
+---@field codes table<string, Code> those that a miss has needed
 ---@field verdicts table<string, string|false> the warning, if any, by place and name
 ---@field benchmarks Benchmark[]
 ---@field functions table<Benchmark, function[]> its setup and its `where`, as the script wrote them
@@ -27,10 +25,10 @@ Watch.__index = Watch
 ---@type table<function, { watch: NameWatch, benchmark: Benchmark }> by a benchmark's setup
 local watch_of = setmetatable({}, { __mode = "k" })
 
----A shorter name is one edit from many others, as m is from n, so only its case may differ.
+---Shorter names are one edit from many others, as m is from n.
 local SHORTEST_MISSPELT = 4
 
----Leaves the table alone if the script has given it a metatable.
+---A table that has a metatable of the script's own is left to it.
 ---@param object table
 ---@param on_miss function
 local function attach(object, on_miss)
@@ -46,57 +44,52 @@ local function detach(object, on_miss)
   if next(metatable) == nil then setmetatable(object, nil) end
 end
 
----@param warning string
+---@param warning string|false
 function Watch:warn(warning)
   for _, known in ipairs(self.warnings) do
     if known == warning then return end
   end
-  table.insert(self.warnings, warning)
+  if warning then table.insert(self.warnings, warning) end
 end
 
----Adds the locals and upvalues of the script's functions that are on the stack to a set.
----@param set table<string, true>
-local function add_visible_locals(set)
-  for level = 2, math.maxinteger do
-    local frame = debug.getinfo(level, "Sfu")
-    if not frame then return end
-    if frame.source:find "^@" then
-      for i = 1, math.maxinteger do
-        local name = debug.getlocal(level, i)
-        if not name then break end
-        set[name] = not name:find "^%(" or nil -- Lua's own slots have names like "(temporary)"
-      end
-      for i = 1, frame.nups do
-        set[debug.getupvalue(frame.func, i)] = true
-      end
-    end
-  end
-end
-
+---@param reader Reader
 ---@param name string
----@param known table<string, any>
----@return boolean
-local function is_near_miss(name, known)
-  local edits = #name >= SHORTEST_MISSPELT and 1 or 0
-  for other in pairs(known) do
-    if keys.distance(name, other) <= edits then return true end
-  end
-  return false
+---@return "value"|"test"|nil use
+---@return string? place
+---@return Code? code
+function Watch:usage(reader, name)
+  local path = reader.source:match "^@(.*)"
+  if not self.texts[path] then return nil end
+  self.codes[path] = self.codes[path] or usage.parse(self.texts[path])
+  local use, line = usage.of(self.codes[path], name, reader.currentline)
+  return use, path .. ":" .. line, self.codes[path]
 end
 
+---@param reader Reader
 ---@param name string
 ---@return string|false warning
-function Watch:judge_global(_, name)
-  local known = copy(self.locals)
-  add_visible_locals(known)
-  -- Lua's own globals are left out: DEBUG is no misspelling of `debug`.
+function Watch:judge_global(reader, name)
+  local use, place, code = self:usage(reader, name)
+  if use ~= "value" or not code then return false end
+  local known = {}
   for key in next, self.env do
-    if type(key) == "string" and rawget(_G, key) == nil then known[key] = true end
+    if type(key) == "string" then known[key] = true end
   end
-  if not self.is_declaring and not is_near_miss(name, known) then return false end
+  usage.add_locals(code, known)
   local hint = known[name] and "; the local of that name is not in scope here"
     or console.suggest(name, known)
-  return ("'%s' is not defined, so it is nil%s"):format(name, hint)
+  return ("%s: '%s' is not defined, so it is nil%s"):format(place, name, hint)
+end
+
+---@param name string
+---@param parameters table<string, any>
+---@return boolean
+local function looks_misspelt(name, parameters)
+  local edits = #name >= SHORTEST_MISSPELT and 1 or 0
+  for known in pairs(parameters) do
+    if keys.distance(name, known) <= edits then return true end
+  end
+  return false
 end
 
 ---Whether the reader's line is within one of the functions.
@@ -131,13 +124,14 @@ end
 ---@param benchmark Benchmark
 ---@return string|false warning
 function Watch:judge_parameter(reader, name, benchmark)
-  local is_suspect = self.is_declaring or is_near_miss(name, benchmark.parameters)
+  local use, place = self:usage(reader, name)
+  local is_suspect = use == "value" or use == "test" and looks_misspelt(name, benchmark.parameters)
   if not is_suspect or self:serves_another(reader, name, benchmark) then return false end
   local hint = console.suggest(name, benchmark.parameters)
-  return ("no axis sets the parameter '%s', so it is nil%s"):format(name, hint)
+  return ("%s: no axis sets the parameter '%s', so it is nil%s"):format(place, name, hint)
 end
 
----Returns an __index metamethod, which decides once for each line and name whether to warn.
+---Gives an __index that judges each place once.
 ---@param judge function
 ---@param benchmark? Benchmark whose parameters are read
 ---@return fun(object: table, name: any)
@@ -146,31 +140,25 @@ function Watch:on_miss(judge, benchmark)
     -- On a linked axis, some cases lack a parameter that others have.
     if type(name) ~= "string" or benchmark and benchmark.parameters[name] then return end
     local reader = debug.getinfo(2, "Sl")
-    local path = reader and reader.source:match "^@(.*)"
-    if not path then return end
+    if not reader then return end
     local owner = benchmark and benchmark.name or ""
     local key = table.concat({ reader.source, reader.currentline, owner, name }, "\0")
     if self.verdicts[key] == nil then self.verdicts[key] = judge(self, reader, name, benchmark) end
-    local verdict = self.verdicts[key]
-    if verdict then self:warn(("%s:%d: %s"):format(path, reader.currentline, verdict)) end
+    self:warn(self.verdicts[key])
   end
 end
 
----Starts to watch the parameters of a benchmark that has just been declared.
+---Takes on a benchmark that has been declared.
 ---@param benchmark Benchmark
 function Watch:add(benchmark)
   local where = benchmark.where
   watch_of[benchmark.setup] = { watch = self, benchmark = benchmark }
   self.functions[benchmark] = { benchmark.setup, where }
-  add_visible_locals(self.locals)
   if not where then return end
   local on_parameter = self:on_miss(self.judge_parameter, benchmark)
   function benchmark.where(params)
     attach(params, on_parameter)
-    self.is_declaring = true
-    local is_kept = where(params)
-    self.is_declaring = false
-    return is_kept
+    return where(params)
   end
 end
 
@@ -180,8 +168,8 @@ end
 function names.watch(loaded)
   local watch = setmetatable({
     env = loaded.env,
-    locals = {},
-    is_declaring = false,
+    texts = loaded.texts,
+    codes = {},
     verdicts = {},
     functions = {},
     benchmarks = loaded.benchmarks,
@@ -192,7 +180,7 @@ function names.watch(loaded)
   return watch
 end
 
----Watches one case, and returns a function that turns the watch off and on.
+---Watches one case, and gives the switch that lifts the watch and puts it back.
 ---@param setup function
 ---@param params Params
 ---@param warnings string[] to add to
@@ -201,7 +189,7 @@ function names.watch_case(setup, params, warnings)
   local owner = watch_of[setup]
   if not owner then return function() end end
   local watch = owner.watch
-  watch.warnings, watch.is_declaring = warnings, false
+  watch.warnings = warnings
   local on_parameter = watch:on_miss(watch.judge_parameter, owner.benchmark)
   local function switch(on)
     local change = on and attach or detach
