@@ -31,7 +31,8 @@ end
 local function check_bundled(program, env)
   local ran = t.command { program, "check", env = env }
   t.equal(ran.status, 0, ran.stdout)
-  t.equal((ran.stdout .. ran.stderr):match "[^\n]*warning[^\n]*", nil)
+  local said = ran.stdout:gsub("warning [^\n]*\n +the reference [^\n]* needs %-%-trust\n", "")
+  t.equal((said .. ran.stderr):match "[^\n]*warning[^\n]*", nil)
   assert(tonumber(ran.stdout:match "(%d+) ok") > 250, ran.stdout)
   return skips_of(ran.stdout)
 end

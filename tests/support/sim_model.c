@@ -9,6 +9,7 @@
 #include "tests/support/sim.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 
@@ -52,6 +53,14 @@ static CUresult retain_context(CUcontext *context, CUdevice device) {
     return plain.DevicePrimaryCtxRetain(context, device);
 }
 
+/* A card has the same name before and after its context is made. */
+static CUresult get_name(char *name, int size, CUdevice device) {
+    if (device != 1 || !setting("SIM_SECOND_CC"))
+        return plain.DeviceGetName(name, size, device);
+    snprintf(name, (size_t)size, "dry sm_%d", setting("SIM_SECOND_CC"));
+    return CUDA_SUCCESS;
+}
+
 static _Thread_local CUcontext current;
 
 static CUresult get_context(CUcontext *context) {
@@ -71,6 +80,7 @@ static size_t get_cublas_version(void) {
 void sim_install_model(void) {
     plain = cu;
     cu.DeviceGetAttribute = get_attribute;
+    cu.DeviceGetName = get_name;
     cu.DevicePrimaryCtxRetain = retain_context;
     cu.CtxGetCurrent = get_context;
     cu.CtxSetCurrent = set_context;
