@@ -214,15 +214,11 @@ Status calls_read_inputs(Verifier *verifier, Bits *key) {
 /* The first call finds its outputs as the script made them. */
 static Status before_reset(void *context) {
     Verifier *verifier = context;
-    Operands inputs;
-    if (verifier->calls == 0) {
+    if (verifier->calls == 0)
         TRY(outputs_open(&verifier->outputs, &verifier->code, verifier->plan.is_timed));
-    } else {
-        /* A warm cache is to hold what a call would have left there. */
-        TRY(list(verifier, ROLE_INPUTS, &inputs));
+    else
         TRY(outputs_poison(&verifier->outputs, scrub_poison((unsigned)verifier->calls),
-                           verifier->plan.is_warm ? &inputs : NULL));
-    }
+                           verifier->plan.is_warm));
     if (!verifier->work->reset)
         return STATUS_OK;
     verifier->knows_inputs = false;

@@ -47,23 +47,21 @@ void outputs_close(Outputs *outputs) {
     *outputs = (Outputs){0};
 }
 
-Status outputs_poison(Outputs *outputs, unsigned char poison, const Operands *beside) {
+Status outputs_poison(Outputs *outputs, unsigned char poison, bool warms_inputs) {
     Operands buffers, inputs;
     Scrubber scrubber = {0};
     outputs->poison = poison = outputs->forced ? outputs->forced : poison;
     TRY(list(outputs, ROLE_OUTPUTS, &buffers));
-    if (!beside)
-        TRY(list(outputs, ROLE_INPUTS, &inputs));
-    for (size_t i = 0; beside && i < beside->count; i++)
-        scrubber_add(&scrubber, beside->items[i].tensor.region, SCRUB_READ, poison, NULL);
+    TRY(list(outputs, ROLE_INPUTS, &inputs));
+    for (size_t i = 0; warms_inputs && i < inputs.count; i++)
+        scrubber_add(&scrubber, inputs.items[i].tensor.region, SCRUB_READ, poison, NULL);
     for (size_t i = 0; i < buffers.count; i++)
         scrubber_poison(&scrubber, buffers.items[i].tensor.region, poison, outputs->items[i].keep);
     for (size_t i = 0; i < outputs->written.count; i++) {
         const Operand *result = &outputs->written.items[i];
         /* A function may return its input, a view of it, or one of the outputs. */
         if (result->path && !result->is_read_only && tensor_is_dense(&result->tensor) &&
-            !operand_overlaps(result, beside ? *beside : inputs) &&
-            !operand_overlaps(result, buffers))
+            !operand_overlaps(result, inputs) && !operand_overlaps(result, buffers))
             scrubber_poison(&scrubber, result->tensor.region, poison, (Region){0});
     }
     TRY(scrubber_finish(&scrubber));

@@ -27,9 +27,9 @@ Status outputs_open(Outputs *outputs, const CaseCode *code, bool copies);
 void outputs_close(Outputs *outputs);
 
 /* Also poisons what the latest call returned, and drops that: an allocator gives the next call the
- * same memory, with the right answer still in it. `beside` is read in the same pass, and may be
- * NULL. */
-Status outputs_poison(Outputs *outputs, unsigned char poison, const Operands *beside);
+ * same memory, with the right answer still in it. With `warms_inputs` the inputs are read in the
+ * same pass, so that a warm cache holds what a call would have left there. */
+Status outputs_poison(Outputs *outputs, unsigned char poison, bool warms_inputs);
 
 /* Finds the elements that a call leaves alone. `call` must begin with outputs_poison, and need not
  * give a right answer. `*is_spoiled` tells whether another call is needed for one. */

@@ -48,7 +48,7 @@ static Status take_inputs(Reference *reference) {
 static Status call(void *context) {
     Reference *reference = context;
     const CaseCode *code = &reference->code;
-    TRY(outputs_poison(&reference->outputs, POISON, NULL));
+    TRY(outputs_poison(&reference->outputs, POISON, false));
     TRY(take_inputs(reference));
     if (code->reset) {
         TRY(code->seed(code->context, reference->set));
