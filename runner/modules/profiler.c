@@ -77,6 +77,12 @@ static int prepare(lua_State *L) {
     return 0;
 }
 
+static int release_counters(lua_State *L) {
+    (void)L;
+    profiler()->release_counters();
+    return 0;
+}
+
 static int open_sampler(lua_State *L) {
     Status status = profiler()->sampler->open(apis[0]->backend->state);
     lua_pushstring(L, status == STATUS_OK ? NULL : status_message());
@@ -120,12 +126,17 @@ static int disassemble(lua_State *L) {
 }
 
 int profiler_open(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"chip_of", chip_of},         {"chips", list_chips},
-        {"open", open_chip},          {"metrics", list_metrics},
-        {"endings", list_endings},    {"describe", describe},
-        {"prepare", prepare},         {"open_sampler", open_sampler},
-        {"disassemble", disassemble}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"chip_of", chip_of},
+                                         {"chips", list_chips},
+                                         {"open", open_chip},
+                                         {"metrics", list_metrics},
+                                         {"endings", list_endings},
+                                         {"describe", describe},
+                                         {"prepare", prepare},
+                                         {"open_sampler", open_sampler},
+                                         {"disassemble", disassemble},
+                                         {"release_counters", release_counters},
+                                         {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

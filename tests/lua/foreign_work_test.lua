@@ -14,6 +14,8 @@ local MACHINES = {
   { name = "with CUPTI", traces = true },
   { name = "where CUPTI refuses", env = { SIM_CUPTI = "refuses" } },
   { name = "where another profiler takes the records", env = { SIM_CUPTI = "silent" } },
+  { name = "where it left a clock of cycles", env = { SIM_CUPTI = "cycles" }, traces = true },
+  { name = "where CUPTI's first times are astray", env = { SIM_CUPTI = "jumps" } },
   { name = "on an old driver", env = { SIM_OLD_DRIVER = "1" }, traces = true },
 }
 local BARE = { SIM_CUPTI = "refuses", SIM_OLD_DRIVER = "1" }

@@ -161,6 +161,14 @@ def test_explain_shows_the_kernels():
     assert results[0].record["kernels"][0]["time_s"] == pytest.approx(9e-6, abs=1e-6)
 
 
+def test_explain_gives_the_counters_back(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIM_COUNTERS_LOCK", str(tmp_path / "counters"))
+    results = bench({"a": doubler(9), "b": doubler(20)}, (normal(9),), explain=True)
+    assert all("measured" in case.record for case in results), results
+    with open(tmp_path / "counters") as counters:
+        fcntl.flock(counters, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def process_state():
     actions = []
     for number in signal.valid_signals():

@@ -1,5 +1,6 @@
 -- Puts the Python package where an interpreter finds it, outside the checkout, and runs the tests
 -- of tests/python on it.
+local explaining = require "explaining"
 local need = require "need"
 local t = require "testing"
 
@@ -76,6 +77,7 @@ end
 -- The same with the simulated card, and a lock for it that no other test takes.
 function package.pytest_simulated(provided, ...)
   provided.env.GPUBENCH_LOCKS = t.folder()
+  provided.env.SIM_COUNTERS = explaining.environment().SIM_COUNTERS
   return package.pytest(provided, ...)
 end
 

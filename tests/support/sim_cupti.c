@@ -1,6 +1,9 @@
-/* The simulated card's CUPTI. It fills the runner's buffers with records, as the real one does. */
+/* The simulated card's CUPTI. It fills the runner's buffers with records, as the real one does.
+ * With SIM_CUPTI=cycles its clock counts three times in a nanosecond, and with SIM_CUPTI=jumps the
+ * first two records of each trace have times far in the future. */
 #include "tests/support/sim_cupti.h"
 
+#include "bindings/base/clock.h"
 #include "tests/support/sim.h"
 
 #include <math.h>
@@ -29,6 +32,15 @@ static uint32_t api_calls;
 static uint8_t *current;
 static size_t size, used;
 
+bool sim_cupti_has_fault(const char *fault) {
+    const char *chosen = getenv("SIM_CUPTI");
+    return chosen && strcmp(chosen, fault) == 0;
+}
+
+static uint64_t counts_in(double micros) {
+    return (uint64_t)llround(micros * (sim_cupti_has_fault("cycles") ? 3e3 : 1e3));
+}
+
 static int flush(uint32_t flags) {
     if (current)
         filled(NULL, 0, current, size, used);
@@ -39,8 +51,7 @@ static int flush(uint32_t flags) {
 
 /* NULL where that kind is not being traced. */
 static Record *add_record(int kind) {
-    const char *fault = getenv("SIM_CUPTI");
-    if (!(enabled >> kind & 1) || (fault && strcmp(fault, "silent") == 0))
+    if (!(enabled >> kind & 1) || sim_cupti_has_fault("silent"))
         return NULL;
     if (used + sizeof(Record) > size)
         flush(0);
@@ -88,7 +99,8 @@ void sim_trace(const char *name, int stream, double start, double end) {
     Record *record = enabled ? add_record(RECORD_KERNEL) : NULL;
     if (!record)
         return;
-    uint64_t from = (uint64_t)llround(start * 1e3), to = (uint64_t)llround(end * 1e3);
+    double jump = used <= 2 * sizeof(Record) && sim_cupti_has_fault("jumps") ? 1e11 : 0;
+    uint64_t from = counts_in(start + jump), to = counts_in(end + jump);
     if (!name) {
         record->memory = (MemoryRecord){
             .kind = RECORD_MEMSET, .start = from, .end = to, .stream = (uint32_t)stream};
@@ -115,8 +127,7 @@ static int register_callbacks(BufferWanted *on_wanted, BufferFilled *on_filled) 
 }
 
 static int enable(int kind) {
-    const char *fault = getenv("SIM_CUPTI");
-    if (fault && strcmp(fault, "refuses") == 0)
+    if (sim_cupti_has_fault("refuses"))
         return NOT_SUPPORTED;
     enabled |= 1ULL << kind;
     return 0;
@@ -137,7 +148,8 @@ static int name_result(int result, const char **text) {
     return 0;
 }
 
-static int register_clock(uint64_t (*now)(void)) {
+static int read_clock(uint64_t *now) {
+    *now = counts_in(clock_now() * 1e6);
     return 0;
 }
 
@@ -146,6 +158,6 @@ static int register_clock(uint64_t (*now)(void)) {
 void sim_install_cupti(void) {
     sim_install_ranges();
     sim_install_sampling();
-    cupti = (Cupti){name_result, register_callbacks, enable,    disable,       flush,
-                    next_record, count_dropped,      name_call, register_clock};
+    cupti = (Cupti){name_result, register_callbacks, enable,    disable,   flush,
+                    next_record, count_dropped,      name_call, read_clock};
 }

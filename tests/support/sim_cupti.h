@@ -7,6 +7,9 @@
 /* What the trace says of the next kernel, beside its name and times. */
 extern KernelRecord sim_next_kernel;
 
+/* Whether SIM_CUPTI names it. */
+bool sim_cupti_has_fault(const char *fault);
+
 void sim_install_ranges(void);
 void sim_count_kernel(double micros);
 

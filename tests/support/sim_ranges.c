@@ -1,13 +1,17 @@
 /* The simulated card's counters. SIM_COUNTERS lists them as NAME=VALUE,...; each kernel reads those
  * values, and gpu__time_duration.sum is its own. They take three passes, which must be alike.
- * SIM_CUPTI=locked refuses them, and SIM_CUPTI=crashes ends the process in the first pass. */
+ * SIM_CUPTI=locked refuses them, and SIM_CUPTI=crashes ends the process in the first pass.
+ * Among processes with the same file as SIM_COUNTERS_LOCK, only one session at a time has them. */
 #include "bindings/cuda/profile/ranges.h"
 #include "tests/support/sim.h"
 #include "tests/support/sim_cupti.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -23,15 +27,10 @@ static struct {
 
 static struct {
     bool is_open, is_uneven;
-    int range, passes;
+    int range, passes, lock;
     size_t room, kernels, kernels_before;
     double nanos[MOST_KERNELS];
 } session;
-
-static bool has_fault(const char *fault) {
-    const char *chosen = getenv("SIM_CUPTI");
-    return chosen && strcmp(chosen, fault) == 0;
-}
 
 static void read_metrics(const char *text) {
     for (; text && *text && metrics.count < MOST_METRICS; metrics.count++) {
@@ -59,7 +58,7 @@ void sim_count_kernel(double micros) {
 }
 
 static int initialize(CuptiProfilerInitialize *call) {
-    return has_fault("locked") ? RESULT_NO_PRIVILEGE : 0;
+    return sim_cupti_has_fault("locked") ? RESULT_NO_PRIVILEGE : 0;
 }
 
 static int name_chip(CuptiDeviceGetChipName *call) {
@@ -115,12 +114,16 @@ static int size_data(CuptiRangeProfilerGetCounterDataSize *call) {
 static int enable(CuptiRangeProfilerEnable *call) {
     sim_count(1);
     memset(&session, 0, sizeof session);
+    const char *path = getenv("SIM_COUNTERS_LOCK");
+    session.lock = path ? open(path, O_CREAT | O_RDWR | O_CLOEXEC, 0600) : -1;
     call->session = &session;
     return 0;
 }
 
 static int disable(CuptiRangeProfilerDisable *call) {
     sim_count(-1);
+    if (session.lock >= 0)
+        close(session.lock);
     return 0;
 }
 
@@ -134,8 +137,10 @@ static int configure(CuptiRangeProfilerSetConfig *call) {
 }
 
 static int start(CuptiRangeProfilerStart *call) {
-    if (has_fault("crashes"))
+    if (sim_cupti_has_fault("crashes"))
         abort();
+    if (session.lock >= 0 && flock(session.lock, LOCK_EX | LOCK_NB) != 0)
+        return RESULT_BUSY;
     session.is_open = true;
     session.kernels_before = session.kernels;
     session.kernels = 0;

@@ -34,11 +34,6 @@ static struct {
     size_t count, given;
 } state;
 
-static bool has_fault(const char *fault) {
-    const char *chosen = getenv("SIM_CUPTI");
-    return chosen && strcmp(chosen, fault) == 0;
-}
-
 void sim_sample_module(const void *image) {
     if (!state.is_enabled || memcmp(image, ELFMAG, SELFMAG) != 0)
         return;
@@ -97,7 +92,7 @@ static int digest(CubinDigest *call) {
 }
 
 static int enable(CuptiPCSamplingEnable *call) {
-    state.is_enabled = !has_fault("no-sampling");
+    state.is_enabled = !sim_cupti_has_fault("no-sampling");
     sim_count(state.is_enabled);
     return state.is_enabled ? 0 : NOT_SUPPORTED;
 }
@@ -126,7 +121,7 @@ static int configure(CuptiPCSamplingSetConfigurationAttribute *call) {
 }
 
 static int start(CuptiPCSamplingStart *call) {
-    if (has_fault("sampling-crashes"))
+    if (sim_cupti_has_fault("sampling-crashes"))
         abort();
     state.is_started = true;
     state.count = state.given = 0;

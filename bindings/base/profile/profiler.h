@@ -50,6 +50,8 @@ typedef struct {
     Timer (*counting)(void);
     bool (*has_counted)(void);
     Status (*count_end)(double *values);
+    /* The counters stay this process's after `count_end`, since taking them is slow. */
+    void (*release_counters)(void);
 
     const Sampler *sampler;
     const Catalog *catalog;

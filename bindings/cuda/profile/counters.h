@@ -9,7 +9,7 @@ Timer counters_timer(void);
 bool counters_are_done(void);
 Status counters_end(double *values);
 
-/* Before the context goes. */
+/* Lets other processes count. Call it before the context goes, at the latest. */
 void counters_close(void);
 
 #endif

@@ -63,13 +63,13 @@ Status cupti_load(void) {
     const ToolkitSymbol symbols[] = {
         SYMBOL(GetResultString),
         SYMBOL(ActivityRegisterCallbacks),
-        SYMBOL(ActivityRegisterTimestampCallback),
         SYMBOL(ActivityEnable),
         SYMBOL(ActivityDisable),
         SYMBOL(ActivityFlushAll),
         SYMBOL(ActivityGetNextRecord),
         SYMBOL(ActivityGetNumDroppedRecords),
         SYMBOL(GetCallbackName),
+        SYMBOL(GetTimestamp),
     };
     const char *lacking = cupti_find(symbols, sizeof symbols / sizeof *symbols);
     if (lacking)

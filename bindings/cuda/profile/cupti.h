@@ -87,7 +87,7 @@ typedef struct {
     int (*ActivityGetNextRecord)(uint8_t *buffer, size_t used, void **record);
     int (*ActivityGetNumDroppedRecords)(CUcontext context, uint32_t stream, size_t *dropped);
     int (*GetCallbackName)(int domain, uint32_t function, const char **name);
-    int (*ActivityRegisterTimestampCallback)(uint64_t (*now)(void));
+    int (*GetTimestamp)(uint64_t *now);
 } Cupti;
 
 /* The library's functions. If a stand-in fills them before the first use, the library is not

@@ -19,6 +19,7 @@ const Profiler cuda_profiler = {
     .counting = counters_timer,
     .has_counted = counters_are_done,
     .count_end = counters_end,
+    .release_counters = counters_close,
     .sampler = &cuda_sampler,
     .catalog = &cuda_catalog,
 };

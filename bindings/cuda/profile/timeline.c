@@ -3,11 +3,11 @@
 #include "bindings/cuda/compile/symbol.h"
 #include "bindings/cuda/device/device.h"
 #include "bindings/cuda/profile/cupti.h"
+#include "bindings/cuda/profile/cupti_clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { BUFFER_BYTES = 1 << 18 };
 
@@ -28,6 +28,7 @@ static struct {
     size_t capacity;
     bool has_gaps;
     size_t enabled; /* how many of `kinds` */
+    CuptiMoment began;
 } gathered = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static Operation of_kernel(const KernelRecord *record) {
@@ -170,23 +171,14 @@ static void disable(void) {
         cupti.ActivityDisable(kinds[--gathered.enabled].kind);
 }
 
-/* CUPTI gives its times by the clock that was last registered. PyTorch's profiler leaves one there
- * that counts the CPU's cycles. */
-static uint64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 Status timeline_begin(TraceDepth depth) {
     TRY(cupti_load());
     Timeline stale;
     take_gathered(&stale);
     timeline_free(&stale);
+    gathered.began = cupti_clock_now();
     /* The callbacks are registered each time, since foreign code may have replaced them. */
     Status status = CUPTI(ActivityRegisterCallbacks, give_buffer, take_buffer);
-    if (status == STATUS_OK)
-        status = CUPTI(ActivityRegisterTimestampCallback, nanoseconds);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds && kinds[i].depth <= depth; i++) {
         if (status == STATUS_OK)
             status = CUPTI(ActivityEnable, kinds[gathered.enabled++].kind);
@@ -212,6 +204,7 @@ Status timeline_end(Device *cuda, Timeline *timeline) {
     TRY(cupti_check(flushed, "cuptiActivityFlushAll"));
     if (!is_whole)
         return status_unavailable("CUPTI lost some of its records");
+    cupti_clock_convert(gathered.began, timeline);
     if (timeline->count > 0)
         qsort(timeline->operations, timeline->count, sizeof(Operation), earlier_first);
     return STATUS_OK;

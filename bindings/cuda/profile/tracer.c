@@ -71,12 +71,18 @@ static Timer tracing_timer(void) {
     return timer;
 }
 
-/* Finds the marks of the `index`-th sample. Unavailable unless the trace has `count` samples. */
+/* Finds the marks of the `index`-th sample. Unavailable unless the trace has `count` samples, and
+ * its marks ran in the order of their launches. */
 static Status find_marks(const Timeline *timeline, size_t index, size_t count, Marks *marks) {
     size_t seen = 0;
+    uint32_t last_launch = 0;
     for (size_t i = 0; i < timeline->count; i++) {
         if (!is_builtin(&timeline->operations[i], BUILTIN_IDLE))
             continue;
+        if (timeline->operations[i].launch < last_launch)
+            return status_unavailable("CUPTI's times are out of order, as they can be once another "
+                                      "profiler has changed its clock");
+        last_launch = timeline->operations[i].launch;
         if (seen / MARKS == index)
             marks->at[seen % MARKS] = i;
         seen++;

@@ -4,6 +4,7 @@ local LiveCase = require "library.live_case"
 local append = require "common.append"
 local arguments = require "library.arguments"
 local case = require "worker.case"
+local profiler = require "gpubench.profiler"
 local python = require "gpubench.python"
 local turns = require "worker.turns"
 
@@ -165,6 +166,7 @@ local function run(live, rival, more)
   use_card(live.request, outcome, warnings)
   local benchmark = { setup = setup } ---@type any
   local record, _, explanation = case.run(benchmark, {}, options)
+  if options.explain then profiler.release_counters() end
   turns.release()
   local ending = python.request "end_case"
   append(record.warnings, warnings)

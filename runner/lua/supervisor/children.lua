@@ -12,7 +12,6 @@ local children = {}
 ---@class Child
 ---@field channel Channel
 ---@field script? PlannedScript the one whose source it was last sent
----@field has_explained? boolean
 local Child = {}
 Child.__index = Child
 

@@ -3,6 +3,9 @@
 --
 -- The lines come last, in new workers that set each case up once more. CUPTI samples only code that
 -- is loaded after sampling was turned on, and some versions cannot count once it has been on.
+--
+-- Only one process at a time can count or sample a card. So a worker that explains keeps its turn
+-- until it ends, and the cases that need the same worker are explained together.
 local console = require "common.console"
 local devices = require "supervisor.devices"
 local lane = require "supervisor.lane"
@@ -42,8 +45,7 @@ local function ask(current, slot, request)
   local outcome = current:attempt(slot, request)
   if not outcome then return nil end
   local status, message = outcome.record.status, outcome.record.message
-  local has_explained = current.child.has_explained
-  current.child.has_explained = true
+  local has_explained = current.child.explained > 1
   -- CUPTI may have tripped over what an earlier case left, such as code that Python has unloaded.
   if status == "crashed" and has_explained then return ask(current, slot, request) end
   -- The modules of earlier cases stay loaded, and may hold much memory.
@@ -116,34 +118,40 @@ local function add_lines(current, case, no_sampler)
   return true, no_sampler
 end
 
+---@param current Lane
+---@param slots Slot[]
+---@param counts { explained: integer, sampled: integer } over all the lanes
+local function explain_on(current, slots, counts)
+  current.lookahead.upcoming = nil
+  local waiting = {}
+  for _, slot in ipairs(current.workers:grouped(slots)) do
+    if slot.device == current.device and slot[1] then
+      if not explain_slot(current, slot, waiting) then return end
+      counts.explained = counts.explained + 1
+    end
+  end
+  local is_done, no_sampler
+  for _, code in ipairs(text.sorted_keys(waiting)) do
+    current:retire()
+    for _, case in ipairs(waiting[code]) do
+      counts.sampled = counts.sampled + 1
+      is_done, no_sampler = add_lines(current, case, no_sampler)
+      if not is_done then return end
+    end
+  end
+end
+
 ---@param lanes Lane[]
 ---@param slots Slot[] that have been measured
 function explain.all(lanes, slots)
-  local display, done, sampled = lanes[1].display, 0, 0
+  local display, counts = lanes[1].display, { explained = 0, sampled = 0 }
   function display.status()
-    if sampled > 0 then return ("finding lines, %d of %d"):format(sampled, #slots) end
-    return ("explaining, %d of %d"):format(done, #slots)
+    if counts.sampled > 0 then return ("finding lines, %d of %d"):format(counts.sampled, #slots) end
+    return ("explaining, %d of %d"):format(counts.explained, #slots)
   end
   lane.each(lanes, function(current)
-    current.lookahead.upcoming = nil
-    local waiting = {}
-    for _, slot in ipairs(slots) do
-      if slot.device == current.device and slot[1] then
-        if not explain_slot(current, slot, waiting) then return end
-        done = done + 1
-      end
-    end
-    -- Only one process at a time can sample a card.
-    current.workers.most = 1
-    local is_done, no_sampler
-    for _, code in ipairs(text.sorted_keys(waiting)) do
-      current:retire()
-      for _, case in ipairs(waiting[code]) do
-        sampled = sampled + 1
-        is_done, no_sampler = add_lines(current, case, no_sampler)
-        if not is_done then return end
-      end
-    end
+    explain_on(current, slots, counts)
+    current:retire()
   end)
 end
 

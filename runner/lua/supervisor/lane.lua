@@ -203,6 +203,7 @@ function Lane:ask(worker, slot, explain)
   request.max_time = slot.max_time
   request.is_brief, request.retiming = self.batch:manner(slot)
   worker:send(protocol.measure(request))
+  worker.explained = explain and (worker.explained or 0) + 1
   local more_s = explain and CALLS_TO_EXPLAIN * explain.call_s or 0
   local outcome, began = self:follow(worker, slot.case, more_s)
   self.compilers:set_paused(self.lookahead, false)

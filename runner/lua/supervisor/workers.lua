@@ -4,6 +4,7 @@
 --
 -- Only running a case shows what it loads. It starts in the worker that fitted a similar case, or
 -- else in the worker without host code, and moves on until a worker fits.
+local append = require "common.append"
 local children = require "supervisor.children"
 local console = require "common.console"
 local process = require "gpubench.process"
@@ -16,6 +17,7 @@ local workers = {}
 ---@field code? string[] the keys of its host code; nil for a new one that may take any
 ---@field has_python boolean
 ---@field is_used? boolean
+---@field explained? integer how many cases it was given to explain; it keeps its turn on the card
 ---@field altered_by? PlannedBenchmark whose case changed what later work costs in this worker
 
 ---What is known of the host code of a case that is looking for its worker.
@@ -110,6 +112,26 @@ function Workers:retire(is_chosen)
   return chosen[1] ~= nil
 end
 
+---The slots, with those that probably need the same worker together.
+---@param slots Slot[]
+---@return Slot[]
+function Workers:grouped(slots)
+  local groups, by_code, all = {}, {}, {}
+  for _, slot in ipairs(slots) do
+    local guess = (self.guesses[slot.case.benchmark] or {})[likeness(slot)]
+    local code = table.concat(workers.keys_of(guess or {}), "\0")
+    if not by_code[code] then
+      by_code[code] = {}
+      groups[#groups + 1] = by_code[code]
+    end
+    table.insert(by_code[code], slot)
+  end
+  for _, group in ipairs(groups) do
+    append(all, group)
+  end
+  return all
+end
+
 ---The first guess at which worker a case needs.
 ---@param slot Slot
 ---@param takes_altered boolean the case is not timed, so an altered worker will do
@@ -155,6 +177,7 @@ function Workers:take(need, settings)
   end
   local worker = best and table.remove(self.idle, best) or self:start(need, settings)
   need.tried[worker] = true
+  self:retire(function(other) return other.explained end)
   return worker
 end
 

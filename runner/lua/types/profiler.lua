@@ -38,6 +38,9 @@ function profiler.describe(metric) end
 ---Lets the graphs that are made from now on be launched node by node, and keeps modules loaded.
 function profiler.prepare() end
 
+---Lets other processes read the card's counters again.
+function profiler.release_counters() end
+
 ---Turns sampling on for the rest of the process, which must have opened its device. Only code that
 ---is loaded from now on can be sampled.
 ---@return string? refusal the same on each call

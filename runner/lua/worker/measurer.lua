@@ -135,7 +135,8 @@ return function(supervisor, settings)
     local record, fatal, explanation = run(request)
     cache.set_manner "wait"
     local is_spent = python.end_case(record)
-    turns.release()
+    -- The card's counters serve one process at a time, and this one has them until it ends.
+    if not request.explain then turns.release() end
     -- What filled the heap may still be held by the script, so the next case gets a new process.
     if limits.tidy_message(record) then fatal = true end
     append(record.warnings, warnings)
