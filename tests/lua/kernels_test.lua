@@ -50,6 +50,14 @@ t.test("a compile error shows the kernel's own line, and its cause", function()
     { kernel .. "void start(float *out) { k<<<1, 1>>>(out); }", "#ifndef __CUDACC_RTC__" },
     { "#include <iostream>\n" .. kernel, "#ifndef __CUDACC_RTC__" },
     { '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }', 'arch = "sm_90a"' },
+    {
+      "__global__ void k(int *x) { __shared__ int s[20000]; s[x[0]] = 1; x[1] = s[x[2]]; }",
+      "uses too much shared data (0x13880 bytes, 0xc000 max)",
+    },
+    {
+      "__constant__ int c[20000]; __global__ void k(int *x) { x[0] = c[x[1]]; }",
+      "uses too much global constant data",
+    },
   } do
     files[i .. ".cu"] = row[1]
     rows[i] = { ('cuda.kernel { file = "%d.cu", name = "k" }'):format(i), row[2] }

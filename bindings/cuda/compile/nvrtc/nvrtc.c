@@ -165,8 +165,15 @@ static char *read_log(nvrtcProgram handle) {
         free(log);
         return NULL;
     }
-    for (size--; size > 0 && strchr("\n ", log[size - 1]); size--)
-        log[size - 1] = '\0';
+    /* There is a NUL between what ptxas reports and its errors. */
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (log[i])
+            log[length++] = log[i];
+    }
+    while (length > 0 && strchr("\n ", log[length - 1]))
+        length--;
+    log[length] = '\0';
     return log;
 }
 
@@ -267,7 +274,8 @@ static Status check_architecture(const Source *source) {
 }
 
 /* NVRTC starts a third sooner without textures, surfaces and the device's runtime API. A source
- * that turns out to need them is compiled again, which would cost too much with large headers. */
+ * that turns out to need them is compiled again, which would cost too much with large headers.
+ * A kernel that uses too much memory would only fail again. */
 Status nvrtc_compile(const Source *source, const char *trailer, Strings expressions,
                      Program *program) {
     TRY(nvrtc_load());
@@ -275,10 +283,11 @@ Status nvrtc_compile(const Source *source, const char *trailer, Strings expressi
     Attempt attempt = {source, trailer, expressions, .traced = true};
     bool is_small = !strstr(source->file.text, "include <") && source->header_count <= 1;
     attempt.minimal = nvrtc.major * 10 + nvrtc.minor >= 124 && (source->is_builtin || is_small);
-    if (attempt.minimal && run(&attempt, program) == STATUS_OK)
-        return STATUS_OK;
+    Status status = attempt.minimal ? run(&attempt, program) : STATUS_FAILED;
+    if (status == STATUS_OK || (attempt.minimal && strstr(status_message(), " uses too much ")))
+        return status;
     attempt.minimal = false;
-    Status status = run(&attempt, program);
+    status = run(&attempt, program);
     if (attempt.result != NVRTC_ERROR_INVALID_OPTION)
         return status;
     attempt.traced = false;
