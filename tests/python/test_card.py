@@ -154,6 +154,24 @@ def test_torchs_profiler_works_around_and_after(pair):
     profiled(int)
 
 
+def test_later_launches_leak_nothing():
+    """In a process of its own, since CUPTI does leak in a thread that has made a graph."""
+    code = """
+import resource, time, gpubench, torch
+x = torch.zeros(8, device="cuda")
+def launch(count):
+    for _ in range(count):
+        x.add_(1)
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * resource.getpagesize()
+for _ in range(2):
+    gpubench.do_bench(lambda: x.add_(1))
+    time.sleep(0.6)  # the next call calibrates the timer again
+before = launch(10_000)
+print(launch(300_000) - before)"""
+    assert int(subprocess.check_output([sys.executable, "-c", code])) < 1 << 20
+
+
 def test_an_illegal_access():
     code = """
 import cupy, gpubench

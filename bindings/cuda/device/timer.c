@@ -8,8 +8,10 @@
 #include "bindings/cuda/device/persist.h"
 #include "bindings/cuda/device/queue.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A calibration's cost changes with the card's clock, so it is measured again after this long. */
 #define COST_LIFETIME_SECONDS 0.5
@@ -204,6 +206,39 @@ static Status measure_cost(Device *cuda, WorkKind kind, TakeSamples *take) {
     return status;
 }
 
+typedef struct {
+    Device *cuda;
+    WorkKind kind;
+    TakeSamples *take;
+    Status status;
+} CostJob;
+
+/* Returns the message of a failure, for the thread that waits. */
+static void *do_cost_job(void *context) {
+    CostJob *job = context;
+    job->status = CU(CtxSetCurrent, job->cuda->context);
+    if (job->status == STATUS_OK)
+        job->status = measure_cost(job->cuda, job->kind, job->take);
+    char *problem = job->status == STATUS_OK ? NULL : strdup(status_message());
+    status_clear();
+    return problem;
+}
+
+/* Once a thread has made a graph, CUPTI 13.0 leaks 24 bytes for each of its launches, even between
+ * traces. So these graphs are made and run by a thread that then ends. */
+static Status measure_cost_in_own_thread(Device *cuda, WorkKind kind, TakeSamples *take) {
+    CostJob job = {cuda, kind, take, STATUS_OK};
+    pthread_t thread;
+    void *problem = NULL;
+    if (pthread_create(&thread, NULL, do_cost_job, &job) != 0)
+        return status_failed("cannot start the thread that calibrates the timer");
+    pthread_join(thread, &problem);
+    if (problem)
+        status_set("%s", (char *)problem);
+    free(problem);
+    return job.status;
+}
+
 static Status timer_calibration_cost(Device *cuda, WorkKind kind, TakeSamples *take,
                                      double *seconds) {
     kind = kind == WORK_GRAPH ? WORK_KERNEL : kind;
@@ -213,7 +248,7 @@ static Status timer_calibration_cost(Device *cuda, WorkKind kind, TakeSamples *t
     bool is_kept = queues_are_shared(cuda) && queues_have_spread(cuda) &&
                    cuda->timer.costs[kind].measured_at > 0;
     if (!is_kept && clock_now() - cuda->timer.costs[kind].measured_at > COST_LIFETIME_SECONDS)
-        TRY(measure_cost(cuda, kind, take));
+        TRY(measure_cost_in_own_thread(cuda, kind, take));
     *seconds = cuda->timer.costs[kind].seconds;
     return STATUS_OK;
 }
