@@ -46,7 +46,8 @@ benchmark "copy" {
   setup = function(p)
     local case = { bytes = p.bytes, cache = "warm" }
     if p.memory == "pageable" then
-      case = { bytes = p.bytes, clock = "host" }
+      -- Its speed is that of the host's memory, which differs this much from process to process.
+      case = { bytes = p.bytes, clock = "host", noise = 0.25 }
     end
     if p.to ~= "both" then
       case.run, case.check = transfer(p, p.to)
