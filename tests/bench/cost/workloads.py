@@ -29,8 +29,10 @@ def graphed(work):
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        kept = work()
-    return lambda: (graph.replay(), kept)[0]
+        result = work()
+    # A graph does not keep alive the memory that it uses.
+    graph.kept = work, result
+    return graph.replay
 
 
 def encoder():
