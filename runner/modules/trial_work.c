@@ -99,6 +99,8 @@ MeasureRequest trial_request(lua_State *L) {
         .finest = option_number(L, PLAN, "finest", 0),
         .min_time = option_number(L, PLAN, "min_time", 0),
         .max_time = option_number(L, PLAN, "max_time", 0),
+        .brief_calls = option_number(L, PLAN, "brief_calls", 0),
+        .brief_time = option_number(L, PLAN, "brief_time", 0),
         .seed = (Bits)option_integer(L, PLAN, "seed", LUA_MININTEGER, LUA_MAXINTEGER, 0),
         .is_rough = option_boolean(L, PLAN, "is_rough"),
         .cutoff = option_number(L, PLAN, "cutoff", 0),

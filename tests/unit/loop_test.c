@@ -34,6 +34,26 @@ TEST(a_loop_of_short_calls_is_soon_over) {
     CU_ASSERT(scripted.now < 0.03);
 }
 
+static double wander(size_t call) {
+    return 1 + scripted_noise(call / 100) / 2;
+}
+
+TEST(a_noisy_loop_ends_after_both_its_calls_and_its_time) {
+    const double seconds[] = {5e-6, 100e-6, 1e-3}, ends[] = {0.015, 0.1, 0.25};
+    for (size_t i = 0; i < 3; i++) {
+        Measurement result;
+        scripted_start(seconds[i]);
+        scripted.factor = wander;
+        scripted.request = (MeasureRequest){.clock = MEASURE_LOOP,
+                                            .precision = 1e-12,
+                                            .max_time = 0.25,
+                                            .brief_calls = 1000,
+                                            .brief_time = 0.015};
+        CU_ASSERT_EQUAL(scripted_measure(&result), STATUS_OK);
+        CU_ASSERT_DOUBLE_EQUAL(result.elapsed / ends[i], 1, 0.2);
+    }
+}
+
 TEST(a_loop_resets_before_each_call_and_leaves_that_out) {
     Measurement result;
     scripted_start(100e-6);

@@ -121,18 +121,30 @@ static bool is_beyond(const Sampling *sampling, double seconds) {
     return is_due;
 }
 
+static size_t calls_in(const Sampling *sampling, size_t samples) {
+    return samples * (sampling->on_host.calls ? sampling->on_host.calls : 1);
+}
+
+static bool is_out_of_time(const Sampling *sampling) {
+    const MeasureRequest *request = sampling->request;
+    size_t count = sampling->readings.count;
+    bool has_enough_calls = request->brief_calls > 0 && count >= FEW_SAMPLES &&
+                            (double)calls_in(sampling, count) >= request->brief_calls;
+    double limit = has_enough_calls ? request->brief_time : request->max_time;
+    return count >= FEWEST_SAMPLES &&
+           elapsed(sampling) >= fmax(limit, request->min_time) + uncounted(sampling);
+}
+
 /* Looks at the series each time it has grown by a quarter: more often would cost time, and would
  * favour stopping on a lucky streak. */
 static Status sample_until_done(Sampling *sampling, Measurement *result) {
     const MeasureRequest *request = sampling->request;
-    double limit = fmax(request->max_time, request->min_time);
     size_t looked_at = 0;
     for (;;) {
         TRY(add_reading(sampling));
         size_t count = sampling->readings.count;
         looked_at = count < looked_at ? 0 : looked_at;
-        bool out_of_time =
-            count >= FEWEST_SAMPLES && elapsed(sampling) >= limit + uncounted(sampling);
+        bool out_of_time = is_out_of_time(sampling);
         bool may_be_slow = count < FEW_SAMPLES && is_beyond(sampling, request->cutoff);
         if (!out_of_time && !may_be_slow && count < MOST_SAMPLES &&
             (count < FEW_SAMPLES || count < looked_at + looked_at / 4))
@@ -237,7 +249,7 @@ static Status take_measurement(Sampling *sampling, Measurement *result) {
             stats_quantile(sampling->readings.sorted, result->samples, fraction) - result->offset;
     }
     result->stdev = stats_stdev(sampling->readings.sorted, result->samples);
-    result->calls = result->samples * (sampling->on_host.calls ? sampling->on_host.calls : 1);
+    result->calls = calls_in(sampling, result->samples);
     if (sampling->issuing.count > 0 && !result->on_host)
         result->issuing = stats_median(sampling->issuing.values, sampling->issuing.count);
     result->elapsed = host_now(sampling->host) - sampling->began;

@@ -19,6 +19,8 @@ typedef struct {
     double precision; /* the interval's half-width, as a fraction of the estimate */
     double finest;    /* a half-width in seconds that is narrow enough on the GPU clock; or 0 */
     double min_time, max_time;
+    /* If `brief_calls` is above 0, the time is also up after both so many calls and so long. */
+    double brief_calls, brief_time;
     Bits seed;
     bool is_rough; /* do not wait for the card's clocks to settle */
     double cutoff; /* if above 0, sampling stops once a few samples are all longer */

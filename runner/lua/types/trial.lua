@@ -18,6 +18,8 @@ local trial = {}
 ---@field seed integer
 ---@field is_rough? boolean it does not wait for the card's clocks to settle
 ---@field cutoff? number seconds of a call beyond which a few samples are enough
+---@field brief_calls? number the time is also up after so many calls, and `brief_time`
+---@field brief_time? number
 ---@field expected? number seconds of a call that has settled
 
 ---@class FirstCall

@@ -15,9 +15,10 @@ local LOOP_ALLOWANCE = 4
 ---are too short to fill the card.
 local POWER_CAP_S, LIGHT_S = 0.25, 10e-6
 
----Any other loop of short calls gets only the time for a thousand or so. What noise is left after
----that many is the host's drift, which a longer loop hardly averages out.
-local SHORT_CALL_S, LONG_CALL_S = 15e-6, 250e-6
+---Any other loop ends after this many calls for each second of --max-time, once it has had this
+---share of that time. What noise is left then is the host's drift, which a longer loop hardly
+---averages out.
+local BRIEF_CALLS, BRIEF_SHARE = 1000, 0.015
 
 ---@param plan TrialPlan
 ---@param changes table
@@ -83,18 +84,18 @@ end
 
 ---@param record RoundRecord
 ---@param plan TrialPlan
----@return { precision: number, min_time: number, max_time: number }
+---@return table changes to the plan
 local function limits_of(record, plan)
-  local time, per = assert(record.time), record.work.per
-  local call_s = math.max(time.estimate_s, time.host_s or 0) * per
+  local time = assert(record.time)
   local keeps_card_busy = time.host_s and time.estimate_s > time.host_s / 2
-  local is_heavy = keeps_card_busy and time.estimate_s * per > LIGHT_S
-  local share = is_heavy and 1 or math.min(math.max(call_s, SHORT_CALL_S) / LONG_CALL_S, 1)
-  local longest = share * plan.max_time / LOOP_ALLOWANCE
+  local is_heavy = keeps_card_busy and time.estimate_s * record.work.per > LIGHT_S
+  local longest = plan.max_time / LOOP_ALLOWANCE
   return {
     precision = plan.precision * LOOP_ALLOWANCE,
     min_time = math.max(plan.min_time, is_heavy and math.min(POWER_CAP_S, longest) or 0),
     max_time = math.max(plan.min_time, longest),
+    brief_calls = not is_heavy and BRIEF_CALLS * plan.max_time or nil,
+    brief_time = BRIEF_SHARE * plan.max_time,
   }
 end
 
