@@ -19,7 +19,7 @@ local function all_counted(cases, count)
   end
 end
 
-t.test("cases in different workers all get counters, and each module is explained at once", function()
+t.test("cases in different workers all get counters, and no worker starts twice", function()
   local script = explaining.WIDE .. [[
     benchmark "b" { axes = { n = { 1, 2, 3 }, module = { "a", "b", "none" } }, setup = function(p)
       if p.module ~= "none" then python.module { file = p.module .. ".py" } end
@@ -34,7 +34,8 @@ end)
 
 t.test("two runs that explain at the same time both get counters", function()
   local script = explaining.WIDE .. [[
-    benchmark "b" { axes = { n = range(1, 20) }, setup = function() return { run = wide(50) } end }]]
+    benchmark "b" { axes = { n = range(1, 20) },
+      setup = function() return { run = wide(50) } end }]]
   local folder, env = t.folder { ["s.lua"] = script }, environment()
   local function start(out)
     return background { t.sim, "run", "s.lua", "--explain", "--out", out, cwd = folder, env = env }
