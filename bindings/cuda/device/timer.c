@@ -224,7 +224,7 @@ static void *do_cost_job(void *context) {
     return problem;
 }
 
-/* Once a thread has made a graph, CUPTI 13.0 leaks 24 bytes for each of its launches, even between
+/* Once a thread has made a graph, CUPTI 13.0 leaks 32 bytes for each of its launches, even between
  * traces. So these graphs are made and run by a thread that then ends. */
 static Status measure_cost_in_own_thread(Device *cuda, WorkKind kind, TakeSamples *take) {
     CostJob job = {cuda, kind, take, STATUS_OK};
