@@ -1,6 +1,7 @@
 -- Chooses among cases: which of some rivals may win, and each benchmark's first few by a key.
 local copy = require "common.copy"
 local costs = require "results.costs"
+local grouped = require "common.grouped"
 local sorted_keys = require("common.text").sorted_keys
 
 local selection = {}
@@ -136,16 +137,7 @@ end
 ---@param cases ResultCase[]
 ---@return ResultCase[][]
 local function by_benchmark(cases)
-  local groups, by_title = {}, {}
-  for _, case in ipairs(cases) do
-    local title = case.script .. "/" .. case.benchmark
-    if not by_title[title] then
-      by_title[title] = {}
-      groups[#groups + 1] = by_title[title]
-    end
-    table.insert(by_title[title], case)
-  end
-  return groups
+  return grouped(cases, function(case) return case.script .. "/" .. case.benchmark end)
 end
 
 ---The parts are marked too, since a later merge looks at them to tell what is complete.

@@ -7,6 +7,7 @@
 local append = require "common.append"
 local children = require "supervisor.children"
 local console = require "common.console"
+local grouped = require "common.grouped"
 local process = require "gpubench.process"
 local templates = require "supervisor.templates"
 local text = require "common.text"
@@ -116,17 +117,12 @@ end
 ---@param slots Slot[]
 ---@return Slot[]
 function Workers:grouped(slots)
-  local groups, by_code, all = {}, {}, {}
-  for _, slot in ipairs(slots) do
+  local function code_of(slot)
     local guess = (self.guesses[slot.case.benchmark] or {})[likeness(slot)]
-    local code = table.concat(workers.keys_of(guess or {}), "\0")
-    if not by_code[code] then
-      by_code[code] = {}
-      groups[#groups + 1] = by_code[code]
-    end
-    table.insert(by_code[code], slot)
+    return table.concat(workers.keys_of(guess or {}), "\0")
   end
-  for _, group in ipairs(groups) do
+  local all = {}
+  for _, group in ipairs(grouped(slots, code_of)) do
     append(all, group)
   end
   return all
