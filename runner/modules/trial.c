@@ -147,6 +147,8 @@ static int step_measure(lua_State *L) {
         trial_raise(L, traffic_written_share(trial.verifier, option_number(L, PLAN, "bytes", 0),
                                              &request.dirty));
     trial_raise(L, devices_wait(&state_of(L)->devices));
+    if (backend_of(&instruments->first) && !request.is_rough)
+        telemetry_await_recovery();
     trial_raise(L, measure(&instruments->meter, &work, &instruments->first, &request, result));
     push_measurement(L, result, backend_of(&instruments->first));
     return 1;

@@ -91,6 +91,19 @@ t.test("a case's rivals get a loop if it has one, in each process and after --re
   t.equal(#twice.cases["s/b/by=own/waits=true"].loop.repeats_s, 2)
 end)
 
+t.test("a search's leaders have a loop in their first pass, and in each under --loop", function()
+  local folder = t.folder {
+    ["s.lua"] = PRELUDE .. BUSY_HOST .. [[
+      benchmark "b" { axes = { us = { 10, 20 } }, tune = { "us" },
+        setup = function(p) return { run = busy_host(p.us) } end }]],
+  }
+  for flag, loops in pairs { ["--seed=1"] = 1, ["--loop"] = 3 } do
+    local ran = require("tuning").tune_in(folder, "--trust", "--repeat=3", flag)
+    local winner = ran.cases["s/b/us=10"]
+    t.equal({ #winner.time.repeats_s, #winner.loop.repeats_s }, { 3, loops }, flag)
+  end
+end)
+
 t.test("a later round does not give one rival a loop that the others lack", function()
   local ran = measure(BUSY_HOST .. [[
     benchmark "b" { axes = { by = { "own", "other" } }, baseline = { by = "own" },

@@ -204,6 +204,20 @@ t.test("sensors are recorded and warned of, and are not needed", function()
   )
 end)
 
+t.test("a case waits out a power cap that earlier work has left, unless it stays", function()
+  local passing, lasting = table.unpack(t.all_ok(measure [[
+    for i, seconds in ipairs { 0.3, 1000 } do
+      case("c" .. i, function()
+        local launch = spin(9.5)
+        cuda.sim_await_sensors()
+        cuda.sim { capped_s = seconds }
+        return { run = launch }
+      end)
+    end]]))
+  t.near(passing.time.estimate_s, 10e-6, 0.01)
+  assert(lasting.time.estimate_s > 12e-6, lasting.time.estimate_s)
+end)
+
 t.test("bandwidth is a share of the peak only for work that stays on the device", function()
   local cases = t.all_ok(measure [[
     case("below", function() return { run = spin(99.5), bytes = 160e6 } end)

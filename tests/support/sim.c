@@ -124,12 +124,13 @@ void sim_install(void) {
  * handles, the calls since the last change, and the name of the call that was made to fail. */
 static int steer(lua_State *L) {
     static const char *const keys[] = {
-        "noise",   "wander",   "wander_calls", "ramp",    "ramp_calls", "slope",        "blocks",
-        "fail_at", "throttle", "others",       "drawing", "fail_with",  "late_uploads", NULL};
-    double *fields[] = {&sim.noise,       &sim.wander, &sim.wander_calls, &sim.ramp,
-                        &sim.ramp_calls,  &sim.slope,  &sim.blocks,       &sim.fail_at,
-                        &sim.throttle,    &sim.others, &sim.drawing,      &sim.fail_with,
-                        &sim.late_uploads};
+        "noise",   "wander",    "wander_calls", "ramp",     "ramp_calls",
+        "slope",   "blocks",    "fail_at",      "throttle", "others",
+        "drawing", "fail_with", "late_uploads", "capped_s", NULL};
+    double *fields[] = {&sim.noise,        &sim.wander,  &sim.wander_calls, &sim.ramp,
+                        &sim.ramp_calls,   &sim.slope,   &sim.blocks,       &sim.fail_at,
+                        &sim.throttle,     &sim.others,  &sim.drawing,      &sim.fail_with,
+                        &sim.late_uploads, &sim.capped_s};
     bool changes = lua_gettop(L) > 0;
     lua_pushinteger(L, live);
     lua_pushinteger(L, calls);

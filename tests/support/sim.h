@@ -19,6 +19,7 @@ typedef struct {
     double fail_at;      /* the driver call that fails, counted from 1 from when this is set */
     double fail_with;    /* its result, in place of one that leaves the device usable */
     double late_uploads; /* not 0: an upload reads its source only when it must */
+    double capped_s;     /* the power cap holds the clock down for so many seconds from now */
     double throttle;     /* what NVML reports, */
     double others;       /* the other processes that it lists as computing, */
     double drawing;      /* and those that it lists as drawing */
@@ -40,6 +41,9 @@ void sim_install_model(void);
 void sim_install_cupti(void);
 void sim_install_capture(void);
 void sim_restart_clock(void);
+
+/* The card's clock, as a share of its usual one. */
+double sim_clock_share(void);
 
 /* The holds, launches and events since the last change of settings, as far as there is room: each
  * is `command@stream `, with a kernel's name for a launch. What a graph captures is left out. */

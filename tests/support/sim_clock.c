@@ -45,6 +45,7 @@ static double skipped, launches, wander; /* `skipped` is time that waits did not
 static _Atomic uint32_t *gate;
 static uint32_t gate_value;
 static double shut_at;
+static _Atomic double capped_until;
 static Bits draws;
 static CUresult lost;
 
@@ -56,6 +57,7 @@ typedef struct {
 static Late late;
 
 void sim_restart_clock(void) {
+    capped_until = clock_now() + sim.capped_s;
     launches = 0;
 }
 
@@ -146,11 +148,15 @@ static void launch_if_due(void) {
     late = (Late){0};
 }
 
+double sim_clock_share(void) {
+    return clock_now() < capped_until ? 0.8 : 1;
+}
+
 static double speed_factor(void) {
     double keep = sim.wander > 0 ? exp(-1 / sim.wander_calls) : 0;
     wander = launches == 0 ? normal() : keep * wander + sqrt(1 - keep * keep) * normal();
     double ramp = sim.ramp > 0 ? sim.ramp * exp(-launches / sim.ramp_calls) : 0;
-    return 1 + sim.wander * wander + ramp + sim.slope * launches++;
+    return (1 + sim.wander * wander + ramp + sim.slope * launches++) / sim_clock_share();
 }
 
 CUresult sim_launch_foreign(CUstream stream, double micros) {

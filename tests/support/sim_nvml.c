@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum { NOT_SUPPORTED = 3, NOT_FOUND = 6 };
+enum { POWER_CAP = 0x04 };
 enum { OWN_PID = 100, FIRST_DRAWING_PID = 9000 };
 
 /* Their addresses are the handles. */
@@ -49,7 +50,8 @@ static int answer(void *device, unsigned *place, unsigned value) {
 }
 
 static int sm_clock(void *device, int which, unsigned *megahertz) {
-    return answer(device, megahertz, which == NVML_SM_CLOCK ? 2000 : 1);
+    unsigned usual = which == NVML_SM_CLOCK ? 2000 : 1;
+    return answer(device, megahertz, (unsigned)(usual * sim_clock_share()));
 }
 
 /* Above the driver's typical clock, as on a card that boosts. */
@@ -69,7 +71,7 @@ static int energy(void *device, unsigned long long *millijoules) {
 static int throttle_reasons(void *device, unsigned long long *reasons) {
     if (device != &whole)
         return NOT_SUPPORTED;
-    *reasons = (unsigned long long)sim.throttle;
+    *reasons = (unsigned long long)sim.throttle | (sim_clock_share() < 1 ? POWER_CAP : 0);
     return 0;
 }
 

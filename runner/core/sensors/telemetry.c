@@ -7,10 +7,15 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define PERIOD_SECONDS 0.1
 
-enum { KEPT = 64, THROTTLING = 0xFC };
+/* NVML goes on reporting a power cap for a while after the clock is back within this share. */
+#define RECOVERED 0.98
+#define LONGEST_RECOVERY_SECONDS 0.5
+
+enum { KEPT = 64, THROTTLING = 0xFC, POWER_CAP = 0x04, RECOVERY_POLL_MICROS = 10000 };
 
 typedef struct {
     NvmlReading values;
@@ -26,11 +31,17 @@ static struct {
     NvmlCard card;
     Reading readings[KEPT];
     size_t taken;
+    unsigned full_megahertz; /* the highest clock that the card was seen to reach */
+    double recovered;        /* when it was last known not to be held below that */
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 
 void telemetry_survey(Facts *notes) {
     facts_text(notes, NULL, "NVML: %s",
                nvml_load() ? "found" : "not found, so clocks, energy and throttling go unrecorded");
+}
+
+static unsigned larger(unsigned a, unsigned b) {
+    return a > b ? a : b;
 }
 
 static Reading take_reading(NvmlCard card) {
@@ -48,6 +59,7 @@ static void *poll_sensors(void *unused) {
         pthread_mutex_lock(&watch.lock);
         watch.card = card;
         watch.readings[watch.taken++ % KEPT] = reading;
+        watch.full_megahertz = larger(watch.full_megahertz, reading.values.megahertz);
         if (!watch.stopping)
             clock_wait(&watch.wake, &watch.lock, PERIOD_SECONDS);
         stopping = watch.stopping;
@@ -59,8 +71,10 @@ static void *poll_sensors(void *unused) {
 void telemetry_start(const char *uuid) {
     if (watch.running)
         return;
-    if (strcmp(watch.uuid, uuid) != 0)
+    if (strcmp(watch.uuid, uuid) != 0) {
         watch.card = (NvmlCard){0};
+        watch.full_megahertz = 0;
+    }
     snprintf(watch.uuid, sizeof watch.uuid, "%s", uuid);
     watch.stopping = false;
     watch.running = pthread_create(&watch.thread, NULL, poll_sensors, NULL) == 0;
@@ -75,10 +89,6 @@ void telemetry_stop(void) {
     pthread_mutex_unlock(&watch.lock);
     pthread_join(watch.thread, NULL);
     watch.running = false;
-}
-
-static unsigned larger(unsigned a, unsigned b) {
-    return a > b ? a : b;
 }
 
 /* Gives the mean clock, and the worst of the other values. A short case has only the latest
@@ -107,8 +117,8 @@ static void name_reasons(unsigned long long reasons, Facts *names) {
         unsigned long long bit;
         const char *name;
     } known[] = {
-        {0x04, "power cap"},   {0x08, "hardware slowdown"}, {0x10, "sync boost"},
-        {0x20, "temperature"}, {0x40, "overheating"},       {0x80, "power brake"},
+        {POWER_CAP, "power cap"}, {0x08, "hardware slowdown"}, {0x10, "sync boost"},
+        {0x20, "temperature"},    {0x40, "overheating"},       {0x80, "power brake"},
     };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (reasons & known[i].bit)
@@ -135,4 +145,24 @@ bool telemetry_read(double seconds, Facts *readings, Facts *throttle) {
     name_reasons(sum.reasons, throttle);
     facts_integer(readings, "other_processes", sum.others);
     return true;
+}
+
+static bool is_held_down(bool is_lasting) {
+    pthread_mutex_lock(&watch.lock);
+    NvmlReading now = watch.card.whole ? nvml_read_clock(watch.card) : (NvmlReading){0};
+    /* A card that stays below its best is not to be waited for in vain before every case. */
+    if (is_lasting)
+        watch.full_megahertz = now.megahertz;
+    bool is_low = now.megahertz < RECOVERED * watch.full_megahertz;
+    pthread_mutex_unlock(&watch.lock);
+    return is_low && now.reasons & POWER_CAP;
+}
+
+void telemetry_await_recovery(void) {
+    double began = clock_now();
+    if (began - watch.recovered < PERIOD_SECONDS)
+        return;
+    while (is_held_down(clock_now() - began > LONGEST_RECOVERY_SECONDS))
+        usleep(RECOVERY_POLL_MICROS);
+    watch.recovered = clock_now();
 }

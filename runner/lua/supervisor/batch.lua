@@ -15,6 +15,7 @@ local batch = {}
 ---@field variant integer
 ---@field rough? RoughRequest
 ---@field loop? boolean each round times it in a loop too
+---@field loops_once? boolean a loop that its first round chose by itself is not timed again
 ---@field max_time? number in place of --max-time
 ---@field has_host_time? boolean it was timed on the host's clock, or in a loop
 ---@field other? Slot the other side of an A/B run

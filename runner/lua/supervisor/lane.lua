@@ -199,7 +199,7 @@ function Lane:ask(worker, slot, explain)
   local request = worker:request_for(slot.case, slot.variant)
   request.rough, request.explain, request.code = slot.rough, explain, worker.code
   -- Only a case's first measurement may choose a loop by itself, since its rivals have to follow.
-  request.loop = slot.loop or slot[1] and record.unpack(slot[1]).loop ~= nil
+  request.loop = slot.loop or slot[1] and not slot.loops_once and record.unpack(slot[1]).loop ~= nil
   request.max_time = slot.max_time
   request.is_brief, request.retiming = self.batch:manner(slot)
   worker:send(protocol.measure(request))

@@ -40,6 +40,8 @@ local function contest_of(problem, leaders, device)
   for i = 1, count do
     local slot = { case = leaders[i].slot.case, device = device, variant = 1, last_round = 0 }
     slot.is_one_process, slot.max_time = rounds == 1, max_time
+    -- A loop that nobody asked for decides nothing here, and can take ten times as long as a pass.
+    slot.loops_once = true
     contest[i] = { id = slot.case.id, passes = {}, trial = leaders[i], slot = slot }
   end
   return contest
