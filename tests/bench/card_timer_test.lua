@@ -119,3 +119,19 @@ t.gpu_test("a tiny Vulkan dispatch after a heavy one reads as tiny", function()
   local cases = t.all_ok(t.run(t.real, script, { "--max-time", "0.1" }))
   assert(cases[2].time.min_s < cases[1].time.min_s / 2, "the heavy one was counted")
 end)
+
+t.gpu_test("a small product reads the same after one that reaches the power cap", function()
+  local cases = t.all_ok(t.run(t.real, [[
+    benchmark "b" {
+      axes = { before = { 2048, 3072, 4096, 5120, 6144, 8192 }, is_small = { false, true } },
+      setup = function(p)
+        local n = p.is_small and 2048 or p.before
+        local a, c = cuda.alloc("f16", n * n):fill "random", cuda.alloc("f16", n * n)
+        local gemm = { a = a, b = a, c = c, m = n, n = n, k = n }
+        return { run = function() cublas.gemm(gemm) end, cache = p.is_small and "cold" or "warm" }
+      end,
+    }]]))
+  for i = 4, #cases, 2 do
+    t.near(cases[i].time.estimate_s / cases[2].time.estimate_s, 1, 0.03, cases[i].id)
+  end
+end)

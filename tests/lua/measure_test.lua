@@ -214,7 +214,7 @@ t.test("a case waits out a power cap that earlier work has left, unless it stays
         return { run = launch }
       end)
     end]]))
-  t.near(passing.time.estimate_s, 10e-6, 0.01)
+  t.near(passing.time.estimate_s, 10e-6, 0.1e-6)
   assert(lasting.time.estimate_s > 12e-6, lasting.time.estimate_s)
 end)
 

@@ -83,7 +83,8 @@ TEST(a_fine_clock_is_measured_once_and_its_samples_have_no_pause) {
     Measurement result = measured_on(32e-9, 10e-6, 0);
     memset(scripted.log, 0, sizeof scripted.log);
     CU_ASSERT_EQUAL(scripted_measure(&result), STATUS_OK);
-    CU_ASSERT_EQUAL(scripted_count("i"), 0);
+    CU_ASSERT_EQUAL(scripted_count("i<"), 0);
+    CU_ASSERT_EQUAL(scripted_count("<i"), 1); /* the look at the card's clock */
     CU_ASSERT_DOUBLE_EQUAL(result.resolution.tick, 32e-9, 1e-11);
 }
 

@@ -33,6 +33,10 @@ static void drain(void) {
     device.queued = 0;
 }
 
+static double at_present_clock(double seconds) {
+    return scripted.now < scripted.capped_until ? 1.1 * seconds : seconds;
+}
+
 /* ---- The timer ---- */
 
 static Status prepare(Device *unused, Eviction eviction) {
@@ -61,7 +65,7 @@ static Status flush(Device *unused) {
 
 static Status idle(Device *unused, double seconds) {
     (void)unused;
-    device.queued += SCRIPTED_CALIBRATION + seconds / 0.9;
+    device.queued += SCRIPTED_CALIBRATION + at_present_clock(seconds) / 0.9;
     return step('i');
 }
 
@@ -166,7 +170,8 @@ static bool disarm(void *context) {
 /* ---- The work ---- */
 
 static double call_once(size_t call) {
-    double seconds = scripted.seconds * (scripted.factor ? scripted.factor(call) : 1);
+    double seconds =
+        at_present_clock(scripted.seconds) * (scripted.factor ? scripted.factor(call) : 1);
     WorkKind kind = scripted.kind ? scripted.kind(call) : WORK_KERNEL;
     for (size_t i = 0; i < scripted.operations; i++)
         activity_note_work(&scripted.activity, &backend, NULL, kind);
@@ -234,7 +239,8 @@ void scripted_start(double seconds) {
         .meter.host = {.now = now, .sleep = sleep_for, .arm = arm, .disarm = disarm},
     };
     Resolution resolution = {0, SCRIPTED_RESOLUTION};
-    scripted.meter.timers[0] = (KnownTimer){&scripted.timer, {resolution, resolution}};
+    scripted.meter.timers[0] =
+        (KnownTimer){&scripted.timer, .resolutions = {resolution, resolution}};
 }
 
 void scripted_add_idle(void) {

@@ -16,6 +16,7 @@ typedef struct {
     /* What a test sets. Calls of `run` are counted from 0, which is the first call. */
     double seconds;                  /* of the work, */
     double (*factor)(size_t call);   /* times this, if given */
+    double capped_until;             /* before then, the work and idling take a tenth longer */
     double issuing;                  /* what the host spends on a call of device work */
     WorkKind (*kind)(size_t call);   /* by default a kernel */
     bool (*waits)(size_t call);      /* whether it makes a call that may wait */

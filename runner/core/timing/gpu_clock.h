@@ -15,6 +15,7 @@ typedef struct {
     const Host *host;
     Method method;
     bool cold;
+    bool may_rest;   /* before the first sample, if earlier work has slowed the card */
     double dirty;    /* as in Eviction */
     double patience; /* how long `run` may take to enqueue before it counts as stuck */
     Bits shuffle;
@@ -32,6 +33,7 @@ enum { MOST_TIMERS = 4 };
 typedef struct {
     const Timer *timer;
     Resolution resolutions[2];
+    double idling; /* for recovery_await */
 } KnownTimer;
 
 /* Call this once `method` is chosen. It sets `resolution`, from `known` or by measuring. */
