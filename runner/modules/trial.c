@@ -6,6 +6,7 @@
 #include "bindings/lua/kernel/launches.h"
 #include "bindings/lua/scope.h"
 #include "runner/core/sensors/telemetry.h"
+#include "runner/core/timing/recovery.h"
 #include "runner/core/verify/traffic.h"
 #include "runner/modules/trial_cost.h"
 #include "runner/modules/trial_explain.h"
@@ -134,6 +135,13 @@ static int step_first(lua_State *L) {
     return 1;
 }
 
+static void rest_after_cap(Instruments *instruments) {
+    const Host *host = &instruments->meter.host;
+    if (telemetry_follows_cap(host_now(host) - instruments->case_began))
+        host->sleep(host->context, RECOVERY_SECONDS);
+    instruments->case_began = host_now(host);
+}
+
 static int step_measure(lua_State *L) {
     Instruments *instruments = trial_instruments(L);
     Trial trial;
@@ -148,7 +156,7 @@ static int step_measure(lua_State *L) {
                                              &request.dirty));
     trial_raise(L, devices_wait(&state_of(L)->devices));
     if (backend_of(&instruments->first) && !request.is_rough)
-        telemetry_await_recovery();
+        rest_after_cap(instruments);
     trial_raise(L, measure(&instruments->meter, &work, &instruments->first, &request, result));
     push_measurement(L, result, backend_of(&instruments->first));
     return 1;

@@ -16,7 +16,8 @@ typedef struct {
     Meter meter;
     FirstCall first;
     Measurement latest;
-    Series readings; /* of the latest measurement */
+    Series readings;   /* of the latest measurement */
+    double case_began; /* when the latest full measurement did, on the host's clock */
 } Instruments;
 
 /* The context of a case's Work. */

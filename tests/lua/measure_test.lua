@@ -206,7 +206,7 @@ end)
 
 t.test("a case waits out a power cap that earlier work has left, unless it stays", function()
   local passing, lasting = table.unpack(t.all_ok(measure [[
-    for i, seconds in ipairs { 0.3, 1000 } do
+    for i, seconds in ipairs { 0.09, 1000 } do
       case("c" .. i, function()
         local launch = spin(9.5)
         cuda.sim_await_sensors()

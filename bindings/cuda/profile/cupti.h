@@ -95,7 +95,7 @@ typedef struct {
 extern Cupti cupti;
 
 /* Loads CUPTI; unavailable, with the reason, where there is none. CUPTI is never finalized, since
- * counters cannot be read after that. */
+ * counters cannot be read after that, and each new start loses device memory. */
 Status cupti_load(void);
 
 /* Makes CUPTI unavailable while that other profiler records, or with NULL available again. The name

@@ -120,17 +120,10 @@ static unsigned count_others(void *device) {
     return count > 0 ? count - 1 : 0;
 }
 
-NvmlReading nvml_read_clock(NvmlCard card) {
-    NvmlReading reading = {0};
-    nvml.clock(card.whole, NVML_SM_CLOCK, &reading.megahertz);
-    nvml.throttle_reasons(card.whole, &reading.reasons);
-    return reading;
-}
-
 NvmlReading nvml_read(NvmlCard card) {
-    unsigned others = count_others(card.instance);
-    NvmlReading reading = nvml_read_clock(card);
-    reading.others = others;
+    NvmlReading reading = {.others = count_others(card.instance)};
+    nvml.clock(card.whole, NVML_SM_CLOCK, &reading.megahertz);
     nvml.temperature(card.whole, NVML_GPU_SENSOR, &reading.celsius);
+    nvml.throttle_reasons(card.whole, &reading.reasons);
     return reading;
 }

@@ -59,9 +59,6 @@ const char *nvml_driver_release(void);
 bool nvml_find(const char *uuid, NvmlCard *card);
 NvmlReading nvml_read(NvmlCard card);
 
-/* Only `megahertz` and `reasons`, which is quicker. */
-NvmlReading nvml_read_clock(NvmlCard card);
-
 /* The highest clock of the multiprocessors; 0 where it is not known. */
 unsigned nvml_highest_megahertz(const char *uuid);
 

@@ -7,15 +7,13 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define PERIOD_SECONDS 0.1
 
-/* NVML goes on reporting a power cap for a while after the clock is back within this share. */
-#define RECOVERED 0.98
-#define LONGEST_RECOVERY_SECONDS 0.5
+/* A shorter load does not reach the power cap. */
+#define LOAD_SECONDS 0.02
 
-enum { KEPT = 64, THROTTLING = 0xFC, POWER_CAP = 0x04, RECOVERY_POLL_MICROS = 10000 };
+enum { KEPT = 64, THROTTLING = 0xFC, POWER_CAP = 0x04 };
 
 typedef struct {
     NvmlReading values;
@@ -31,17 +29,12 @@ static struct {
     NvmlCard card;
     Reading readings[KEPT];
     size_t taken;
-    unsigned full_megahertz; /* the highest clock that the card was seen to reach */
-    double recovered;        /* when it was last known not to be held below that */
+    bool was_uncapped; /* in some reading; some cards report the cap even when idle */
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 
 void telemetry_survey(Facts *notes) {
     facts_text(notes, NULL, "NVML: %s",
                nvml_load() ? "found" : "not found, so clocks, energy and throttling go unrecorded");
-}
-
-static unsigned larger(unsigned a, unsigned b) {
-    return a > b ? a : b;
 }
 
 static Reading take_reading(NvmlCard card) {
@@ -59,7 +52,7 @@ static void *poll_sensors(void *unused) {
         pthread_mutex_lock(&watch.lock);
         watch.card = card;
         watch.readings[watch.taken++ % KEPT] = reading;
-        watch.full_megahertz = larger(watch.full_megahertz, reading.values.megahertz);
+        watch.was_uncapped |= !(reading.values.reasons & POWER_CAP);
         if (!watch.stopping)
             clock_wait(&watch.wake, &watch.lock, PERIOD_SECONDS);
         stopping = watch.stopping;
@@ -71,10 +64,8 @@ static void *poll_sensors(void *unused) {
 void telemetry_start(const char *uuid) {
     if (watch.running)
         return;
-    if (strcmp(watch.uuid, uuid) != 0) {
+    if (strcmp(watch.uuid, uuid) != 0)
         watch.card = (NvmlCard){0};
-        watch.full_megahertz = 0;
-    }
     snprintf(watch.uuid, sizeof watch.uuid, "%s", uuid);
     watch.stopping = false;
     watch.running = pthread_create(&watch.thread, NULL, poll_sensors, NULL) == 0;
@@ -89,6 +80,10 @@ void telemetry_stop(void) {
     pthread_mutex_unlock(&watch.lock);
     pthread_join(watch.thread, NULL);
     watch.running = false;
+}
+
+static unsigned larger(unsigned a, unsigned b) {
+    return a > b ? a : b;
 }
 
 /* Gives the mean clock, and the worst of the other values. A short case has only the latest
@@ -147,22 +142,13 @@ bool telemetry_read(double seconds, Facts *readings, Facts *throttle) {
     return true;
 }
 
-static bool is_held_down(bool is_lasting) {
+bool telemetry_follows_cap(double seconds) {
     pthread_mutex_lock(&watch.lock);
-    NvmlReading now = watch.card.whole ? nvml_read_clock(watch.card) : (NvmlReading){0};
-    /* A card that stays below its best is not to be waited for in vain before every case. */
-    if (is_lasting)
-        watch.full_megahertz = now.megahertz;
-    bool is_low = now.megahertz < RECOVERED * watch.full_megahertz;
+    bool may_tell = watch.was_uncapped && watch.card.whole && seconds >= LOAD_SECONDS;
+    if (may_tell && seconds >= PERIOD_SECONDS)
+        watch.readings[watch.taken++ % KEPT] = take_reading(watch.card);
+    bool is_capped =
+        may_tell && watch.readings[(watch.taken - 1) % KEPT].values.reasons & POWER_CAP;
     pthread_mutex_unlock(&watch.lock);
-    return is_low && now.reasons & POWER_CAP;
-}
-
-void telemetry_await_recovery(void) {
-    double began = clock_now();
-    if (began - watch.recovered < PERIOD_SECONDS)
-        return;
-    while (is_held_down(clock_now() - began > LONGEST_RECOVERY_SECONDS))
-        usleep(RECOVERY_POLL_MICROS);
-    watch.recovered = clock_now();
+    return is_capped;
 }

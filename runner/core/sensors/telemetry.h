@@ -14,8 +14,8 @@ void telemetry_stop(void);
 bool telemetry_read(double seconds, Facts *readings, Facts *throttle);
 void telemetry_survey(Facts *notes);
 
-/* Waits while earlier work has left the card's clock held down by the power cap, for at most half a
- * second. The card must be idle. */
-void telemetry_await_recovery(void);
+/* Whether what ran in the last `seconds` may have left the card's clock held down by the power cap.
+ */
+bool telemetry_follows_cap(double seconds);
 
 #endif

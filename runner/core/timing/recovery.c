@@ -5,9 +5,6 @@
 #define IDLE_SECONDS 50e-6
 #define SLOWER 1.03
 
-/* An H100 gives its usual times again after this, even after a load of seconds. */
-#define REST_SECONDS 0.1
-
 static Status enqueue(void *context, size_t calls, double *seconds) {
     (void)calls, (void)seconds;
     const Sample *sample = context;
@@ -36,6 +33,6 @@ Status recovery_await(Sample like, double *usual) {
         if (limit == 0 || *usual <= limit)
             return STATUS_OK;
     }
-    like.host->sleep(like.host->context, REST_SECONDS);
+    like.host->sleep(like.host->context, RECOVERY_SECONDS);
     return time_idling(like, usual);
 }
