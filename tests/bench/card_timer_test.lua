@@ -135,3 +135,15 @@ t.gpu_test("a small product reads the same after one that reaches the power cap"
     t.near(cases[i].time.estimate_s / cases[2].time.estimate_s, 1, 0.03, cases[i].id)
   end
 end)
+
+t.gpu_test("a cold product reads the same after any number of other launches", function()
+  local cases = t.all_ok(t.run(t.real, awkward.PRELUDE .. [[
+    benchmark "b" { axes = { launches = range(1, 8) }, setup = function(p)
+      local a, c = cuda.alloc("f16", 512 * 512):fill "random", cuda.alloc("f16", 512 * 512)
+      times(p.launches, spin(0))()
+      return { run = function() cublas.gemm { a = a, b = a, c = c, m = 512, n = 512, k = 512 } end }
+    end }]]))
+  for _, case in ipairs(cases) do
+    t.near(case.time.estimate_s, cases[1].time.estimate_s, 0.2e-6, case.id)
+  end
+end)

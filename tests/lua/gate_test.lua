@@ -22,7 +22,10 @@ benchmark "b" {
 
 t.test("a cold sample is flushed after reset and before its first stamp, on its stream", function()
   for _, case in ipairs(t.all_ok(t.run(t.sim, ORDER, { "--max-time", "1e-9" }))) do
-    local log = case.metrics.log
+    local log = case.metrics.log:gsub("(hold@%d+ )(.-)(gpubench_flush)", function(hold, rest, flush)
+      local is_padding = rest:gsub("gpubench_pause@%d+ ", "", 3) == ""
+      return is_padding and hold .. flush
+    end)
     local stream = log:match "spin@(%d+)"
     t.equal(stream ~= log:match "clear@(%d+)", case.params.own_stream, case.id)
     local flush = case.params.cache == "cold" and "gpubench_flush@N " or ""

@@ -34,6 +34,22 @@ TEST(the_offset_is_found_and_subtracted) {
     }
 }
 
+static double slow_at_every_fourth_place(size_t call) {
+    (void)call;
+    return scripted.idles % 4 == 0 ? 1.25 : 1;
+}
+
+TEST(a_cold_time_does_not_depend_on_how_many_launches_came_before) {
+    for (size_t before = 0; before < 4; before++) {
+        scripted_start(4e-6);
+        scripted_add_idle();
+        scripted.request.cold = true;
+        scripted.idles = before;
+        scripted.factor = slow_at_every_fourth_place;
+        CU_ASSERT_DOUBLE_EQUAL(measured().estimate, 4.2e-6, 0.1e-6);
+    }
+}
+
 TEST(an_offset_as_long_as_the_reading_is_not_subtracted) {
     scripted_start(10e-9);
     Measurement result = measured();

@@ -66,6 +66,7 @@ static Status flush(Device *unused) {
 static Status idle(Device *unused, double seconds) {
     (void)unused;
     device.queued += SCRIPTED_CALIBRATION + at_present_clock(seconds) / 0.9;
+    scripted.idles++;
     return step('i');
 }
 

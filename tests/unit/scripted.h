@@ -36,7 +36,7 @@ typedef struct {
     /* What happened. */
     double now, patience;
     Eviction eviction;
-    size_t calls, steps;
+    size_t calls, idles, steps;
     char failed_step;
     bool begun, shut, armed;
     Activity activity;

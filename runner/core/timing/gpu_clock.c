@@ -10,6 +10,7 @@ enum {
     /* A sample is spoiled if its gate had to open early, as for a first use or a garbage
        collection. This many are forgiven, and one more for every ten good samples. */
     FORGIVEN_SPOILS = 2,
+    LAUNCHES_IN_CYCLE = 4,
 };
 
 /* For work longer than this the offset's own error hardly counts, so fewer calibrations are taken.
@@ -106,11 +107,23 @@ double gpu_clock_resolution(const GpuClock *clock, double offset) {
                : 0;
 }
 
+/* On a cold cache, some kernels take longer at one place in a cycle of launches: on an H100,
+ * cuBLAS's f16 products lose 1 us at every fourth. Samples of the same launches could all fall on
+ * that place or all miss it, depending on what ran before the case. */
+static void vary_place(GpuClock *clock, Sample *sample) {
+    if (sample->flush != FLUSH_QUEUED || !sample->timer->idle)
+        return;
+    clock->shuffle = random_bits(clock->shuffle, 0);
+    sample->padding = clock->shuffle % LAUNCHES_IN_CYCLE;
+}
+
 /* The work and its calibration are sampled alike, or the offset would not hold. */
 static Status take(GpuClock *clock, const Work *work, Reading *reading) {
     Sample sample = gpu_clock_next_sample(clock, work);
-    if (is_calibrated(clock))
+    if (is_calibrated(clock)) {
         resolution_dither(clock->resolution, &clock->shuffle, &sample);
+        vary_place(clock, &sample);
+    }
     TRY(sample_take(&sample, reading));
     clock->foreign |= reading->activity.foreign_calls > 0;
     /* Work that strayed from the stamps may still be running. */

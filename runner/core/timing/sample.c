@@ -91,6 +91,8 @@ static Status device_start(Taking *taking) {
         TRY(sample->host->arm(sample->host->context, (GateOpener){timer->release, sample->device},
                               sample->patience));
     taking->watched = may_get_stuck;
+    for (unsigned i = 0; i < sample->padding; i++)
+        TRY(timer->idle(sample->device, 0));
     if (sample->flush == FLUSH_QUEUED)
         TRY(timer->flush(sample->device));
     if (sample->lead > 0)

@@ -1,7 +1,7 @@
 /* Takes one sample. Every call of `run`, on any clock and any back end, is made here, and so is
  * every reading of a back end's timer. The order is always:
  *
- *     reset, begin (shut the gate), flush, lead, start, run, stop, submit (open the gate), read
+ *     reset, begin (shut the gate), padding, flush, lead, start, run, stop, submit (open it), read
  *
  * The work's inspector, if it has one, has a step before `reset`, one after it, and one at the end.
  * Only what lies between start and stop is timed, and the device is idle before and after. */
@@ -38,7 +38,8 @@ typedef struct {
     Queue *queue;
     Flush flush;
     bool hold;
-    double lead;     /* seconds for which the device idles before the first stamp */
+    double lead;      /* seconds for which the device idles before the first stamp */
+    unsigned padding; /* launches that do nothing, before the flush */
     double patience; /* how long `run` may take behind the gate; 0 for work that cannot get stuck */
 } Sample;
 
