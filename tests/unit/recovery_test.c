@@ -46,7 +46,8 @@ TEST(a_rough_measurement_does_not_rest) {
 }
 
 TEST(a_coarse_tick_is_not_taken_for_a_lower_clock) {
-    measure_first(1024e-9);
+    measure_first(2048e-9);
+    scripted.jitter = 2048e-9;
     for (int i = 0; i < 50; i++) {
         scripted.request.seed = (Bits)i;
         measure_next();

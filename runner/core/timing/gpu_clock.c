@@ -91,7 +91,8 @@ Status gpu_clock_prepare(GpuClock *clock, KnownTimer known[MOST_TIMERS], Series 
     TRY(find_resolution(clock, known));
     /* Where the gate did not hold for the resolution, it would not for this. */
     if (clock->may_rest && known->resolutions[clock->cold].seconds > 0)
-        TRY(recovery_await(gpu_clock_device_sample(clock, NULL), &known->idling));
+        TRY(recovery_await(gpu_clock_device_sample(clock, NULL), clock->resolution.tick,
+                           &known->idling));
     readings->tick = resolution_is_coarse(clock->resolution) ? clock->resolution.tick : 0;
     clock->calibrations.tick = readings->tick;
     return STATUS_OK;

@@ -1,7 +1,7 @@
 #include "runner/core/timing/recovery.h"
 
-/* The coarsest tick known, of 1 us, cannot make an idle kernel of this length seem so much slower.
- */
+#include <math.h>
+
 #define IDLE_SECONDS 50e-6
 #define SLOWER 1.03
 
@@ -23,14 +23,14 @@ static Status time_idling(Sample sample, double *seconds) {
 }
 
 /* Each reading becomes the usual one, so a clock that stays lower costs one rest and no more. */
-Status recovery_await(Sample like, double *usual) {
+Status recovery_await(Sample like, double tick, double *usual) {
     if (!like.timer->idle)
         return STATUS_OK;
-    double limit = SLOWER * *usual;
+    double limit = *usual > 0 ? SLOWER * *usual + tick : INFINITY;
     /* One slow reading may have been disturbed. */
     for (int i = 0; i < 2; i++) {
         TRY(time_idling(like, usual));
-        if (limit == 0 || *usual <= limit)
+        if (*usual <= limit)
             return STATUS_OK;
     }
     like.host->sleep(like.host->context, RECOVERY_SECONDS);

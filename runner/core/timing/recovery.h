@@ -13,6 +13,6 @@
 /* Lets the card rest if its clock has fallen since the last call. `usual` begins as 0, and is kept
  * from call to call. `like` gives the settings of a held sample. Does nothing on a timer that
  * cannot idle, or where the gate does not hold. */
-Status recovery_await(Sample like, double *usual);
+Status recovery_await(Sample like, double tick, double *usual);
 
 #endif
